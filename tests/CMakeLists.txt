@@ -25,6 +25,7 @@ target_include_directories(candor_test_support PRIVATE .)
 
 candor_add_tests(
   candor_tests library
+  library/approximate_index_test.cpp
   library/batch_test.cpp
   library/co_teaching_test.cpp
   library/core_test.cpp

@@ -16,7 +16,7 @@ class PlsEm final : public EmMethod<candor::PlsPrior> {
   using EmMethod::EmMethod;
 
   [[nodiscard]] std::string status() const override {
-    const candor::PlsStatistics statistics = prior().statistics();
+    const candor::PlsStatistics statistics = prior().statistics(candor::par);
     std::ostringstream text;
     text << std::fixed << std::setprecision(2) << "  set size " << statistics.set_size
          << "  coverage " << statistics.coverage << "  noise " << statistics.noise_rate;

@@ -15,6 +15,8 @@
 #include "candor/core/schedule.hpp"
 #include "candor/cpu/parallel.hpp"
 #include "candor/cpu/sequential.hpp"
+#include "candor/index/approximate_index.hpp"
+#include "candor/index/auto_index.hpp"
 #include "candor/index/exact_index.hpp"
 #include "candor/label/augmentation.hpp"
 #include "candor/label/complementary_labels.hpp"

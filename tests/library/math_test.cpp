@@ -50,6 +50,15 @@ constexpr auto lgamma = [](auto x) { return math::lgamma(x); };
 constexpr auto digamma = [](auto x) { return math::digamma(x); };
 constexpr auto trigamma = [](auto x) { return math::trigamma(x); };
 
+TEMPLATE_TEST_CASE("the softmax's exp is as good as the public one, and exact at both ends",
+                   "[math]", float, double) {
+  using T = TestType;
+  const auto quick = [](auto x) { return candor::detail::exp_non_positive(x); };
+  const auto x = spread<T>(-20, std::log(-std::log(std::numeric_limits<T>::min())), -1);
+  CHECK(worst_error(quick, [](long double v) { return std::exp(v); }, x) < 2);
+  CHECK(mapped(quick, std::vector<T>{0, -2000, static_cast<T>(-inf)}) == std::vector<T>{1, 0, 0});
+}
+
 TEMPLATE_TEST_CASE("exp and log are good to a few units in the last place", "[math]", float,
                    double) {
   using T = TestType;

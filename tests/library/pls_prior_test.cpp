@@ -36,15 +36,60 @@ std::vector<double> class_shares(const candor::CandidateSets& sets) {
   return shares;
 }
 
+Matrix<float> whole_memory(const PlsPrior& prior) {
+  Matrix<float> memory(prior.samples(), prior.classes());
+  for (Index i = 0; i < prior.samples(); ++i) std::ranges::copy(prior.memory(i), &memory(i, 0));
+  return memory;
+}
+
 TEST_CASE("the PLS memory is a moving average of clamped probabilities", "[pls]") {
   PlsPrior prior{std::array{0, 1, 0}, 2};
   const auto log = [](float p) { return std::log(p); };
   const auto bad = static_cast<float>(nan);
   prior.update(seq, std::array<Index, 4>{2, 2, 0, 2},
                Matrix<float>{{log(0.9F), log(0.1F)}, {log(0.2F), log(0.8F)}, {0, -90}, {bad, bad}});
-  check_within(flat(prior.memory()), {0.54999, 0.45001, 0.5, 0.5, 0.47, 0.53}, 0, 2e-7);
+  check_within(flat(whole_memory(prior)), {0.54999, 0.45001, 0.5, 0.5, 0.47, 0.53}, 0, 2e-7);
   check_refused([&] { prior.update(seq, std::array<Index, 1>{3}, Matrix<float>(1, 2)); },
                 "ids[0] is 3");
+}
+
+TEST_CASE("a compact memory keeps the likeliest classes, and spreads the rest", "[pls]") {
+  PlsPrior prior{std::array{0, 1}, 5, {.momentum = 0.5, .kept_classes = 2}};
+  check_close<float>(prior.memory(1), std::vector(5, 0.2));
+  prior.update(seq, std::array<Index, 1>{1}, repeated_log({0.1, 0.04, 0.3, 0.06, 0.5}, 1));
+  prior.update(seq, std::array<Index, 1>{1}, Matrix<float>(1, 5, static_cast<float>(nan)));
+  check_close<float>(prior.memory(1), {0.4 / 3, 0.4 / 3, 0.25, 0.4 / 3, 0.35});
+  prior.update(seq, std::array<Index, 1>{1}, repeated_log({0.05, 0.8, 0.05, 0.05, 0.05}, 1));
+  check_close<float>(prior.memory(1), {1 / 9.0, 1.4 / 3, 1 / 9.0, 1 / 9.0, 0.2});
+  check_close<float>(prior.memory(0), std::vector(5, 0.2));
+  check_refused([&] { return prior.memory(2); }, "sample is 2");
+  check_refused([] { return PlsPrior{std::array{0}, 5, {.kept_classes = 0}}; },
+                "kept_classes is 0");
+}
+
+TEST_CASE("the classes for uncertainty are uniform among those left", "[pls]") {
+  constexpr Index rows = 20'000;
+  const int label = GENERATE(0, 3, 6);
+  const Index cover = GENERATE(0, 2, 6);
+  CAPTURE(label, cover);
+  PlsPrior prior{std::vector<int>(rows, label), 7, {.momentum = 0, .temperature = 0.1}};
+  std::vector probabilities(7, 0.01);
+  VectorView{probabilities}[cover] = 0.94;
+  prior.update(seq, first_ids(rows), repeated_log(probabilities, rows));
+  // The warm-up draws 0 to 4 of them.
+  std::vector expected(7, label == cover ? 2 / 6.0 : 2 / 5.0);
+  VectorView{expected}[label] = VectorView{expected}[cover] = 1;
+  check_within(class_shares(prior.candidates(seq)), expected, 0, 0.012);
+}
+
+TEST_CASE("both EM methods learn with a compact table", "[pls]") {
+  const LinearProblem problem{10};
+  const auto noisy = candor::symmetric_noise(seq, problem.truth, 10, {.rate = 0.3});
+  auto method = candor::direction_agnostic_em(noisy, 10, {}, {.kept_classes = 3});
+  CHECK(problem.accuracy_after_training(method) > 0.97);
+  auto classic = candor::transition_em(noisy, 10, {.kept_classes = 3});
+  CHECK(problem.accuracy_after_training(classic) > 0.97);
+  check_within({classic.updater().transition()(4, 4)}, {0.7}, 0, 0.15);
 }
 
 TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
@@ -56,8 +101,8 @@ TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
   prior.update(seq, first_ids(rows), repeated_log({0.1, 0.2, 0.3, 0.4}, rows));
   const auto expected = temperature == 1 ? std::vector{1.0, 0.2, 0.3, 0.4}
                                          : std::vector{1.0, 4 / 30.0, 9 / 30.0, 16 / 30.0};
-  check_within(class_shares(prior.candidates()), expected, 0, 0.012);
-  const auto statistics = prior.statistics();
+  check_within(class_shares(prior.candidates(seq)), expected, 0, 0.012);
+  const auto statistics = prior.statistics(seq);
   check_within({statistics.set_size, statistics.coverage},
                {1 + expected[1] + expected[2] + expected[3],
                 0.1 + 0.2 * expected[1] + 0.3 * expected[2] + 0.4 * expected[3]},
@@ -66,12 +111,12 @@ TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
 
 TEST_CASE("in the warm-up a set gets 0 to K - 3 further classes, uniformly", "[pls]") {
   constexpr Index rows = 20'000;
-  const auto sets = PlsPrior{std::vector<int>(rows, 2), 6, {.coverage = false}}.candidates();
+  const auto sets = PlsPrior{std::vector<int>(rows, 2), 6, {.coverage = false}}.candidates(seq);
   std::vector<double> sizes(7);
   for (Index i = 0; i < rows; ++i) sizes[sets[i].size()] += 1.0 / rows;
   check_within(sizes, {0, 0.25, 0.25, 0.25, 0.25, 0, 0}, 0, 0.012);
   check_within(class_shares(sets), {0.3, 0.3, 1, 0.3, 0.3, 0.3}, 0, 0.012);
-  CHECK(PlsPrior{std::vector<int>(50, 1), 2, {.coverage = false}}.statistics().set_size == 1);
+  CHECK(PlsPrior{std::vector<int>(50, 1), 2, {.coverage = false}}.statistics(seq).set_size == 1);
 }
 
 TEST_CASE("past the warm-up a set grows with the chance that its label is wrong", "[pls]") {
@@ -87,7 +132,7 @@ TEST_CASE("past the warm-up a set grows with the chance that its label is wrong"
   method.observe(seq, std::array{3}, Matrix<float>(1, 6, static_cast<float>(nan)));
   method.begin_epoch(seq, {1, 3});
   check_close<double>(method.updater().mixture().chance_wrong, {0, 0, 0, 1});
-  CHECK(method.updater().statistics().noise_rate == 0.25);
+  CHECK(method.updater().statistics(seq).noise_rate == 0.25);
 
   candor::SupervisionBuffer buffer;
   const auto batch = method.read(seq, std::array{0, 3}, buffer);
@@ -109,13 +154,13 @@ TEST_CASE("a masked label has the worst loss, and an overflow in either head cha
   noisy(1, 1) = static_cast<float>(GENERATE(inf, nan));
   CHECK(method.step(seq, first_ids(3), candor::Heads{clean, noisy}, candor::no_gradient)
             .first_non_finite_row == 1);
-  check_close<float>(method.updater().memory().column(0), {0.55, 0.5, 0.45});
+  check_close<float>(whole_memory(method.updater()).view().column(0), {0.55, 0.5, 0.45});
 }
 
 TEST_CASE("a sample's set is its own, and new after each update and epoch", "[pls]") {
   constexpr Index rows = 3000;
   PlsPrior prior{std::vector<int>(rows, 1), 40};
-  const auto first = prior.candidates();
+  const auto first = prior.candidates(seq);
   candor::SupervisionBuffer buffer;
   on_every_executor([&](const auto& executor) {
     CHECK(Matrix<std::uint8_t>{prior.read(executor, first_ids(rows), buffer).candidates} ==
@@ -125,12 +170,12 @@ TEST_CASE("a sample's set is its own, and new after each update and epoch", "[pl
         flat(first.mask().row(7)));
 
   prior.update(seq, std::array<Index, 1>{7}, repeated_log(std::vector(40, 0.025), 1));
-  const auto second = prior.candidates();
+  const auto second = prior.candidates(seq);
   CHECK(!std::ranges::equal(second[7], first[7]));
   CHECK(std::ranges::equal(second[8], first[8]));
   prior.begin_epoch(seq, {1, 2});
-  CHECK(!std::ranges::equal(prior.candidates()[8], first[8]));
-  CHECK(PlsPrior{std::vector<int>(rows, 1), 40, {.seed = 1}}.candidates() != first);
+  CHECK(!std::ranges::equal(prior.candidates(seq)[8], first[8]));
+  CHECK(PlsPrior{std::vector<int>(rows, 1), 40, {.seed = 1}}.candidates(seq) != first);
 }
 
 TEST_CASE("direction-agnostic EM learns, and finds the noise rate, be it 0", "[pls]") {
@@ -143,7 +188,7 @@ TEST_CASE("direction-agnostic EM learns, and finds the noise rate, be it 0", "[p
   const auto noisy = candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = rate});
   auto method = candor::direction_agnostic_em(noisy, problem.classes, options);
   CHECK(problem.accuracy_after_training(method) > 0.97);
-  check_within({method.updater().statistics().noise_rate}, {rate}, 0, rate > 0 ? 0.05 : 0.005);
+  check_within({method.updater().statistics(seq).noise_rate}, {rate}, 0, rate > 0 ? 0.05 : 0.005);
 }
 
 TEST_CASE("PLS stays finite with a class that no row has, or with one class", "[pls]") {

@@ -37,7 +37,12 @@ bool neighbours_agree() {
   const candor::ExactIndex index;
   candor::NeighbourGraph nearest;
   index.prepare(threads, features).query(threads, features, 1, nearest);
-  return nearest.neighbours(1499, 0) == 1499 &&
+  const candor::ApproximateIndex descent{{.recall = 0.999}};
+  candor::NeighbourGraph shared;
+  candor::NeighbourGraph alone;
+  descent.build_graph(threads, features, 15, shared);
+  descent.build_graph(candor::seq, features, 15, alone);
+  return nearest.neighbours(1499, 0) == 1499 && shared == alone &&
          candor::knn_pseudo_labels(threads, index, features, sets) ==
              candor::knn_pseudo_labels(candor::seq, index, features, sets);
 }

@@ -66,14 +66,14 @@ struct GaussianSumKernel {
   static constexpr int arrays = 1;
 
   VectorView<const double> own;
-  VectorView<const double> others;
+  MatrixView<const double> others;
   double deviation;
   VectorView<double> output;
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
     const auto x = row.load(own);
-    const auto y = row.load_by_class(others, infinity);
+    const auto y = row.load(others, infinity);
     const typename Row::Real scale = 1 / deviation;
     row.store(output, row.sum([&](const auto& j) {
       const auto distance = (x - y[j]) * scale;
@@ -87,8 +87,8 @@ template <class E>
 double mean_affinity(const E& executor, const std::vector<double>& a, const std::vector<double>& b,
                      double deviation) {
   std::vector<double> sums(a.size());
-  executor.for_each_row(MatrixView{b.data(), std::ssize(a), std::ssize(b), 0, 1},
-                        GaussianSumKernel{a, b, deviation, sums});
+  const MatrixView repeated{b.data(), std::ssize(a), std::ssize(b), 0, 1};
+  executor.for_each_row(repeated, GaussianSumKernel{a, repeated, deviation, sums});
   const double own = &a == &b ? 1 : 0;
   return (mean_of(sums) - own) / (static_cast<double>(b.size()) - own);
 }

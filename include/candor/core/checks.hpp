@@ -130,11 +130,19 @@ constexpr bool is_index(T value, Index count) {
   }
 }
 
+template <class T>
+bool all_indices(VectorView<const T> values, Index count) {
+  Index wrong = 0;
+  each_entry(values, [&](Index /*i*/, T value) { wrong += is_index(value, count) ? 0 : 1; });
+  return wrong == 0;
+}
+
 inline constexpr auto no_row = [](Index /*row*/) { return false; };
 
 template <class T, class Skip = decltype(no_row)>
 void check_indices(std::string_view where, std::string_view name, VectorView<const T> values,
                    Index count, Skip skip = no_row) {
+  if (all_indices(values, count)) return;
   for (Index i = 0; i < values.size(); ++i) {
     if (!is_index(values[i], count) && !skip(i)) {
       fail(where, name, "[", i, "] is ", values[i], ", but must be a whole number in [0, ", count,
@@ -199,10 +207,17 @@ void check_labelled_probabilities(const E& executor, std::string_view where, Vie
 template <class T>
 bool all_zero(VectorView<const T> values) {
   if constexpr (sizeof(T) == 1) {
-    // Bytes that equal their successors are all equal, and memcmp is vectorised.
-    if (values.stride() == 1 && values.size() > 16) {
-      const auto rest = static_cast<std::size_t>(values.size() - 1);
-      return values[0] == T{} && std::memcmp(values.data(), values.data() + 1, rest) == 0;
+    using Word = std::uint64_t;
+    constexpr Index size = sizeof(Word);
+    if (values.stride() == 1 && values.size() >= size) {
+      const auto word_at = [&](Index j) {
+        Word word = 0;
+        std::memcpy(&word, values.data() + j, size);
+        return word;
+      };
+      Word bits = word_at(values.size() - size);
+      for (Index j = 0; j + size < values.size(); j += size) bits |= word_at(j);
+      return bits == 0;
     }
   }
   bool any = false;

@@ -54,6 +54,15 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 // Kernels hold class numbers in float lanes, which count exactly up to here.
 inline constexpr Index max_classes = Index{1} << 24;
 
+// No register holds more numbers.
+inline constexpr Index max_lanes = 16;
+
+/// The floor of a count times a share. The margin keeps a whole number whole where the share, such
+/// as 0.1, is not exact in binary.
+constexpr Index floor_of_share(double share, Index count) {
+  return static_cast<Index>(share * static_cast<double>(count) + 1e-7);
+}
+
 constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 
 #include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
+#include "candor/core/metric.hpp"
 
 namespace candor {
 
@@ -23,7 +24,32 @@ struct NeighbourGraph {
   friend bool operator==(const NeighbourGraph&, const NeighbourGraph&) = default;
 };
 
+enum class SearchKind : std::uint8_t { exact, approximate };
+
+/// How a graph was found.
+struct SearchReport {
+  SearchKind kind = SearchKind::exact;
+  /// The share of the true neighbours that it has, as estimated on a sample, and the standard error
+  /// of that.
+  double recall = 1;
+  double recall_error = 0;
+
+  /// Whether the recall is `wanted` or more, with two standard errors to spare.
+  [[nodiscard]] bool reaches(double wanted) const { return recall - 2 * recall_error >= wanted; }
+
+  friend bool operator==(const SearchReport&, const SearchReport&) = default;
+};
+
 namespace detail {
+
+/// What an index asks of an executor's approximate search.
+struct DescentGoal {
+  Metric metric;
+  double recall;
+  std::uint64_t seed;
+  /// It starts no round once it has compared this many pairs.
+  double max_pairs;
+};
 
 /// Up to here, the rounding of a float sum over a row stays a small part of it.
 inline constexpr Index max_dimensions = Index{1} << 18;

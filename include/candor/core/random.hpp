@@ -67,17 +67,16 @@ enum class Stream : std::uint8_t {
   selected_rows = 5,
   mixup = 6,
   pls_prior = 7,
+  neighbours = 8,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {
   return Random{Random{seed, -1, static_cast<Index>(stream)}.bits(), sample, step};
 }
 
-/// An index drawn in proportion to non-negative weights, of which one at least is positive.
+/// An index drawn in proportion to non-negative weights, whose `total` is positive.
 template <class T>
-Index draw_index(VectorView<T> weights, Random& random) {
-  double total = 0;
-  for (Index j = 0; j < weights.size(); ++j) total += static_cast<double>(weights[j]);
+Index draw_index(VectorView<T> weights, double total, Random& random) {
   double left = random.uniform() * total;
   Index drawn = 0;
   for (Index j = 0; j < weights.size() && left >= 0; ++j) {
@@ -85,6 +84,13 @@ Index draw_index(VectorView<T> weights, Random& random) {
     left -= static_cast<double>(weights[j]);
   }
   return drawn;
+}
+
+template <class T>
+Index draw_index(VectorView<T> weights, Random& random) {
+  double total = 0;
+  for (Index j = 0; j < weights.size(); ++j) total += static_cast<double>(weights[j]);
+  return draw_index(weights, total, random);
 }
 
 }  // namespace detail

@@ -214,6 +214,16 @@ constexpr auto output_matrix(S& source) {
   return MatrixView<Pointee<S>, SpaceOf<S>>(source);
 }
 
+/// Calls `visit(i, entry)` for each entry, in a loop that the compiler can turn into SIMD.
+template <class T, class Visit>
+void each_entry(VectorView<T> values, Visit visit) {
+  if (values.stride() == 1) {
+    for (Index i = 0; i < values.size(); ++i) visit(i, values.data()[i]);
+  } else {
+    for (Index i = 0; i < values.size(); ++i) visit(i, values[i]);
+  }
+}
+
 /// The place of a row's largest entry; of equals, the lowest.
 template <class T>
 constexpr Index top_class(VectorView<T> row) {

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <string_view>
 
 #include "candor/core/scratch.hpp"
 #include "candor/core/view.hpp"
 #include "candor/cpu/layouts.hpp"
+#include "candor/cpu/loops.hpp"
+#include "candor/cpu/neighbours/descent.hpp"
 #include "candor/cpu/neighbours/exact_search.hpp"
 #include "candor/cpu/row.hpp"
 #include "candor/cpu/simd.hpp"
@@ -27,54 +30,6 @@ class TaskRef {
   const void* task_;
   void (*call_)(const void*, Index);
 };
-
-template <class Layout, class Kernel>
-CANDOR_NOINLINE CANDOR_FLATTEN void run_rows(const Kernel& kernel, Index begin, Index end,
-                                             Index classes,
-                                             VectorView<typename Layout::Real> scratch) {
-  for (Index first = begin; first < end; first += Layout::rows) {
-    kernel(CpuRow<Layout>{{first, std::min(Layout::rows, end - first)}, classes, scratch});
-  }
-}
-
-/// Combines what `kernel` gives for each class over the rows [begin, end).
-template <class Layout, class Kernel, class Combine, class T>
-CANDOR_NOINLINE CANDOR_FLATTEN void reduce_rows(const Kernel& kernel, Index begin, Index end,
-                                                double neutral, Combine combine,
-                                                VectorView<typename Layout::Real> scratch,
-                                                VectorView<T> output) {
-  using Real = typename Layout::Real;
-  const auto row_at = [&](Index first) {
-    return CpuRow<Layout>{{first, std::min(Layout::rows, end - first)}, output.size(), scratch};
-  };
-  const auto totals = row_at(begin).map([&](const auto& /*j*/) { return Real{neutral}; });
-  for (Index first = begin; first < end; first += Layout::rows) {
-    auto row = row_at(first);
-    row.array();  // The first array is the totals.
-    const auto inside = Layout::row_numbers() < std::min(Layout::rows, end - first);
-    const auto value = kernel(row);
-    row.each(
-        [&](const auto& j) { totals[j] = combine(totals[j], select(inside, value(j), neutral)); });
-  }
-  Layout::store_folded(output, totals.slots, combine);
-}
-
-template <class S, class U, class Test>
-CANDOR_NOINLINE CANDOR_FLATTEN bool all_pass(VectorView<const U> values, Test test) {
-  const Index size = values.size();
-  auto passed = test(Lanes<S>{static_cast<typename S::Scalar>(values[0])});
-  if (values.stride() == 1 && size >= S::width) {
-    for (Index j = 0; j < size; j += S::width) {
-      passed = passed && test(S::load(values.data() + std::min(j, size - S::width)));
-    }
-  } else {
-    for (Index j = 0; j < size; j += S::width) {
-      passed = passed &&
-               test(S::generate([&](Index lane) { return values[std::min(j + lane, size - 1)]; }));
-    }
-  }
-  return S::all(passed);
-}
 
 /// Runs kernels with the instruction set `Isa` on the threads of `Threads`.
 ///
@@ -102,6 +57,7 @@ class CpuExecutor : Threads {
   // The members below are for the library's own use.
 
   using ExactSearch = detail::ExactSearch<Simd<float, Isa>>;
+  using Descent = detail::Descent<Simd<float, Isa>>;
 
   /// Calls `kernel(row)` with the row interface for each row of `matrix`, in its `ComputeType`.
   /// The kernel states how many `arrays` it makes.
@@ -116,7 +72,19 @@ class CpuExecutor : Threads {
     });
   }
 
-  /// `kernel(row)` returns a function of the class. Writes its sum over the rows, for each class.
+  /// How many numbers it takes for each row of `matrix` to keep an array between kernels.
+  template <class U>
+  [[nodiscard]] static Index kept_size(MatrixView<const U> matrix) {
+    Index size = 0;
+    in_layout_for(matrix, [&]<class Layout>(Layout) {
+      size = divide_up(matrix.rows(), Layout::rows) *
+             divide_up(matrix.columns(), Layout::classes_per_register) * Layout::Backend::width;
+    });
+    return size;
+  }
+
+  /// `kernel(row, add)` calls `add` at most once, with a function of the class. Writes its sum over
+  /// the rows.
   template <class U, class Kernel>
   void sum_columns(MatrixView<const U> matrix, const Kernel& kernel,
                    VectorView<ComputeType<U>> output) const {
@@ -128,6 +96,28 @@ class CpuExecutor : Threads {
                    VectorView<ComputeType<U>> output) const {
     reduce_columns(
         matrix, kernel, -infinity, [](auto a, auto b) { return math::max(a, b); }, output);
+  }
+
+  /// `terms` maps an entry of each array, as `math::Lanes` of double, to a `std::array`. Returns
+  /// its totals over `count` entries.
+  template <class Terms, class... U>
+  [[nodiscard]] auto sum_entries(Index count, const Terms& terms, const U*... entries) const {
+    const auto sum_chunk = [&](Index c) {
+      const Index first = c * numbers_per_chunk;
+      return sum_terms<Simd<double, Isa>>(terms, std::min(numbers_per_chunk, count - first),
+                                          (entries + first)...);
+    };
+    if (count <= numbers_per_chunk) return sum_chunk(0);
+    using Totals = decltype(sum_chunk(0));
+    const Scratch<Totals> scratch{divide_up(count, numbers_per_chunk)};
+    const VectorView<Totals> partial = scratch.vector();
+    for_each(partial.size(), [&](Index c) { partial[c] = sum_chunk(c); }, numbers_per_chunk);
+    Totals totals{};
+    for (Index c = 0; c < partial.size(); ++c) {
+      std::transform(totals.begin(), totals.end(), partial[c].begin(), totals.begin(),
+                     std::plus<>{});
+    }
+    return totals;
   }
 
   /// Whether every entry passes `test`, a function from `math::Lanes` to a mask.
@@ -154,7 +144,7 @@ class CpuExecutor : Threads {
   static constexpr Index min_registers_per_row = 24;
   // A block takes a few microseconds, and a worker must have several to be worth waking.
   static constexpr Index numbers_per_block = 2048;
-  static constexpr Index min_blocks_per_worker = 4;
+  static constexpr Index numbers_per_worker = 6 * numbers_per_block;
   static constexpr Index max_blocks_per_worker = 32;
   static constexpr Index numbers_per_chunk = 2 * numbers_per_block;
   static constexpr Index max_chunks = 64;
@@ -169,7 +159,7 @@ class CpuExecutor : Threads {
     const Index least =
         divide_up(numbers_per_block, std::max<Index>(cost, 1) * multiple) * multiple;
     const Index useful =
-        count / (least * (cost > 16 * numbers_per_block ? 1 : min_blocks_per_worker));
+        count / std::max(least, divide_up(numbers_per_worker, std::max<Index>(cost, 1)));
     const Index workers = useful < 2 ? 1 : std::min(useful, concurrency());
     const Index even = divide_up(count, workers * max_blocks_per_worker * multiple) * multiple;
     return {count, std::max(least, even), workers};

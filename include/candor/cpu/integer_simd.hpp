@@ -2,29 +2,39 @@
 
 #include <bit>
 #include <cstdint>
-#include <functional>
 
 #include "candor/cpu/simd.hpp"
 
 namespace candor::detail {
 
-/// Dot products of 16-bit integers, which xsimd lacks, beside the float back end `S`.
+/// Integers in the lanes of the float back end `S`, with what xsimd lacks for them.
 template <class S>
 struct IntegerSimd {
   using Register = xsimd::batch<std::int32_t, typename S::Architecture>;
 
   static Lanes<S> to_real(Register x) { return Lanes<S>::wrap(xsimd::to_float(x)); }
 
-  /// A bit for each lane.
-  static std::uint64_t bits_of(Mask<S> mask) {
-    const Lanes<S> powers = S::generate([](Index lane) { return Index{1} << lane; });
-    return static_cast<std::uint64_t>(S::first(S::fold(select(mask, powers, 0), std::plus<>{})));
+  /// The bits of `value` in each lane.
+  static Lanes<S> repeated(std::int32_t value) {
+    return Lanes<S>::wrap(std::bit_cast<typename S::Register>(Register(value)));
+  }
+
+  /// Whether a lane of the array's registers has the bits of `value`.
+  static bool contains(const void* array, Index registers, std::int32_t value) {
+    const auto in = [&](Index r) {
+      return xsimd::any(Register::load_unaligned(static_cast<const std::int32_t*>(array) +
+                                                 r * S::width) == Register(value));
+    };
+    if (registers == 1) return in(0);
+    bool found = false;
+    for (Index r = 0; r < registers; ++r) found |= in(r);
+    return found;
   }
 
   /// Keeps the compiler from loading `x` anew for each use, which would make loads the limit.
   static Lanes<S> in_register(Lanes<S> x) {
 #if defined(__GNUC__) && defined(__SSE2__)
-    asm("" : "+x"(x.raw.data));
+    asm("" : "+v"(x.raw.data));
 #endif
     return x;
   }

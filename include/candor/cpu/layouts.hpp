@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstring>
 
 #include "candor/core/view.hpp"
 #include "candor/cpu/simd.hpp"
@@ -42,6 +41,21 @@ struct RowsAcrossLanes {
     return value;
   }
 
+  static Real of_class(const typename S::Scalar* values, Index slot) { return values[slot]; }
+
+  static Real pick(const Real* array, Index classes, Real number) {
+    if (classes > 2 * rows) {
+      const Real place = max(number, 0);
+      return S::generate([&](Index lane) {
+        return S::lane_of(array + static_cast<Index>(S::lane_of(&place, lane)), lane);
+      });
+    }
+    Real picked = 0;
+    Real ahead = number;
+    for (Index j = 0; j < classes; ++j, ahead -= 1) picked = select(ahead == 0, array[j], picked);
+    return picked;
+  }
+
   template <class U>
   static Real load(VectorView<const U> source, RowRange range) {
     if (source.stride() == 1 && range.count == rows && range.order == nullptr) {
@@ -72,14 +86,28 @@ struct RowsAcrossLanes {
       return;
     }
     std::array<const U*, S::size> starts;
-    unrolled<S::size>([&](auto lane) { starts[lane] = &source(range[lane], 0); });
+    if (range.count == rows && range.order == nullptr) {
+      const U* start = &source(range.first, 0);
+      unrolled<S::size>(
+          [&](auto lane) { starts[lane] = start + Index{lane} * source.row_stride(); });
+    } else {
+      for (Index lane = 0; lane < rows; ++lane) VectorView{starts}[lane] = &source(range[lane], 0);
+    }
+    Square square;
     if (source.column_stride() == 1 && classes >= rows) {
       each_square(classes, [&](Index j) {
-        std::array<Real, S::size> square;
         unrolled<S::size>([&](auto lane) { square[lane] = S::load(starts[lane] + j); });
         S::transpose(square);
         unrolled<S::size>([&](auto lane) { (array + j)[lane] = square[lane]; });
       });
+    } else if (S::template loads_part<U> && source.column_stride() == 1 && classes >= min_part) {
+      if constexpr (S::template loads_part<U>) {
+        unrolled<S::size>([&](auto lane) { square[lane] = S::load_first(starts[lane], classes); });
+        S::transpose(square);
+        unrolled<S::size - 1>([&](auto lane) {
+          if (Index{lane} < classes) array[lane] = square[lane];
+        });
+      }
     } else {
       for (Index j = 0; j < classes; ++j) {
         const Index offset = j * source.column_stride();
@@ -93,23 +121,29 @@ struct RowsAcrossLanes {
   CANDOR_NOINLINE CANDOR_FLATTEN static void store(MatrixView<U> target, RowRange range,
                                                    const Real* array) {
     const Index classes = target.columns();
-    if (target.column_stride() == 1 && classes >= rows && range.count == rows) {
+    const bool whole_rows = target.column_stride() == 1 && range.count == rows;
+    const auto start = [&](Index lane) { return &target(range.first + lane, 0); };
+    Square square;
+    if (whole_rows && classes >= rows) {
       each_square(classes, [&](Index j) {
-        std::array<Real, S::size> square;
         unrolled<S::size>([&](auto lane) { square[lane] = (array + j)[lane]; });
         S::transpose(square);
-        unrolled<S::size>(
-            [&](auto lane) { S::store(&target(range.first + Index{lane}, j), square[lane]); });
+        unrolled<S::size>([&](auto lane) { S::store(start(lane) + j, square[lane]); });
       });
+    } else if (S::template stores_part<U> && whole_rows && classes >= min_part) {
+      if constexpr (S::template stores_part<U>) {
+        unrolled<S::size>(
+            [&](auto lane) { square[lane] = array[std::min<Index>(lane, classes - 1)]; });
+        S::transpose(square);
+        unrolled<S::size>([&](auto lane) { S::store_first(start(lane), classes, square[lane]); });
+      }
     } else {
       for (Index j = 0; j < classes; ++j) store(target.column(j), range, array[j]);
     }
   }
 
   /// Each lane's row, counted from the first of its range.
-  static Real row_numbers() {
-    return S::generate([](Index lane) { return lane; });
-  }
+  static Real row_numbers() { return S::lane_numbers(); }
 
   /// Writes one number per class, for which it combines the rows.
   template <class T, class Combine>
@@ -118,6 +152,11 @@ struct RowsAcrossLanes {
   }
 
  private:
+  using Square = std::array<Real, S::size>;
+
+  /// For fewer classes, moving them one by one costs less than transposing a square.
+  static constexpr Index min_part = 3;
+
   template <class U>
   CANDOR_NOINLINE static Real gather(VectorView<const U> source, RowRange range) {
     return S::generate([&](Index lane) { return source[range[lane]]; });
@@ -139,9 +178,7 @@ struct ClassesAcrossLanes {
   static constexpr Index rows = 1;
   static constexpr Index classes_per_register = S::width;
 
-  static Real first_classes() {
-    return S::generate([](Index lane) { return lane; });
-  }
+  static Real first_classes() { return S::lane_numbers(); }
 
   template <class Combine>
   static Real fold(Real value, Combine combine) {
@@ -158,14 +195,13 @@ struct ClassesAcrossLanes {
     S::scatter(&target[range.first], 1, 1, value);
   }
 
-  static Real pick(const Real* array, Real number) {
-    using T = typename S::Scalar;
+  static Real of_class(const typename S::Scalar* values, Index slot) {
+    static_assert(max_lanes % S::width == 0);
+    return S::load(values + slot * S::width);
+  }
 
-    const auto at =
-        static_cast<std::size_t>(std::max<Index>(static_cast<Index>(S::first(number)), 0));
-    T picked;
-    std::memcpy(&picked, reinterpret_cast<const std::byte*>(array) + at * sizeof(T), sizeof(T));
-    return picked;
+  static Real pick(const Real* array, Index /*registers*/, Real number) {
+    return S::lane_of(array, std::max<Index>(static_cast<Index>(S::first(number)), 0));
   }
 
   /// Lanes past the last class get `padding`, which a kernel chooses so that they do not count.
@@ -177,6 +213,10 @@ struct ClassesAcrossLanes {
     Index j = 0;
     if (row.stride() == 1) {
       for (; j + S::width <= row.size(); j += S::width) *array++ = S::load(row.data() + j);
+      if (const Index left = row.size() - j; left > 0) {
+        *array = select(S::lane_numbers() < left, S::load_first(row.data() + j, left), padding);
+      }
+      return;
     }
     for (; j < row.size(); j += S::width) {
       *array++ = S::generate([&](Index lane) {
@@ -192,6 +232,8 @@ struct ClassesAcrossLanes {
     Index j = 0;
     if (row.stride() == 1) {
       for (; j + S::width <= row.size(); j += S::width) S::store(row.data() + j, *array++);
+      if (j < row.size()) S::store_first(row.data() + j, row.size() - j, *array);
+      return;
     }
     for (; j < row.size(); j += S::width) {
       S::scatter(&row[j], row.stride(), std::min(S::width, row.size() - j), *array++);

@@ -8,6 +8,7 @@
 
 #include "candor/core/view.hpp"
 #include "candor/cpu/layouts.hpp"
+#include "candor/cpu/lookahead.hpp"
 #include "candor/math/lanes.hpp"
 
 namespace candor::detail {
@@ -37,8 +38,9 @@ class CpuRow {
     return arrays * (divide_up(classes, Layout::classes_per_register) + 1);
   }
 
-  CpuRow(RowRange range, Index classes, VectorView<Real> scratch)
+  CpuRow(RowRange range, Index classes, VectorView<Real> scratch, Lookahead& ahead)
       : range_{range},
+        ahead_{&ahead},
         slots_{divide_up(classes, Layout::classes_per_register)},
         free_{scratch.data()},
         end_{scratch.data() + scratch.size()} {}
@@ -48,6 +50,15 @@ class CpuRow {
     // The spare slot keeps arrays whose size is a power of two out of each other's cache sets.
     free_ += slots_ + 1;
     assert(free_ <= end_ && "the kernel declares too few arrays");
+    return result;
+  }
+
+  /// This row's array in memory of the executor's `kept_size`. It lasts from one kernel to the
+  /// next.
+  template <class T>
+  Array kept(T* memory) const {
+    const Array result{reinterpret_cast<Real*>(memory) + range_.first / Layout::rows * slots_};
+    if constexpr (looks_ahead) ahead_->expect(result.slots, slots_, 1);
     return result;
   }
 
@@ -61,15 +72,14 @@ class CpuRow {
   Array load(const MatrixView<const U>& source, double padding, const Index* order = nullptr) {
     const Array result = array();
     Layout::load(source, {range_.first, range_.count, order}, result.slots, padding);
+    if (order == nullptr) expect(source);
     return result;
   }
 
-  /// A vector with an entry per class, the same for every row.
-  template <class U>
-  Array load_by_class(VectorView<const U> source, double padding) {
-    const MatrixView<const U> repeated{source.data(), range_.first + range_.count, source.size(), 0,
-                                       source.stride()};
-    return load(repeated, padding);
+  /// Numbers that are the same for every row: one per class, padded to a multiple of `max_lanes`.
+  template <class T>
+  static Real of_class(const T* values, const Class& j) {
+    return Layout::of_class(values, j.slot);
   }
 
   template <class U>
@@ -80,11 +90,13 @@ class CpuRow {
   template <class U>
   void store(const MatrixView<U>& target, Array values) const {
     Layout::store(target, range_, values.slots);
+    expect(target);
   }
 
   template <class Visit>
   void each(Visit visit) const {
-    for (Class j = first(); j.slot < slots_; advance(j)) visit(j);
+    auto stream = next_stream();
+    for (Class j = first(); j.slot < slots_; advance(j), stream.advance()) visit(j);
   }
 
   template <class Value>
@@ -97,7 +109,9 @@ class CpuRow {
   template <class Value>
   [[nodiscard]] Real max(Value value) const {
     const auto larger = [](Real a, Real b) { return math::max(a, b); };
-    return reduce(-infinity, larger, [&](const Class& j) { return std::array{value(j)}; })[0];
+    // This loop is too short to hide a wait for memory.
+    return reduce(
+        -infinity, larger, [&](const Class& j) { return std::array{value(j)}; }, NoStream{})[0];
   }
 
   template <class Value>
@@ -107,24 +121,38 @@ class CpuRow {
 
   /// The entry of the class `number`. For a number that is no class, the result is unspecified.
   [[nodiscard]] Real pick(Array values, Real number) const {
-    if constexpr (Layout::rows == 1) {
-      return Layout::pick(values.slots, number);
-    } else {
-      Real picked = 0;
-      each([&](const Class& j) { picked = select(j.number == number, values[j], picked); });
-      return picked;
-    }
+    return Layout::pick(values.slots, slots_, number);
   }
 
   /// Several sums in one pass: `values(j)` is a `std::array`.
   template <class Values>
   [[nodiscard]] auto sums(Values values) const {
-    return reduce(0, [](Real a, Real b) { return a + b; }, values);
+    return reduce(0, [](Real a, Real b) { return a + b; }, values, next_stream());
   }
 
  private:
   // Sums go block by block, so that their error stays small for any number of classes.
   static constexpr Index block = 256;
+
+  // Short rows come in small blocks, which the processor fetches ahead by itself.
+  static constexpr bool looks_ahead = Layout::rows == 1;
+
+  struct NoStream {
+    static void advance() {}
+  };
+
+  template <class U>
+  void expect(const MatrixView<U>& matrix) const {
+    if constexpr (looks_ahead) ahead_->expect(matrix, range_.first, Layout::classes_per_register);
+  }
+
+  [[nodiscard]] auto next_stream() const {
+    if constexpr (looks_ahead) {
+      return ahead_->take();
+    } else {
+      return NoStream{};
+    }
+  }
 
   static Class first() { return {0, Layout::first_classes()}; }
 
@@ -133,8 +161,8 @@ class CpuRow {
     j.number += Layout::classes_per_register;
   }
 
-  template <class Combine, class Values>
-  [[nodiscard]] auto reduce(Real neutral, Combine combine, Values values) const {
+  template <class Combine, class Values, class Stream>
+  [[nodiscard]] auto reduce(Real neutral, Combine combine, Values values, Stream stream) const {
     using Totals = decltype(values(first()));
     constexpr std::size_t count = std::tuple_size_v<Totals>;
     Totals totals;
@@ -143,6 +171,7 @@ class CpuRow {
     for (Class j = first(); j.slot < slots_;) {
       Totals partial = none;
       for (const Index stop = std::min(j.slot + block, slots_); j.slot < stop; advance(j)) {
+        stream.advance();
         const Totals next = values(j);
         unrolled<count>([&](auto i) { partial[i] = combine(partial[i], next[i]); });
       }
@@ -153,6 +182,7 @@ class CpuRow {
   }
 
   RowRange range_;
+  Lookahead* ahead_;
   Index slots_;
   Real* free_;
   [[maybe_unused]] Real* end_;

@@ -4,12 +4,15 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <functional>
 #include <type_traits>
 #include <utility>
 
 #include <xsimd/xsimd.hpp>
 
 #include "candor/core/config.hpp"
+#include "candor/cpu/intrinsics.hpp"
 #include "candor/math/lanes.hpp"
 
 #ifdef XSIMD_NO_SUPPORTED_ARCHITECTURE
@@ -36,6 +39,7 @@ struct Simd {
   using Bits = xsimd::batch<UnsignedLike<T>, Isa>;
   using Real = Lanes<Simd>;
   using Architecture = Isa;
+  using Native = Intrinsics<T, Isa>;
   template <class U>
   using With = Simd<U, Isa>;
 
@@ -45,7 +49,13 @@ struct Simd {
   static Register select(Flags flags, Register yes, Register no) {
     return xsimd::select(flags, yes, no);
   }
-  static Register min(Register a, Register b) { return xsimd::min(a, b); }
+  static Register min(Register a, Register b) {
+    if constexpr (requires { Native::min(a, b); }) {
+      return Native::min(a, b);
+    } else {
+      return select(a < b, a, b);
+    }
+  }
   static Register max(Register a, Register b) { return xsimd::max(a, b); }
   static Register fma(Register a, Register b, Register c) { return xsimd::fma(a, b, c); }
   static Register abs(Register a) { return xsimd::abs(a); }
@@ -53,7 +63,29 @@ struct Simd {
   static bool all(Mask<Simd> mask) { return xsimd::all(mask.raw); }
   static bool any(Mask<Simd> mask) { return xsimd::any(mask.raw); }
 
+  /// A bit for each lane.
+  static std::uint64_t bits_of(Mask<Simd> mask) {
+    if constexpr (requires { Native::bits_of(mask.raw); }) {
+      return Native::bits_of(mask.raw);
+    } else {
+      const Real powers = generate([](Index lane) { return Index{1} << lane; });
+      return static_cast<std::uint64_t>(first(fold(math::select(mask, powers, 0), std::plus<>{})));
+    }
+  }
+
   static T first(Real value) { return std::bit_cast<std::array<T, size>>(value.raw)[0]; }
+
+  /// Number `at` of the lanes of an array of registers.
+  static T lane_of(const Real* array, Index at) {
+    T value;
+    std::memcpy(&value, reinterpret_cast<const std::byte*>(array) + at * Index{sizeof(T)},
+                sizeof(T));
+    return value;
+  }
+
+  static Real lane_numbers() {
+    return generate([](Index number) { return number; });
+  }
 
   /// Each lane is `value(lane)`.
   template <class Value>
@@ -68,12 +100,36 @@ struct Simd {
   static Real load(const U* source) {
     if constexpr (std::is_same_v<U, T>) {
       return Real::wrap(Register::load_unaligned(source));
+    } else if constexpr (requires { Native::load(source); }) {
+      return Real::wrap(Native::load(source));
     } else {
-      std::array<T, size> converted;
-      for (std::size_t lane = 0; lane < size; ++lane) {
-        converted[lane] = static_cast<T>(source[lane]);
-      }
-      return load(converted.data());
+      return generate([&](Index lane) { return source[lane]; });
+    }
+  }
+
+  /// Whether `load_first` and `store_first` cost no more than a whole register does.
+  template <class U>
+  static constexpr bool loads_part = requires(const U* source) { Native::load_first(source, 0); };
+  template <class U>
+  static constexpr bool stores_part =
+      requires(U* target, Register x) { Native::store_first(target, 0, x); };
+
+  /// Reads fewer than `width` adjacent elements. The other lanes are 0.
+  template <class U>
+  static Real load_first(const U* source, Index count) {
+    if constexpr (loads_part<U>) {
+      return Real::wrap(Native::load_first(source, count));
+    } else {
+      return generate([&](Index lane) { return lane < count ? static_cast<T>(source[lane]) : 0; });
+    }
+  }
+
+  template <class U>
+  static void store_first(U* target, Index count, Real value) {
+    if constexpr (stores_part<U>) {
+      Native::store_first(target, count, value.raw);
+    } else {
+      scatter(target, 1, count, value);
     }
   }
 
@@ -123,21 +179,35 @@ struct Simd {
   template <std::size_t Step = size / 2>
   static void transpose(std::array<Real, size>& square) {
     if constexpr (Step > 0) {
-      constexpr auto upper = [](std::size_t lane) {
-        return (lane & Step) != 0 ? size + lane - Step : lane;
-      };
-      constexpr auto lower = [](std::size_t lane) {
-        return (lane & Step) != 0 ? size + lane : lane + Step;
-      };
       unrolled<size>([&](auto i) {
-        if constexpr ((i & Step) == 0) {
-          const Real top = square[i];
-          square[i] = shuffle(top, square[i + Step], upper);
-          square[i + Step] = shuffle(top, square[i + Step], lower);
-        }
+        if constexpr ((i & Step) == 0) swap_quarters<Step>(square[i], square[i + Step]);
       });
       transpose<Step / 2>(square);
     }
+  }
+
+  /// Lane i is the sum of the lanes of `square[i]`.
+  template <std::size_t Step = size / 2>
+  static Real total_each(std::array<Real, size>& square) {
+    if constexpr (Step == 0) {
+      return square[0];
+    } else {
+      unrolled<Step>([&](auto i) {
+        swap_quarters<Step>(square[i], square[i + Step]);
+        square[i] += square[i + Step];
+      });
+      return total_each<Step / 2>(square);
+    }
+  }
+
+ private:
+  template <std::size_t Step>
+  static void swap_quarters(Real& upper, Real& lower) {
+    const Real top = upper;
+    upper = shuffle(top, lower,
+                    [](std::size_t to) { return (to & Step) != 0 ? size + to - Step : to; });
+    lower = shuffle(top, lower,
+                    [](std::size_t to) { return (to & Step) != 0 ? size + to : to + Step; });
   }
 };
 

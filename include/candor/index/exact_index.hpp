@@ -25,11 +25,12 @@ class ExactIndex {
   /// Each row's `k` nearest others. If `graph` holds an earlier graph of as many rows, the search
   /// starts from it, which can save time and never changes the outcome.
   template <Executor E, MatrixLike Features>
-  void build_graph(const E& executor, const Features& features, Index k,
-                   NeighbourGraph& graph) const {
+  SearchReport build_graph(const E& executor, const Features& features, Index k,
+                           NeighbourGraph& graph) const {
     const auto view = detail::input_matrix(features);
     detail::check_search<E>("build_graph", "features", view, k);
     E::ExactSearch::build_graph(executor, view, options_.metric, k, graph);
+    return {};
   }
 
   /// A copy of the rows, ready for any number of `query(executor, queries, k, graph)` calls.

@@ -11,8 +11,9 @@
 #include <vector>
 
 #include "candor/core/schedule.hpp"
-#include "candor/index/exact_index.hpp"
+#include "candor/index/auto_index.hpp"
 #include "candor/label/augmentation.hpp"
+#include "candor/label/detail/top_classes.hpp"
 #include "candor/label/pseudo_labels.hpp"
 
 namespace candor {
@@ -39,7 +40,7 @@ struct KnnPseudoLabellerOptions {
 /// train on `training_ids()`. A selected row has its pseudo-label as target and only candidate, and
 /// any other row the weight 0. If nothing is selected, every row has a target uniform on its given
 /// set.
-template <class Search = ExactIndex>
+template <class Search = AutoIndex>
 class KnnPseudoLabeller {
  public:
   static constexpr Field gives = Field::targets | Field::candidates | Field::weights;
@@ -70,12 +71,14 @@ class KnnPseudoLabeller {
   /// The delta that is in force.
   [[nodiscard]] double delta() const { return steps().selection.delta; }
 
-  // These four describe the current epoch, and throw before the first.
+  // These five describe the current epoch, and throw before the first.
 
   [[nodiscard]] const PseudoLabels& pseudo_labels() const { return epoch("pseudo_labels").labels; }
   [[nodiscard]] std::span<const Index> training_ids() const { return epoch("training_ids").ids; }
   /// How many sets gained their row's predicted class.
   [[nodiscard]] Index augmented() const { return epoch("augmented").augmented; }
+  /// How the graph was found, if the index says.
+  [[nodiscard]] std::optional<SearchReport> search() const { return epoch("search").search; }
   [[nodiscard]] const NeighbourGraph& graph() const {
     epoch("graph");
     return graph_;
@@ -83,7 +86,7 @@ class KnnPseudoLabeller {
 
   /// Keeps the features and the top prediction. A row that is not finite changes nothing.
   template <Executor E, class T>
-  void observe(const E& /*executor*/, VectorView<const Index> ids, MatrixView<const T> features,
+  void observe(const E& executor, VectorView<const Index> ids, MatrixView<const T> features,
                MatrixView<const float> log_probabilities) {
     detail::check_indices("observe", "ids", ids, samples());
     detail::check_shape("observe", "log_probabilities", log_probabilities, {ids.size(), classes()});
@@ -95,7 +98,10 @@ class KnnPseudoLabeller {
     detail::check_search<E>("observe", "features", features, 0);
     detail::check_shape("observe", "features", features, {ids.size(), dimensions});
     features_.resize(samples(), dimensions);
-    for (Index i = 0; i < ids.size(); ++i) keep(ids[i], features.row(i), log_probabilities.row(i));
+    const detail::TopClasses top{executor, log_probabilities};
+    for (Index i = 0; i < ids.size(); ++i) {
+      keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]));
+    }
   }
 
   /// Augments the sets, builds the graph, votes, selects, and draws the epoch's ids.
@@ -112,11 +118,12 @@ class KnnPseudoLabeller {
     const double threshold = threshold_at(progress);
     const CandidateSets sets = augment_candidates(executor, sets_, predicted_, confidence_,
                                                   {progress.epoch > 0 ? threshold : 1});
-    index_.build_graph(executor, std::as_const(features_).view(), options_.k, graph_);
+    const std::optional<SearchReport> search = build_graph(executor);
     PseudoLabels labels = votes_ ? detail::vote_and_select(executor, graph_, *votes_, sets, steps())
                                  : detail::vote_and_select(executor, graph_, sets, sets, steps());
     std::vector<Index> ids = sample_selected(executor, labels, {options_.seed, progress.epoch});
-    epoch_ = {std::move(labels), std::move(ids), sets.offset(samples()) - sets_.offset(samples())};
+    epoch_ = {std::move(labels), std::move(ids), sets.offset(samples()) - sets_.offset(samples()),
+              search};
   }
 
   template <Executor E>
@@ -150,6 +157,7 @@ class KnnPseudoLabeller {
     PseudoLabels labels;
     std::vector<Index> ids;
     Index augmented;
+    std::optional<SearchReport> search;
   };
 
   const Epoch& epoch(std::string_view caller) const {
@@ -170,19 +178,30 @@ class KnnPseudoLabeller {
     return detail::checked(where, "threshold", threshold.at(progress), detail::unit_interval);
   }
 
+  template <class E>
+  std::optional<SearchReport> build_graph(const E& executor) {
+    const auto build = [&] {
+      return index_.build_graph(executor, std::as_const(features_).view(), options_.k, graph_);
+    };
+    if constexpr (std::convertible_to<decltype(build()), SearchReport>) {
+      return build();
+    } else {
+      build();
+      return {};
+    }
+  }
+
   template <class T>
-  void keep(Index sample, VectorView<const T> features, VectorView<const float> log_p) {
-    bool finite = !std::isnan(log_p[0]);
-    for (Index j = 0; j < features.size(); ++j) {
-      finite &= std::isfinite(static_cast<float>(features[j]));
-    }
-    if (!finite) return;
-    for (Index j = 0; j < features.size(); ++j) {
-      features_(sample, j) = static_cast<float>(features[j]);
-    }
-    const Index top = detail::top_class(log_p);
+  void keep(Index sample, VectorView<const T> features, Index top, float log_p) {
+    int overflowed = std::isnan(log_p) ? 1 : 0;
+    detail::each_entry(features, [&](Index /*j*/, T x) {
+      overflowed += std::isfinite(static_cast<float>(x)) ? 0 : 1;
+    });
+    if (overflowed > 0) return;
+    float* kept = &features_(sample, 0);
+    detail::each_entry(features, [&](Index j, T x) { kept[j] = static_cast<float>(x); });
     VectorView{predicted_}[sample] = static_cast<std::int32_t>(top);
-    VectorView{confidence_}[sample] = std::min(std::exp(log_p[top]), 1.0F);
+    VectorView{confidence_}[sample] = std::min(std::exp(log_p), 1.0F);
   }
 
   CandidateSets sets_;

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <numbers>
 #include <numeric>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -110,27 +109,29 @@ class MixtureDensity {
   Part high_;
 };
 
-/// The M-step, given each value's share in the higher Gaussian.
-inline void fit_gaussians(std::span<const double> values, std::span<const double> high_shares,
-                          double added_variance, MixtureFit& fit) {
-  const auto moments = [&](auto share_of) {
+/// One round of EM. `step(x)` is a value's share in the higher Gaussian and its log-likelihood,
+/// whose mean is returned.
+template <class E, class Step>
+double fit_gaussians(const E& executor, const std::vector<double>& values, Step step,
+                     double added_variance, MixtureFit& fit) {
+  const auto terms = [step](auto x) {
+    const auto [high, likelihood] = step(x);
+    const auto low = 1 - high;
+    return std::array{low, low * x, low * x * x, high, high * x, high * x * x, likelihood};
+  };
+  const auto sums = executor.sum_entries(std::ssize(values), terms, values.data());
+  const auto count = static_cast<double>(values.size());
+  const auto gaussian = [&](double shares, double sum, double squares) {
     // It keeps a Gaussian without rows finite.
-    double mass = 1e-15;
-    double sum = 0;
-    double squares = 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const double share = share_of(high_shares[i]);
-      mass += share;
-      sum += share * values[i];
-      squares += share * values[i] * values[i];
-    }
+    const double mass = shares + 1e-15;
     const double mean = sum / mass;
-    return Gaussian{mass / static_cast<double>(values.size()), mean,
+    return Gaussian{mass / count, mean,
                     std::max(squares / mass - mean * mean, 0.0) + added_variance};
   };
-  fit.low = moments([](double share) { return 1 - share; });
-  fit.high = moments([](double share) { return share; });
+  fit.low = gaussian(sums[0], sums[1], sums[2]);
+  fit.high = gaussian(sums[3], sums[4], sums[5]);
   if (fit.high.mean < fit.low.mean) std::swap(fit.low, fit.high);
+  return sums[6] / count;
 }
 
 /// The least value of the upper group, in the split that leaves the least squared error.
@@ -178,18 +179,17 @@ MixtureFit fit_two_gaussians(const E& executor, const std::vector<double>& value
   chances.resize(values.size());
   if (values.empty()) return fit;
   const double split = best_split(values);
-  std::transform(values.begin(), values.end(), chances.begin(),
-                 [&](double x) { return x >= split ? 1.0 : 0.0; });
-  fit_gaussians(values, chances, options.added_variance, fit);
+  const auto by_split = [split](auto x) { return std::array{select(x >= split, 1, 0), 0 * x}; };
+  fit_gaussians(executor, values, by_split, options.added_variance, fit);
   const bool all_equal = *std::min_element(values.begin(), values.end()) == split;
 
   for (double last = -infinity; !all_equal && fit.rounds < options.max_rounds;) {
     const MixtureDensity density{fit};
-    transform(executor, density.log_density(), values, chances);
+    const auto by_density = [density](auto x) {
+      return std::array{density.chance_of_high()(x), density.log_density()(x)};
+    };
     const double likelihood =
-        std::accumulate(chances.begin(), chances.end(), 0.0) / static_cast<double>(values.size());
-    transform(executor, density.chance_of_high(), values, chances);
-    fit_gaussians(values, chances, options.added_variance, fit);
+        fit_gaussians(executor, values, by_density, options.added_variance, fit);
     ++fit.rounds;
     if (likelihood - std::exchange(last, likelihood) < options.tolerance) break;
   }

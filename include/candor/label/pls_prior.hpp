@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -10,10 +11,11 @@
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
+#include "candor/label/detail/pls_kernels.hpp"
 #include "candor/label/detail/probability_table.hpp"
+#include "candor/label/detail/top_classes.hpp"
 #include "candor/label/fixed_labels.hpp"
 #include "candor/label/loss_mixture.hpp"
-#include "candor/loss/detail/row_inputs.hpp"
 
 namespace candor {
 
@@ -29,6 +31,9 @@ struct PlsPriorOptions {
   bool uncertainty = true;
   LossMixtureOptions mixture{};
   std::uint64_t seed = 0;
+  /// At least 1: the memory holds only this many of a sample's likeliest classes, in 8 bytes each,
+  /// and the others share the rest evenly. Unset, it takes 4 bytes for every class.
+  std::optional<Index> kept_classes{};
 };
 
 struct PlsStatistics {
@@ -39,47 +44,6 @@ struct PlsStatistics {
   /// The share of the samples whose label was not their likeliest class when last observed.
   double noise_rate = 0;
 };
-
-namespace detail {
-
-struct PlsMemoryKernel {
-  static constexpr int arrays = 3;
-  static constexpr double floor = 1e-4;
-
-  MatrixView<const float> log_probabilities;
-  double momentum;
-  MatrixView<const float> memory;
-  const Index* ids;
-  MatrixView<float> output;
-
-  template <class Row>
-  CANDOR_HOST_DEVICE void operator()(Row row) const {
-    using Real = typename Row::Real;
-    const Logits<Row> log_q = load_logits(row, log_probabilities);
-    auto q = row.array();
-    const Real total = row.sum([&](const auto& j) {
-      return q[j] = select(log_q.live(j), min(max(exp_bounded(log_q.z[j]), floor), 1 - floor), 0);
-    });
-    const Real gain = select(log_q.usable(), (1 - momentum) / total, not_a_number);
-    auto kept = row.load(memory, 0, ids);
-    row.each([&](const auto& j) { kept[j] = fma(kept[j], momentum, gain * q[j]); });
-    row.store(output, kept);
-  }
-};
-
-struct ClassTotalKernel {
-  static constexpr int arrays = 1;
-
-  MatrixView<const float> log_probabilities;
-
-  template <class Row>
-  CANDOR_HOST_DEVICE auto operator()(Row& row) const {
-    const Logits<Row> log_q = load_logits(row, log_probabilities);
-    return [=](const auto& j) { return select(log_q.usable(), exp_bounded(log_q.z[j]), 0); };
-  }
-};
-
-}  // namespace detail
 
 /// Partial-label supervision (Liu et al. 2023): turns each noisy label into a set, drawn anew after
 /// each use. The set holds the label; a class from the network's memory of the sample, to cover the
@@ -96,7 +60,7 @@ class PlsPrior {
   PlsPrior(const S& labels, Index classes, PlsPriorOptions options = {})
       : given_{labels, classes},
         options_{options},
-        memory_{samples(), classes},
+        memory_{where, samples(), classes, options.kept_classes},
         seen_(static_cast<std::size_t>(samples())),
         totals_(static_cast<std::size_t>(classes), 1),
         next_totals_(totals_.size()) {
@@ -110,36 +74,38 @@ class PlsPrior {
   [[nodiscard]] Index classes() const { return given_.classes(); }
   [[nodiscard]] const PlsPriorOptions& options() const { return options_; }
 
-  /// The moving average of each sample's probabilities.
-  [[nodiscard]] MatrixView<const float> memory() const { return memory_.view(); }
+  /// The moving average of a sample's probabilities.
+  [[nodiscard]] std::vector<float> memory(Index sample) const {
+    detail::checked("memory", "sample", sample, {'[', 0, static_cast<double>(samples()), ')'});
+    std::vector<float> row(totals_.size());
+    memory_.read(sample, row.data());
+    return row;
+  }
 
   /// This epoch's mixture on the observed losses. It is empty during the warm-up.
   [[nodiscard]] const LossMixture& mixture() const { return mixture_; }
 
   /// Every sample's set, as `read` would give it now.
-  [[nodiscard]] CandidateSets candidates() const {
+  template <Executor E>
+  [[nodiscard]] CandidateSets candidates(const E& executor) const {
     CandidateSets sets{classes()};
-    std::vector<float> room(totals_.size());
-    std::vector<Index> set;
-    for (Index i = 0; i < samples(); ++i) {
-      set.clear();
-      draw(i, room, [&](Index j, bool held) {
-        if (held) set.push_back(j);
-      });
-      sets.push_back(set);
-    }
+    each_set(executor,
+             [&](Index /*sample*/, const std::vector<Index>& set) { sets.push_back(set); });
     return sets;
   }
 
-  [[nodiscard]] PlsStatistics statistics() const {
-    const CandidateSets sets = candidates();
-    const double share = 1 / static_cast<double>(std::max<Index>(samples(), 1));
-    PlsStatistics result{.set_size = share * static_cast<double>(sets.offset(samples()))};
-    for (Index i = 0; i < samples(); ++i) {
-      for (const Index j : sets[i]) result.coverage += share * static_cast<double>(memory()(i, j));
-      result.noise_rate += VectorView{seen_}[i].contradicted ? share : 0;
-    }
-    return result;
+  template <Executor E>
+  [[nodiscard]] PlsStatistics statistics(const E& executor) const {
+    PlsStatistics sums;
+    std::vector<float> row(totals_.size());
+    each_set(executor, [&](Index sample, const std::vector<Index>& set) {
+      memory_.read(sample, row.data());
+      sums.set_size += static_cast<double>(set.size());
+      for (const Index j : set) sums.coverage += static_cast<double>(VectorView{row}[j]);
+      sums.noise_rate += VectorView{seen_}[sample].contradicted ? 1 : 0;
+    });
+    const auto count = static_cast<double>(std::max<Index>(samples(), 1));
+    return {sums.set_size / count, sums.coverage / count, sums.noise_rate / count};
   }
 
   /// Keeps each sample's loss, and the class totals. A row with NaN keeps its last.
@@ -153,12 +119,13 @@ class PlsPrior {
     for (Index j = 0; j < classes(); ++j) {
       VectorView{next_totals_}[j] += static_cast<double>(totals.vector()[j]);
     }
+    const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
       const float own = log_probabilities(i, given_.labels()[ids[i]]);
       if (std::isnan(own)) continue;
       Sample& sample = VectorView{seen_}[ids[i]];
       sample.loss = -own;
-      sample.contradicted = log_probabilities(i, detail::top_class(log_probabilities.row(i))) > own;
+      sample.contradicted = log_probabilities(i, top[i]) > own;
     }
   }
 
@@ -180,13 +147,26 @@ class PlsPrior {
     const auto labels = given_.read(executor, ids, buffer).labels;
     const MatrixView<float> prior = buffer.prior(ids.size(), classes());
     const MatrixView<std::uint8_t> mask = buffer.candidates(ids.size(), classes());
+    // Until a row's set is drawn, its prior holds the weights of its covering class.
+    const detail::Scratch<float> cover_totals{ids.size()};
+    if (options_.coverage) {
+      memory_.read(executor, ids, prior);
+      executor.for_each_row(
+          MatrixView<const float>{prior},
+          detail::CoverWeightKernel{prior, 1 / options_.temperature, cover_totals.vector()});
+    }
     const auto fill = [&](Index i) {
-      Index size = 0;
-      draw(ids[i], prior.row(i), [&](Index j, bool held) { size += mask(i, j) = held ? 1 : 0; });
-      const float share = 1 / static_cast<float>(size);
-      for (Index j = 0; j < classes(); ++j) prior(i, j) = mask(i, j) != 0 ? share : 0;
+      Random random = random_of(ids[i]);
+      const Index cover =
+          options_.coverage
+              ? detail::draw_index(prior.row(i), static_cast<double>(cover_totals.vector()[i]),
+                                   random)
+              : labels[i];
+      const float share = 1 / static_cast<float>(draw_set(ids[i], cover, random, &mask(i, 0)));
+      std::transform(&mask(i, 0), &mask(i, 0) + classes(), &prior(i, 0),
+                     [share](std::uint8_t held) { return share * static_cast<float>(held); });
     };
-    executor.for_each(ids.size(), fill, 4 * classes());
+    executor.for_each(ids.size(), fill, 32 + 2 * classes());
     const VectorView<double> totals = buffer.class_totals(classes());
     std::copy(totals_.begin(), totals_.end(), totals.data());
     return {{labels}, {prior}, {mask}, {prior}, {totals}};
@@ -196,11 +176,12 @@ class PlsPrior {
   void update(const E& executor, VectorView<const Index> ids,
               MatrixView<const float> log_probabilities) {
     memory_.revise(
-        ids, log_probabilities,
-        [&](const Index* order, MatrixView<float> revised) {
-          executor.for_each_row(log_probabilities,
-                                detail::PlsMemoryKernel{log_probabilities, options_.momentum,
-                                                        memory(), order, revised});
+        executor, ids, log_probabilities,
+        [&](MatrixView<float> revised) {
+          memory_.read(executor, ids, revised);
+          executor.for_each_row(
+              log_probabilities,
+              detail::PlsMemoryKernel{log_probabilities, options_.momentum, revised});
         },
         [&](Index sample) { ++VectorView{seen_}[sample].updates; });
   }
@@ -232,34 +213,46 @@ class PlsPrior {
     return fit_loss_mixture(executor, losses, given_.labels(), classes(), options_.mixture);
   }
 
-  /// Calls `put(class, whether it is in the set)` for each class in turn. It overwrites `room`.
-  template <class Put>
-  void draw(Index sample, VectorView<float> room, Put put) const {
-    const Index step = (epoch_ << 32) + VectorView{seen_}[sample].updates;
-    Random random = detail::random_for(detail::Stream::pls_prior, options_.seed, sample, step);
-    const Index label = given_.labels()[sample];
-    const Index cover = options_.coverage ? draw_cover(sample, room, random) : label;
-    Index left = classes() - (cover == label ? 1 : 2);
-    Index wanted = options_.uncertainty ? uncertain_classes(sample, left, random) : 0;
-    for (Index j = 0; j < classes(); ++j) {
-      const bool certain = j == label || j == cover;
-      const bool drawn =
-          !certain && wanted > 0 &&
-          random.uniform() * static_cast<double>(left--) < static_cast<double>(wanted);
-      wanted -= drawn ? 1 : 0;
-      put(j, certain || drawn);
-    }
+  /// Calls `visit(sample, its set)` for every sample, without holding all sets at once.
+  template <class E, class Visit>
+  void each_set(const E& executor, Visit visit) const {
+    SupervisionBuffer<> buffer;
+    std::vector<Index> set;
+    detail::in_batches(samples(), [&](VectorView<const Index> ids) {
+      const auto mask = read(executor, ids, buffer).candidates;
+      for (Index i = 0; i < ids.size(); ++i) {
+        set.clear();
+        for (Index j = 0; j < classes(); ++j) {
+          if (mask(i, j) != 0) set.push_back(j);
+        }
+        visit(ids[i], set);
+      }
+    });
   }
 
-  Index draw_cover(Index sample, VectorView<float> weights, Random& random) const {
-    const VectorView<const float> memory = memory_.view().row(sample);
-    const float top = memory[detail::top_class(memory)];
-    const auto power = static_cast<float>(1 / options_.temperature);
-    for (Index j = 0; j < classes(); ++j) {
-      const float share = memory[j] / top;
-      weights[j] = power == 2 ? share * share : std::pow(share, power);
+  [[nodiscard]] Random random_of(Index sample) const {
+    const Index step = (epoch_ << 32) + VectorView{seen_}[sample].updates;
+    return detail::random_for(detail::Stream::pls_prior, options_.seed, sample, step);
+  }
+
+  /// Writes a sample's set to `mask`, and returns its size.
+  Index draw_set(Index sample, Index cover, Random& random, std::uint8_t* mask) const {
+    const Index low = std::min<Index>(given_.labels()[sample], cover);
+    const Index high = std::max<Index>(given_.labels()[sample], cover);
+    const Index left = classes() - (low == high ? 1 : 2);
+    const auto among_left = [&](Index n) -> std::uint8_t& {
+      return mask[n + (n >= low ? 1 : 0) + (low < high && n + 1 >= high ? 1 : 0)];
+    };
+    const Index wanted = options_.uncertainty ? uncertain_classes(sample, left, random) : 0;
+    // Floyd's sampling takes a draw per class, so for a large set it draws those that stay out.
+    const std::uint8_t mark = 2 * wanted > left ? 0 : 1;
+    std::fill_n(mask, classes(), static_cast<std::uint8_t>(1 - mark));
+    for (Index last = mark == 1 ? left - wanted : wanted; last < left; ++last) {
+      const auto drawn = static_cast<Index>(random.uniform() * static_cast<double>(last + 1));
+      among_left(among_left(drawn) == mark ? last : drawn) = mark;
     }
-    return detail::draw_index(weights, random);
+    mask[low] = mask[high] = 1;
+    return classes() - left + wanted;
   }
 
   Index uncertain_classes(Index sample, Index left, Random& random) const {

@@ -55,10 +55,8 @@ inline Index quantile_of_counts(std::vector<Index> counts, double delta) {
   std::sort(counts.begin(), counts.end());
   const double place = delta * static_cast<double>(counts.size() - 1);
   const auto below = static_cast<std::size_t>(place);
-  const auto rise =
-      static_cast<double>(counts[std::min(below + 1, counts.size() - 1)] - counts[below]);
-  // The margin keeps a whole number whole where delta, such as 0.1, is not exact in binary.
-  return counts[below] + static_cast<Index>((place - static_cast<double>(below)) * rise + 1e-7);
+  const Index rise = counts[std::min(below + 1, counts.size() - 1)] - counts[below];
+  return counts[below] + floor_of_share(place - static_cast<double>(below), rise);
 }
 
 }  // namespace detail

@@ -23,9 +23,7 @@ class TransitionCounts {
   void add(MatrixView<const T> probabilities, VectorView<const Label> labels) {
     for (Index i = 0; i < labels.size(); ++i) {
       double* sums = &by_label_(static_cast<Index>(labels[i]), 0);
-      for (Index j = 0; j < by_label_.columns(); ++j) {
-        sums[j] += static_cast<double>(probabilities(i, j));
-      }
+      each_entry(probabilities.row(i), [&](Index j, T q) { sums[j] += static_cast<double>(q); });
     }
   }
 
@@ -45,20 +43,19 @@ class TransitionCounts {
   Matrix<double> by_label_;
 };
 
-/// Rows `ids`, or else all, of `probabilities` times rows `labels` of the transposed matrix.
+/// The rows of `probabilities` times rows `labels` of the transposed matrix.
 template <class P, class M, class T>
 struct TransitionPosteriorKernel {
   static constexpr int arrays = 2;
 
   MatrixView<const P> probabilities;
-  const Index* ids;
   MatrixView<const M> by_label;
   const Index* labels;
   MatrixView<T> output;
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
-    const auto q = row.load(probabilities, 0, ids);
+    const auto q = row.load(probabilities, 0);
     auto product = row.load(by_label, 0, labels);
     const auto total = row.sum([&](const auto& j) { return product[j] *= q[j]; });
     row.each([&](const auto& j) { product[j] = select(total > 0, product[j] / total, q[j]); });
@@ -103,7 +100,7 @@ void transition_posterior(const E& executor, const Probabilities& probabilities,
   executor.for_each_row(
       q, detail::TransitionPosteriorKernel<detail::Element<Probabilities>,
                                            detail::Element<Transition>, detail::Element<Output>>{
-             q, nullptr, matrix.transposed(), order.data(), output});
+             q, matrix.transposed(), order.data(), output});
 }
 
 /// The mean absolute difference of two transition matrices, per entry.

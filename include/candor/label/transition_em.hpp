@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <numeric>
-#include <vector>
+#include <optional>
 
 #include "candor/core/schedule.hpp"
 #include "candor/label/detail/probability_table.hpp"
@@ -21,6 +19,8 @@ struct TransitionEmOptions {
   /// temperature. At 1, the textbook EM, a network that can memorise its labels drives the matrix
   /// to the identity.
   double temperature = 0.5;
+  /// As in `PlsPriorOptions`, for the table of q.
+  std::optional<Index> kept_classes{};
 };
 
 namespace detail {
@@ -56,7 +56,7 @@ class TransitionEm {
   TransitionEm(const S& labels, Index classes, TransitionEmOptions options = {})
       : given_{labels, classes},
         options_{options},
-        probabilities_{samples(), classes},
+        probabilities_{"TransitionEm", samples(), classes, options.kept_classes},
         transition_{detail::TransitionCounts{classes}.matrix()},
         by_label_{transition_.view().transposed()} {
     detail::checked("TransitionEm", "warm_up_epochs", options.warm_up_epochs, detail::positive);
@@ -76,8 +76,13 @@ class TransitionEm {
   void begin_epoch(const E& executor, Progress progress) {
     const bool estimating = progress.epoch >= options_.warm_up_epochs && updated_;
     detail::TransitionCounts counts{classes()};
-    if (estimating && !estimating_) counts.add(probabilities_.view(), given_.labels());
-    if (estimating && estimating_) add_posteriors(executor, counts);
+    SupervisionBuffer<> buffer;
+    detail::in_batches(estimating ? samples() : 0, [&](VectorView<const Index> ids) {
+      const auto labels = given_.read(executor, ids, buffer).labels;
+      const MatrixView<float> rows = buffer.targets(ids.size(), classes());
+      read_estimates(executor, ids, labels, rows);
+      counts.add(MatrixView<const float>{rows}, labels);
+    });
     transition_ = counts.matrix();
     by_label_ = Matrix<float>{transition_.view().transposed()};
     estimating_ = estimating;
@@ -90,11 +95,7 @@ class TransitionEm {
     const auto labels = given_.read(executor, ids, buffer).labels;
     const MatrixView<float> targets = buffer.targets(ids.size(), classes());
     if (estimating_) {
-      const detail::IndexArray order{ids};
-      executor.for_each_row(
-          MatrixView<const float>{targets},
-          detail::TransitionPosteriorKernel<float, float, float>{
-              probabilities_.view(), order.data(), by_label_, labels.data(), targets});
+      read_estimates(executor, ids, labels, targets);
     } else {
       std::fill_n(targets.data(), ids.size() * classes(), 0.0F);
       for (Index i = 0; i < ids.size(); ++i) targets(i, labels[i]) = 1;
@@ -106,8 +107,8 @@ class TransitionEm {
   void update(const E& executor, VectorView<const Index> ids,
               MatrixView<const float> log_probabilities) {
     probabilities_.revise(
-        ids, log_probabilities,
-        [&](const Index* /*order*/, MatrixView<float> revised) {
+        executor, ids, log_probabilities,
+        [&](MatrixView<float> revised) {
           executor.for_each_row(
               log_probabilities,
               detail::SharpenKernel{log_probabilities, options_.temperature, revised});
@@ -116,17 +117,15 @@ class TransitionEm {
   }
 
  private:
+  /// The posteriors; or q itself while there is no estimate of the matrix.
   template <class E>
-  void add_posteriors(const E& executor, detail::TransitionCounts& counts) const {
-    constexpr Index batch = 1024;
-    SupervisionBuffer<> buffer;
-    std::vector<Index> ids;
-    for (Index first = 0; first < samples(); first += batch) {
-      ids.resize(static_cast<std::size_t>(std::min(batch, samples() - first)));
-      std::iota(ids.begin(), ids.end(), first);
-      const auto posterior = read(executor, ids, buffer);
-      counts.add(posterior.targets, posterior.labels);
-    }
+  void read_estimates(const E& executor, VectorView<const Index> ids,
+                      VectorView<const Index> labels, MatrixView<float> rows) const {
+    probabilities_.read(executor, ids, rows);
+    if (!estimating_) return;
+    executor.for_each_row(MatrixView<const float>{rows},
+                          detail::TransitionPosteriorKernel<float, float, float>{
+                              rows, by_label_, labels.data(), rows});
   }
 
   FixedLabels given_;

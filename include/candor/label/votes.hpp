@@ -12,6 +12,8 @@
 #include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/math/exponential.hpp"
+#include "candor/math/transform.hpp"
 
 // The two votes of PALS. Each row votes with its neighbours, in time and memory of N k, not N K.
 namespace candor {
@@ -30,45 +32,72 @@ inline void check_vote_options(std::string_view where, VoteOptions options) {
   checked(where, "own_similarity", options.own_similarity, finite);
 }
 
-inline void check_graph(std::string_view where, const NeighbourGraph& graph, Index samples) {
+template <class E>
+void check_graph(const E& executor, std::string_view where, const NeighbourGraph& graph,
+                 Index samples) {
   const Shape shape{samples, graph.neighbours.columns()};
   check_shape(where, "the graph's neighbours", graph.neighbours.view(), shape);
   check_shape(where, "the graph's similarities", graph.similarities.view(), shape);
-  check_values(where, "neighbours", graph.neighbours.view(),
-               {'[', 0, static_cast<double>(samples), ')'});
-  check_values(where, "similarities", graph.similarities.view(), finite);
+  if (!all_indices(VectorView{graph.neighbours.data(), shape.rows * shape.columns}, samples)) {
+    check_values(where, "neighbours", graph.neighbours.view(),
+                 {'[', 0, static_cast<double>(samples), ')'});
+  }
+  if (!executor.all_of(graph.similarities.view(), [](auto x) { return is_finite(x); })) {
+    check_values(where, "similarities", graph.similarities.view(), finite);
+  }
 }
 
 /// The weight that each class has been given. Clearing costs only as much as voting did.
 class Tally {
  public:
-  explicit Tally(Index classes) : totals_(static_cast<std::size_t>(classes), unseen) {}
+  explicit Tally(Index classes)
+      : totals_(static_cast<std::size_t>(classes), unseen), labels_(totals_.size() + 1) {}
 
+  /// It has no branch, since whether a class is new cannot be predicted.
   void add(std::int32_t label, double weight) {
     double& total = VectorView{totals_}[label];
-    if (total == unseen) {
-      labels_.push_back(label);
-      total = 0;
-    }
+    labels_[count_] = label;
+    count_ += static_cast<std::size_t>(std::signbit(total));
     total += weight;
   }
 
-  /// Calls `visit(label, total)` for each class with a vote, the lowest first, and starts afresh.
+  /// Makes `drain` begin with the lowest class.
+  void sort() { std::sort(labels_.data(), labels_.data() + count_); }
+
+  /// Calls `visit(label, total)` for each class with a vote, and starts afresh.
   template <class Visit>
   void drain(Visit visit) {
-    std::sort(labels_.begin(), labels_.end());
-    for (const std::int32_t label : labels_) {
+    for (const std::int32_t label : std::span{labels_}.first(std::exchange(count_, 0))) {
       visit(label, std::exchange(VectorView{totals_}[label], unseen));
     }
-    labels_.clear();
   }
 
  private:
-  static constexpr double unseen = -1;
+  /// Adding any weight, even 0, clears its sign.
+  static constexpr double unseen = -0.0;
 
   std::vector<double> totals_;
   std::vector<std::int32_t> labels_;
+  std::size_t count_ = 0;
 };
+
+/// For `count` rows from `first` on, the weight of the row itself and then those of its neighbours.
+template <class E>
+Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Index first,
+                             Index count, VoteOptions options) {
+  const Index k = graph.similarities.columns();
+  Matrix<double> weights(count, k + 1, options.own_similarity);
+  for (Index i = 0; i < count; ++i) {
+    double* row = &weights(i, 0);
+    std::copy_n(graph.similarities.data() + (first + i) * k, k, row + 1);
+    // Weights are relative to the largest, so that no temperature overflows them.
+    const double top = *std::max_element(row, row + k + 1);
+    for (Index n = 0; n <= k; ++n) row[n] -= top;
+  }
+  const VectorView all{weights.data(), count * (k + 1)};
+  transform(executor, [=](auto gap) { return exp_bounded(gap / options.temperature); }, all, all);
+  return weights;
+}
 
 /// For each row, calls `cast(tally, voter, weight)` for itself and its neighbours, then `count(row,
 /// tally)`.
@@ -79,19 +108,16 @@ void hold_votes(const E& executor, const NeighbourGraph& graph, Index classes, V
   const Index rows = graph.neighbours.rows();
   const Index k = graph.neighbours.columns();
   const auto vote = [&](Index at) {
+    const Index first = at * run;
+    const Matrix<double> weights =
+        voter_weights(executor, graph, first, std::min(run, rows - first), options);
     Tally tally{classes};
-    for (Index i = at * run; i < std::min((at + 1) * run, rows); ++i) {
-      // Weights are relative to the largest, so that no temperature overflows them.
-      double top = options.own_similarity;
-      for (Index n = 0; n < k; ++n) top = std::max<double>(top, graph.similarities(i, n));
-      const auto weight = [&](double similarity) {
-        return std::exp((similarity - top) / options.temperature);
-      };
-      cast(tally, i, weight(options.own_similarity));
+    for (Index i = 0; i < weights.rows(); ++i) {
+      cast(tally, first + i, weights(i, 0));
       for (Index n = 0; n < k; ++n) {
-        cast(tally, Index{graph.neighbours(i, n)}, weight(graph.similarities(i, n)));
+        cast(tally, Index{graph.neighbours(first + i, n)}, weights(i, n + 1));
       }
-      count(i, tally);
+      count(first + i, tally);
     }
   };
   executor.for_each(divide_up(rows, run), vote, 16 * run * (k + 1));
@@ -101,14 +127,16 @@ template <class E, class Cast>
 std::vector<Index> winners(const E& executor, const NeighbourGraph& graph,
                            const CandidateSets& sets, VoteOptions options, Cast cast) {
   check_vote_options("candidate_vote", options);
-  check_graph("candidate_vote", graph, sets.samples());
+  check_graph(executor, "candidate_vote", graph, sets.samples());
   std::vector<Index> labels(static_cast<std::size_t>(sets.samples()));
   hold_votes(executor, graph, sets.classes(), options, cast, [&](Index row, Tally& tally) {
     double best = -1;
+    Index winner = 0;
     tally.drain([&](Index label, double total) {
-      if (total > best) VectorView{labels}[row] = label;
+      if (total > best || (total == best && label < winner)) winner = label;
       best = std::max(best, total);
     });
+    VectorView{labels}[row] = winner;
   });
   return labels;
 }
@@ -139,7 +167,7 @@ std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph
                            const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
                            auto count = counts.begin();
                            for (const std::int32_t label : votes.support()[voter]) {
-                             tally.add(label, total > 0 ? weight * (*count++ / total) : 0);
+                             tally.add(label, total > 0 ? weight * std::abs(*count++ / total) : 0);
                            }
                          });
 }
@@ -153,7 +181,7 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
   const auto given = detail::input_vector(labels);
   detail::check_vote_options(where, options);
   detail::check_indices(where, "labels", given, detail::checked_classes(where, classes));
-  detail::check_graph(where, graph, given.size());
+  detail::check_graph(executor, where, graph, given.size());
 
   const Index most = std::min(graph.neighbours.columns() + 1, classes);
   Matrix<std::int32_t> voted(given.size(), most);
@@ -166,6 +194,7 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
       },
       [&](Index row, detail::Tally& tally) {
         Index& size = VectorView{sizes}[row];
+        tally.sort();
         tally.drain([&](std::int32_t label, double total) {
           voted(row, size) = label;
           totals(row, size++) = total;
@@ -174,6 +203,7 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
 
   CandidateSets support{classes};
   std::vector<double> shares;
+  shares.reserve(static_cast<std::size_t>(std::accumulate(sizes.begin(), sizes.end(), Index{0})));
   for (Index i = 0; i < given.size(); ++i) {
     const Index size = VectorView{sizes}[i];
     const double all = std::accumulate(&totals(i, 0), &totals(i, 0) + size, 0.0);

@@ -24,7 +24,7 @@ class CrossEntropy : public detail::SoftmaxLoss<CrossEntropy> {
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
     using Real = typename Row::Real;
-    const auto logits = softmax.logits;
+    const auto& logits = softmax.logits;
     const Real smoothing = options_.smoothing;
     const Real kept = 1 - options_.smoothing;
     const auto own = detail::expectation(row, softmax, truth.target, detail::Surprise{});
@@ -40,7 +40,9 @@ class CrossEntropy : public detail::SoftmaxLoss<CrossEntropy> {
     }
     return detail::make_term(
         fma(kept, own.value, even_value), fma(kept, own.total_slope, -smoothing),
-        [=](const auto& j) { return kept * own.slope(j) - select(logits.live(j), even_share, 0); });
+        [kept, even_share, z = logits.z, slope = own.slope](const auto& j) {
+          return kept * slope(j) - select(detail::is_live(z[j]), even_share, 0);
+        });
   }
 
  private:

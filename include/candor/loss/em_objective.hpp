@@ -10,6 +10,7 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/loss/detail/em_kernels.hpp"
+#include "candor/loss/detail/planned_rows.hpp"
 
 namespace candor {
 
@@ -63,26 +64,39 @@ class EmObjective {
     using Kernel = detail::EmKernel<Z, P, G>;
     const detail::Shape shape = detail::shape_of(logits.clean);
     // Class weights follow the label, even where an updater gives targets too.
-    const detail::PlannedRows<T> rows{detail::without<Field::targets>(supervision), shape, options};
+    const detail::PlannedRows<T> rows{executor, detail::without<Field::targets>(supervision), shape,
+                                      options};
     const auto& plan = rows.plan();
-    const detail::Scratch<T> by_class{3, shape.columns};
+    const detail::Scratch<T> padded{
+        3, detail::divide_up(shape.columns, detail::max_lanes) * detail::max_lanes};
+    std::fill_n(padded.vector().data(), padded.vector().size(), T{0});
+    const MatrixView<T> by_class{padded.vector().data(), 3, shape.columns,
+                                 padded.matrix().columns(), 1};
     const detail::Scratch<T> statistics{plan.sides * Index{Kernel::count}, shape.rows};
 
+    const detail::Scratch<T> kept{3, executor.kept_size(logits.clean)};
+    const detail::Scratch<T> shares{shape.rows};
+    const auto kept_array = [&](Index i) { return kept.matrix().row(i).data(); };
+    const detail::EmMemory<T> memory{kept_array(0), kept_array(1), kept_array(2), shares.vector()};
+
+    executor.sum_columns(logits.clean, detail::CleanSoftmaxKernel<Z>{logits.clean, plan, memory},
+                         by_class.row(0));
     const bool over_batch = options_.proxy == Proxy::batch;
-    const detail::EmBatch<Z, P> batch{
-        logits.clean, supervision.prior, plan,
-        over_batch ? batch_totals(executor, logits.clean, plan, by_class.matrix())
-                   : given_totals(supervision, by_class.matrix()),
-        options_.reverse_prior_term};
-    VectorView<T> slopes;
-    if (over_batch && detail::given(gradient.clean)) {
-      slopes = by_class.matrix().row(2);
-      executor.sum_columns(logits.clean, detail::ProxySlopeKernel<Z, P>{batch}, slopes);
+    const detail::ProxyTotals<T> totals =
+        over_batch ? batch_totals(executor, logits.clean, memory, by_class)
+                   : given_totals(supervision, by_class);
+    const VectorView<T> slopes = by_class.row(2);
+    executor.sum_columns(
+        logits.clean,
+        Kernel{logits.noisy, supervision.prior, plan, memory, totals, options_.reverse_prior_term,
+               options_.direction == Direction::y_to_x, gradient.noisy, statistics.matrix()},
+        slopes);
+    if (detail::given(gradient.clean)) {
+      executor.for_each_row(
+          logits.clean, detail::CleanGradientKernel<T, G>{
+                            memory, totals, over_batch ? slopes.data() : nullptr, gradient.clean});
     }
-    executor.for_each_row(
-        logits.clean, Kernel{batch, logits.noisy, options_.direction == Direction::y_to_x, slopes,
-                             gradient, statistics.matrix()});
-    return rows.template reduce<EmTerms, Kernel::count, 0>(statistics.matrix(), options);
+    return rows.template reduce<EmTerms, Kernel::count, 0>(executor, statistics.matrix(), options);
   }
 
  private:
@@ -93,14 +107,15 @@ class EmObjective {
       memory(1, j) = 1 / memory(0, j);
       memory(0, j) = std::log(memory(0, j));
     }
-    return {memory.row(0), memory.row(1)};
+    return {memory.row(0).data(), memory.row(1).data()};
   }
 
+  /// Row 0 of `memory` holds the plain sums.
   template <class E, class Z, class T>
   static detail::ProxyTotals<T> batch_totals(const E& executor, MatrixView<const Z> logits,
-                                             const detail::RowPlan<T>& plan, MatrixView<T> memory) {
+                                             const detail::EmMemory<T>& kept,
+                                             MatrixView<T> memory) {
     const VectorView<T> totals = memory.row(0);
-    executor.sum_columns(logits, detail::ProxyTotalKernel<Z>{logits, plan, {}}, totals);
     const auto plain = [](T total) {
       return static_cast<double>(total) >= detail::ProxyTotals<T>::least_plain;
     };
@@ -110,13 +125,13 @@ class EmObjective {
 
     // Some class is unlikely in every row: sum each column in units of its largest entry.
     const VectorView<T> units = memory.row(1);
-    executor.max_columns(logits, detail::ProxyPeakKernel<Z>{logits, plan}, units);
+    executor.max_columns(logits, detail::ProxyPeakKernel<T>{kept}, units);
     for (Index j = 0; j < units.size(); ++j) units[j] = std::isfinite(units[j]) ? units[j] : 0;
-    executor.sum_columns(logits, detail::ProxyTotalKernel<Z>{logits, plan, units}, totals);
+    executor.sum_columns(logits, detail::ScaledTotalKernel<T>{kept, units.data()}, totals);
     for (Index j = 0; j < totals.size(); ++j) {
       totals[j] = totals[j] > 0 ? units[j] + std::log(totals[j]) : 0;
     }
-    return {totals, {}};
+    return {totals.data(), nullptr};
   }
 
   template <class S, class T>

@@ -91,11 +91,11 @@ class Evidential : public detail::RowLoss<Evidential> {
   }
 
   template <class Row, class Known>
-  CANDOR_HOST_DEVICE auto formula(Row& row, const detail::Logits<Row>& logits,
-                                  const Known& truth) const {
+  CANDOR_HOST_DEVICE void formula(Row& row, const detail::Logits<Row>& logits, const Known& truth,
+                                  const auto& finish) const {
     using Real = typename Row::Real;
     const auto dirichlet = distribution(row, logits);
-    const auto error = [=](const auto& j) { return dirichlet.p(j) - truth.target[j]; };
+    const auto error = [&](const auto& j) { return dirichlet.p(j) - truth.target[j]; };
     const auto [squared_error, purity, alignment] = row.sums([&](const auto& j) {
       const Real p = dirichlet.p(j);
       return std::array{error(j) * error(j), p * p, error(j) * p};
@@ -119,13 +119,12 @@ class Evidential : public detail::RowLoss<Evidential> {
     const Real lambda = lambda_for(dirichlet.classes);
     const Real gain = 2 * dirichlet.inverse_strength;
     const Real offset = -gain * (alignment - purity * spread) - variance * spread;
-    return detail::row_result(
-        std::array{fma(lambda, kl, fit), fit, kl, select(dirichlet.total_evidence > 0, 0, 1)},
-        [=](const auto& j) {
-          const Real of_fit = fma(gain, fma(dirichlet.p(j), -spread, error(j)), offset);
-          const Real of_kl = select(truth.candidates.holds(j), 0, h_slopes[j] + shared[1]);
-          return dirichlet.response[j] * fma(lambda, of_kl, of_fit);
-        });
+    finish(std::array{fma(lambda, kl, fit), fit, kl, select(dirichlet.total_evidence > 0, 0, 1)},
+           [&](const auto& j) {
+             const Real of_fit = fma(gain, fma(dirichlet.p(j), -spread, error(j)), offset);
+             const Real of_kl = select(truth.candidates.holds(j), 0, h_slopes[j] + shared[1]);
+             return dirichlet.response[j] * fma(lambda, of_kl, of_fit);
+           });
   }
 
  private:

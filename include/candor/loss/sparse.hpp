@@ -138,8 +138,8 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
   }
 
   template <class Row, class Known>
-  CANDOR_HOST_DEVICE auto formula(Row& row, const detail::Logits<Row>& logits,
-                                  const Known& truth) const {
+  CANDOR_HOST_DEVICE void formula(Row& row, const detail::Logits<Row>& logits, const Known& truth,
+                                  const auto& finish) const {
     using Real = typename Row::Real;
     const detail::Sharpening sharpening{options_.tau, options_.normalize};
     const Real length = sharpening.length(row, logits);
@@ -149,8 +149,8 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
     const Real log_floor = log_floor_;
     const auto base = base_.term(row, softmax, truth);
     const auto penalty =
-        detail::expectation(row, softmax, detail::EveryClass<Row>{logits}, [=](const auto& s) {
-          const Real power = detail::exp_bounded(p * max(s.log_p, log_floor));
+        detail::expectation(row, softmax, detail::EveryClass<Row>{logits}, [&](const auto& s) {
+          const Real power = detail::exp_non_positive(p * max(s.log_p, log_floor));
           return ValueAndSlope{power, select(s.log_p > log_floor, p * power, 0)};
         });
     const auto total = base + detail::weighted(lambda_, penalty);
@@ -158,9 +158,9 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
     // Normalising takes the part along the logits out of the gradient, unless they are too short.
     const auto projects =
         length > (options_.normalize ? detail::Sharpening::min_length : detail::infinity);
-    const Real inverse = 1 / length;
-    const auto direction = [=](const auto& j) {
-      return select(projects && logits.live(j), logits.z[j] * inverse, 0);
+    const Real inverse = select(projects, 1 / length, 0);
+    const auto direction = [&](const auto& j) {
+      return select(logits.live(j), logits.z[j] * inverse, 0);
     };
     auto inner = row.array();
     const Real along = row.sum([&](const auto& j) {
@@ -168,9 +168,8 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
       return inner[j] * direction(j);
     });
     const Real scale = select(length > 0, softmax.scale, 0);
-    return detail::row_result(
-        std::array{total.value, base.value, penalty.value},
-        [=](const auto& j) { return scale * fma(direction(j), -along, inner[j]); });
+    finish(std::array{total.value, base.value, penalty.value},
+           [&](const auto& j) { return scale * fma(direction(j), -along, inner[j]); });
   }
 
  private:

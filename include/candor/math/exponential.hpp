@@ -44,24 +44,32 @@ constexpr std::array<double, N> log_series() {
   return series;
 }
 
-/// e^x = power * (2 + r * series). Halving the power of two keeps it finite wherever e^x is.
+/// x = n ln 2 + r with a whole n and |r| <= ln 2 / 2, and `power` = 2^(n + offset).
 template <class B>
-struct ExpParts {
+struct ReducedExponent {
   using F = Format<typename B::Scalar>;
 
-  CANDOR_HOST_DEVICE explicit ExpParts(Lanes<B> x) {
-    // Adding this rounds to an integer n, and leaves the biased n - 1 in the lowest bits.
-    constexpr double shift = 1.5 * F::integers + (F::bias - 1);
-    constexpr auto coefficients = exp_series<F::exp_terms>();
+  CANDOR_HOST_DEVICE ReducedExponent(Lanes<B> x, int offset) {
+    // Adding this rounds to n, and leaves the power's biased exponent in the lowest bits.
+    const double shift = 1.5 * F::integers + (F::bias + offset);
     const Lanes<B> shifted = fma(x, std::numbers::log2e, shift);
     const Lanes<B> n = shifted - shift;
     power = from_bits<B>(to_bits(shifted) << F::mantissa_bits);
     r = fma(n, -F::ln2_low, fma(n, -F::ln2_high, x));
-    series = polynomial(r, coefficients);
   }
 
   Lanes<B> power;
   Lanes<B> r;
+};
+
+/// e^x = power * (2 + r * series). Halving the power of two keeps it finite wherever e^x is.
+template <class B>
+struct ExpParts : ReducedExponent<B> {
+  CANDOR_HOST_DEVICE explicit ExpParts(Lanes<B> x) : ReducedExponent<B>{x, -1} {
+    constexpr auto coefficients = exp_series<Format<typename B::Scalar>::exp_terms>();
+    series = polynomial(this->r, coefficients);
+  }
+
   Lanes<B> series;
 };
 
@@ -70,6 +78,31 @@ template <class B>
 CANDOR_HOST_DEVICE Lanes<B> exp_bounded(Lanes<B> x) {
   const ExpParts<B> e{x};
   return select(x < ExpParts<B>::F::lowest_exponent, 0, e.power * fma(e.r, e.series, 2));
+}
+
+/// e^r for a reduced r: in float the minimax polynomial that is 1 at 0, good to 1e-7; else
+/// Taylor's.
+template <class T>
+constexpr auto exp_polynomial() {
+  if constexpr (Format<T>::single) {
+    return std::array{1.0, 0.999999708, 0.499991496, 0.166676362, 0.0418979307, 0.00829031484};
+  } else {
+    constexpr auto series = exp_series<Format<T>::exp_terms>();
+    std::array<double, series.size() + 1> coefficients{1};
+    for (std::size_t i = 0; i < series.size(); ++i) coefficients[i + 1] = series[i] / 2;
+    return coefficients;
+  }
+}
+
+/// e^x for x <= 0, in the fewest steps, since a softmax spends most of its time here. NaN gives any
+/// result.
+template <class B>
+CANDOR_HOST_DEVICE Lanes<B> exp_non_positive(Lanes<B> x) {
+  using T = typename B::Scalar;
+  constexpr auto coefficients = exp_polynomial<T>();
+  // At this limit the biased exponent is 0, and so is the power.
+  const ReducedExponent<B> e{max(x, -Format<T>::bias * std::numbers::ln2), 0};
+  return e.power * polynomial(e.r, coefficients);
 }
 
 /// x = mantissa * 2^exponent with the mantissa in [sqrt(1/2), sqrt(2)), for a normal x > 0.

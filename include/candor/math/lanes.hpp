@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -24,7 +25,7 @@ struct OneLane {
   using Bits = UnsignedLike<T>;
 
   CANDOR_HOST_DEVICE static T select(bool flag, T yes, T no) { return flag ? yes : no; }
-  CANDOR_HOST_DEVICE static T min(T a, T b) { return b < a ? b : a; }
+  CANDOR_HOST_DEVICE static T min(T a, T b) { return a < b ? a : b; }
   CANDOR_HOST_DEVICE static T max(T a, T b) { return a < b ? b : a; }
   CANDOR_HOST_DEVICE static T fma(T a, T b, T c) { return a * b + c; }
   CANDOR_HOST_DEVICE static T abs(T a) { return std::abs(a); }
@@ -96,7 +97,16 @@ CANDOR_HOST_DEVICE Lanes<B> select(Mask<B> mask, Operand<B> yes, Operand<B> no) 
   return Lanes<B>::wrap(B::select(mask.raw, yes.raw, no.raw));
 }
 
-/// With a NaN, `min` and `max` may give either argument.
+/// Where `no` is a literal 0, a back end may have a shorter way.
+template <class B>
+CANDOR_HOST_DEVICE Lanes<B> select(Mask<B> mask, Operand<B> yes, std::same_as<int> auto no) {
+  if constexpr (requires { B::Native::keep(mask.raw, yes.raw); }) {
+    if (no == 0) return Lanes<B>::wrap(B::Native::keep(mask.raw, yes.raw));
+  }
+  return select(mask, yes, Lanes<B>{no});
+}
+
+/// With a NaN, `min` gives `b`, and `max` either argument.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> min(Lanes<B> a, Operand<B> b) {
   return Lanes<B>::wrap(B::min(a.raw, b.raw));

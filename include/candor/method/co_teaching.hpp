@@ -38,8 +38,7 @@ void keep_small_losses(const E& /*executor*/, const Losses& losses, Output&& wei
   for (Index i = 0; i < values.size(); ++i) {
     if (kept[i] > 0) rows[count++] = i;
   }
-  // The margin keeps a whole number whole where the share is not exact in binary.
-  const auto wanted = static_cast<Index>(options.share * static_cast<double>(count) + 1e-7);
+  const Index wanted = detail::floor_of_share(options.share, count);
   Index* const cut = rows + std::min(std::max<Index>(wanted, 1), count);
   const auto rank = [&](Index i) {
     const auto loss = static_cast<double>(values[i]);

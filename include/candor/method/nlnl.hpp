@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -73,7 +74,11 @@ class Nlnl {
     const VectorView<T> weights = scratch.vector();
     detail::check_shape("step", "logits", detail::input_matrix(logits),
                         {weights.size(), positive_.updater().classes()});
-    positive_.evaluate(executor, logits, given, no_gradient, {.row_values = weights});
+    if (stage() == NlnlStage::negative) {
+      std::fill_n(weights.data(), weights.size(), T{0});
+    } else {
+      positive_.evaluate(executor, logits, given, no_gradient, {.row_values = weights});
+    }
     // A row that is not finite stays in, so that it is reported.
     const double limit = loss_limit();
     for (Index i = 0; i < weights.size(); ++i) {

@@ -10,12 +10,12 @@
 
 namespace candor {
 
-template <class Search = ExactIndex>
+template <class Search = AutoIndex>
 using Pals = Supervisor<CrossEntropy, KnnPseudoLabeller<Search>>;
 
 /// PALS (Saravanan, Manwani and Gandhi 2024): cross-entropy with smoothing 0.5 on the labels of
 /// `KnnPseudoLabeller`. The paper trains it under mixup.
-template <class Search = ExactIndex>
+template <class Search = AutoIndex>
 Pals<Search> pals(CandidateSets candidates, KnnPseudoLabellerOptions options = {},
                   Search index = {}) {
   return {CrossEntropy{{.smoothing = 0.5}},
@@ -23,7 +23,7 @@ Pals<Search> pals(CandidateSets candidates, KnnPseudoLabellerOptions options = {
 }
 
 /// The same for crowd labels, given how many annotators chose each class.
-template <class Search = ExactIndex, std::same_as<ClassWeights> Votes>
+template <class Search = AutoIndex, std::same_as<ClassWeights> Votes>
 Pals<Search> pals(Votes votes, KnnPseudoLabellerOptions options = {}, Search index = {}) {
   return {CrossEntropy{{.smoothing = 0.5}},
           KnnPseudoLabeller<Search>{std::move(votes), options, std::move(index)}};

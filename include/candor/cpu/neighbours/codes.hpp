@@ -61,9 +61,6 @@ class Codes {
   /// Shorter rows are coded as if this long, which keeps all products in float's range.
   static constexpr double min_length = 1e-15;
 
-  /// A sum of n products in float is off by at most n units of this, relative to the lengths.
-  static double rounding(Index terms) { return static_cast<double>(terms + 8) * 0x1p-24; }
-
   /// Quantising moves each of two rows by sqrt(coordinates) / 2 steps at most. The sums behind a
   /// head's coordinates move it by sqrt(axes) roundings, and the tails and the score add a few.
   static double error_of(const Basis<S>& basis) {

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <memory>
 
 #include "candor/core/view.hpp"
+#include "candor/cpu/memory.hpp"
 #include "candor/cpu/simd.hpp"
 
 // The little linear algebra that the search needs. Eigen's would not carry the instruction set in
 // its functions' names, and would cost every user of an index many seconds of compilation.
 namespace candor::detail {
 
-/// A matrix whose rows are whole, aligned registers. It starts uninitialised, so that the threads
-/// that fill it share the page faults.
+/// A matrix whose rows are whole, aligned registers. It starts uninitialised.
 template <class S>
 class Rows {
  public:
@@ -24,22 +23,22 @@ class Rows {
   Rows(Index rows, Index columns)
       : rows_{rows},
         registers_{divide_up(columns, S::width)},
-        memory_{new Real[static_cast<std::size_t>(rows_ * registers_)]} {}
+        memory_(static_cast<std::size_t>(rows_ * registers_)) {}
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index registers() const { return registers_; }
   /// With the padding.
   [[nodiscard]] Index columns() const { return registers_ * S::width; }
 
-  Real* operator[](Index row) { return memory_.get() + row * registers_; }
-  const Real* operator[](Index row) const { return memory_.get() + row * registers_; }
+  Real* operator[](Index row) { return memory_.data() + row * registers_; }
+  const Real* operator[](Index row) const { return memory_.data() + row * registers_; }
 
-  MatrixView<T> view() { return {reinterpret_cast<T*>(memory_.get()), rows_, columns()}; }
+  MatrixView<T> view() { return {reinterpret_cast<T*>(memory_.data()), rows_, columns()}; }
   [[nodiscard]] MatrixView<const T> view() const {
-    return {reinterpret_cast<const T*>(memory_.get()), rows_, columns()};
+    return {reinterpret_cast<const T*>(memory_.data()), rows_, columns()};
   }
 
-  void fill(T value) { std::fill_n(memory_.get(), rows_ * registers_, Real{value}); }
+  void fill(T value) { std::fill_n(memory_.data(), rows_ * registers_, Real{value}); }
 
   /// A copy of `source`, padded with zeros.
   template <class U>
@@ -56,8 +55,11 @@ class Rows {
  private:
   Index rows_ = 0;
   Index registers_ = 0;
-  std::unique_ptr<Real[]> memory_;  // NOLINT(*-avoid-c-arrays)
+  LargeVector<Real> memory_;
 };
+
+/// A sum of `terms` products in float is off by at most this, relative to the lengths.
+constexpr double rounding(Index terms) { return static_cast<double>(terms + 8) * 0x1p-24; }
 
 /// The sum over all lanes of `add(i, sum)` applied for each register i, in a fixed order.
 template <class S, class Add>

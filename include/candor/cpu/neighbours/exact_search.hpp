@@ -22,7 +22,7 @@ class ExactSearch {
   template <class E, class T>
   ExactSearch(const E& executor, MatrixView<const T> features, Metric metric)
       : dimensions_{features.columns()},
-        points_{executor, "features", features, metric},
+        points_{executor, "ExactIndex", "features", features, metric},
         twins_{executor, points_.rows().view()},
         basis_{executor, points_, twins_.firsts()},
         layout_{lay_out(executor, points_, twins_.firsts(), block)},
@@ -36,14 +36,14 @@ class ExactSearch {
     const auto view = input_matrix(queries);
     check_search<E>("query", "queries", view, k);
     if (size() > 0) check_shape("query", "queries", view, {view.rows(), dimensions_});
-    const Points<S> points{executor, "queries", view, points_.metric(),
-                           size() > 0 ? points_.unit() : 0};
+    const Points<S> points{executor, "ExactIndex",     "queries",
+                           view,     points_.metric(), size() > 0 ? points_.unit() : 0};
     if (size() == 0 || k == 0) return result.resize(points.size(), 0);
     std::vector<RowId> all(static_cast<std::size_t>(points.size()));
     std::iota(all.begin(), all.end(), 0);
     const Layout layout = lay_out(executor, points, all, query_block);
     const Codes<S> codes{executor, basis_, points, layout.ids};
-    TopK best = top_k(points.size(), std::min(k, groups()));
+    FlooredTopK<S> best = top_k(executor, points.size(), std::min(k, groups()));
     const Scan<S, false> scan{{points, layout.ids, codes}, side(), best};
     for_each_run(executor, points.size(), query_block, [&](Index first, Index count) {
       // The nearest blocks come first, so that the floors rise early.
@@ -55,7 +55,7 @@ class ExactSearch {
     for_each_run(executor, points.size(), block, [&](Index first, Index count) {
       std::vector<Match> matches;
       for (Index place = first; place < first + count; ++place) {
-        expand(best.list(place), {}, result.neighbours.columns(), matches);
+        expand(best, place, {}, result.neighbours.columns(), matches);
         write(matches, Twins::none, VectorView{layout.ids}[place], result);
       }
     });
@@ -65,7 +65,7 @@ class ExactSearch {
   static void build_graph(const E& executor, MatrixView<const T> features, Metric metric, Index k,
                           NeighbourGraph& graph) {
     ExactSearch search{executor, features, metric};
-    const TopK best = search.join(executor, k, graph.neighbours);
+    const FlooredTopK<S> best = search.join(executor, k, graph.neighbours);
     std::move(search).write_graph(executor, best, k, graph);
   }
 
@@ -101,12 +101,16 @@ class ExactSearch {
     return {b * block, std::min((b + 1) * block, groups())};
   }
 
-  static TopK top_k(Index rows, Index k) { return {rows, rows + Codes<S>::multiple, k}; }
+  template <class E>
+  static FlooredTopK<S> top_k(const E& executor, Index rows, Index k) {
+    return {executor, rows, k, Codes<S>::multiple};
+  }
 
   /// The best matches of each group of twins among the other groups, starting from `earlier`.
   template <class E>
-  [[nodiscard]] TopK join(const E& executor, Index k, const Matrix<RowId>& earlier) const {
-    TopK best = top_k(groups(), std::min(k, std::max<Index>(groups() - 1, 0)));
+  [[nodiscard]] FlooredTopK<S> join(const E& executor, Index k,
+                                    const Matrix<RowId>& earlier) const {
+    FlooredTopK<S> best = top_k(executor, groups(), std::min(k, std::max<Index>(groups() - 1, 0)));
     if (earlier.rows() == size()) start_from(executor, earlier, best);
     const Scan<S, true> scan{side(), side(), best};
     // Blocks meet in the order of their gap, since near rows lie in near blocks. The pairs of one
@@ -126,7 +130,7 @@ class ExactSearch {
 
   /// Turns what `join` found into the graph of all rows. It gives up the codes to make room.
   template <class E>
-  void write_graph(const E& executor, const TopK& best, Index k, NeighbourGraph& graph) && {
+  void write_graph(const E& executor, const TopK<S>& best, Index k, NeighbourGraph& graph) && {
     {
       const Codes<S> spent = std::move(codes_);
     }
@@ -135,8 +139,8 @@ class ExactSearch {
       std::vector<Match> matches;
       for (Index place = first; place < first + count; ++place) {
         const RowId own = VectorView{layout_.ids}[place];
-        expand(best.list(place), {points_.score(own, points_, own), own},
-               graph.neighbours.columns() + 1, matches);
+        expand(best, place, {points_.score(own, points_, own), own}, graph.neighbours.columns() + 1,
+               matches);
         for (RowId id = own; id != Twins::none; id = twins_.next(id)) write(matches, id, id, graph);
       }
     });
@@ -154,7 +158,7 @@ class ExactSearch {
 
   /// Earlier neighbours are only hints: they are scored anew, and an id that is none is skipped.
   template <class E>
-  void start_from(const E& executor, const Matrix<RowId>& earlier, TopK& best) const {
+  void start_from(const E& executor, const Matrix<RowId>& earlier, FlooredTopK<S>& best) const {
     std::vector<RowId> first_of(static_cast<std::size_t>(size()));
     for (const RowId first : twins_.firsts()) {
       for (RowId id = first; id != Twins::none; id = twins_.next(id)) {
@@ -172,12 +176,12 @@ class ExactSearch {
     executor.for_each(groups(), offer_hints, earlier.columns() * dimensions_);
   }
 
-  /// The members of the groups in `list` and of `own`, the best first; at least the best `count`.
-  void expand(VectorView<const Match> list, Match own, Index count,
+  /// The members of the groups in a list and of `own`, the best first; at least the best `count`.
+  void expand(const TopK<S>& best, Index place, Match own, Index count,
               std::vector<Match>& matches) const {
     matches.clear();
-    for (Index n = -1; n < list.size(); ++n) {
-      Match match = n < 0 ? own : list[n];
+    for (Index n = -1; n < best.k(); ++n) {
+      Match match = n < 0 ? own : best(place, n);
       for (Index taken = 0; match.id != Twins::none && taken < count; ++taken) {
         matches.push_back(match);
         match.id = twins_.next(match.id);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
@@ -23,24 +22,30 @@ class Points {
  public:
   /// Queries are given the `unit` of the set that they are to be compared with.
   template <class E, class T>
-  Points(const E& executor, std::string_view name, MatrixView<const T> features, Metric metric,
-         double unit = 0)
+  Points(const E& executor, std::string_view where, std::string_view name,
+         MatrixView<const T> features, Metric metric, double unit = 0)
       : metric_{metric},
-        unit_{unit},
+        unit_{metric == Metric::cosine ? 1 : unit},
         rows_{features.rows(), features.columns()},
-        lengths_(static_cast<std::size_t>(features.rows())) {
+        lengths_(static_cast<std::size_t>(features.rows())),
+        biases_(lengths_.size()) {
     const VectorView<double> lengths{lengths_};
-    executor.for_each(
-        size(), [&](Index i) { lengths[i] = length_of(features.row(i)); }, features.columns());
-    if (unit_ == 0) unit_ = choose_unit();
-    for (Index i = 0; i < size(); ++i) check_length(name, features, i);
-    executor.for_each(
-        size(),
-        [&](Index i) {
-          const double divisor = metric == Metric::cosine && lengths[i] > 0 ? lengths[i] : unit_;
-          copy_row(features.row(i), 1 / divisor, &rows_.view()(i, 0));
-        },
-        features.columns());
+    // Once the unit is known, a row is copied while it is in the cache.
+    const bool one_pass = unit_ != 0;
+    const auto measure = [&](Index i) {
+      lengths[i] = length_of(features.row(i));
+      if (one_pass && in_range(lengths[i])) take(features.row(i), i);
+    };
+    executor.for_each(size(), measure, features.columns());
+    if (!one_pass) unit_ = choose_unit();
+    for (Index i = 0; i < size(); ++i) {
+      if (in_range(lengths[i])) continue;
+      if (!std::isfinite(lengths[i])) check_values(where, name, features, finite);
+      fail(where, name, "[", i, "] has the length ", lengths[i], ", but must have 0 or one in ",
+           allowed_lengths().text(), " to be compared with the other rows in float");
+    }
+    if (one_pass) return;
+    executor.for_each(size(), [&](Index i) { take(features.row(i), i); }, features.columns());
   }
 
   [[nodiscard]] Index size() const { return rows_.rows(); }
@@ -58,6 +63,9 @@ class Points {
     return may_be_zero && (is_zero(i) || others.is_zero(j)) ? -1 : score;
   }
 
+  /// No score exceeds the dot product of its rows in float plus both their biases.
+  [[nodiscard]] float bias(Index i) const { return biases_.data()[i]; }
+
   [[nodiscard]] float similarity(float score) const {
     if (metric_ == Metric::cosine) return std::max(1 + score, -1.0F);
     const auto wide = static_cast<double>(score);
@@ -74,7 +82,7 @@ class Points {
 
   /// Not finite if an entry is not. Floats cannot overflow it, but doubles need scaling.
   template <class T>
-  CANDOR_NOINLINE static double length_of(VectorView<const T> row) {
+  CANDOR_NOINLINE CANDOR_FLATTEN static double length_of(VectorView<const T> row) {
     double scale = 1;
     if constexpr (sizeof(T) > sizeof(float)) {
       double largest = 0x1p-1000;
@@ -83,55 +91,60 @@ class Points {
       }
       scale = std::ldexp(1.0, -std::clamp(std::ilogb(largest), -1000, 1000));
     }
-    std::array<double, 4> sums{};
-    const auto square = [&](Index j) {
-      const double x = static_cast<double>(row[j]) * scale;
-      return x * x;
+    using Wide = typename S::template With<double>;
+    const auto add_square = [&](Lanes<Wide> x, Lanes<Wide> sum) {
+      return fma(x * scale, x * scale, sum);
     };
-    Index j = 0;
-    for (; j + 4 <= row.size(); j += 4) {
-      unrolled<4>([&](auto n) { sums[n] += square(j + Index{n}); });
-    }
-    for (; j < row.size(); ++j) sums[0] += square(j);
-    return std::sqrt((sums[0] + sums[1]) + (sums[2] + sums[3])) / scale;
+    const double square =
+        accumulate<Wide>(divide_up(row.size(), Wide::width), [&](Index r, Lanes<Wide> sum) {
+          const Index j = r * Wide::width;
+          if (row.stride() == 1 && j + Wide::width <= row.size()) {
+            return add_square(Wide::load(&row[j]), sum);
+          }
+          return add_square(Wide::generate([&](Index lane) {
+                              return j + lane < row.size() ? static_cast<double>(row[j + lane]) : 0;
+                            }),
+                            sum);
+        });
+    return std::sqrt(square) / scale;
   }
 
   template <class T>
-  CANDOR_NOINLINE void copy_row(VectorView<const T> row, double factor, float* target) const {
+  CANDOR_NOINLINE void take(VectorView<const T> row, Index i) {
+    const double length = VectorView{lengths_}[i];
+    const double factor = 1 / (metric_ == Metric::cosine && length > 0 ? length : unit_);
+    float* target = &rows_.view()(i, 0);
     // Adding 0 turns -0 into 0, so that equal rows have equal bits.
     for (Index j = 0; j < row.size(); ++j) {
       target[j] = static_cast<float>(static_cast<double>(row[j]) * factor) + 0.0F;
     }
     std::fill(target + row.size(), target + rows_.columns(), 0.0F);
+    // A lane's sum has a term per register.
+    const double share =
+        4 * rounding(rows_.registers()) - (metric_ == Metric::inner_product ? 0 : 0.5);
+    VectorView{biases_}[i] = static_cast<float>(share * (length * factor) * (length * factor));
   }
 
   [[nodiscard]] double choose_unit() const {
     double top = 0;
     for (const double length : lengths_) top = std::isfinite(length) ? std::max(top, length) : top;
-    return metric_ == Metric::cosine || top == 0
-               ? 1
-               : std::ldexp(1.0, std::max(std::ilogb(top) - 40, -1000));
+    return top == 0 ? 1 : std::ldexp(1.0, std::max(std::ilogb(top) - 40, -1000));
   }
 
-  template <class T>
-  void check_length(std::string_view name, MatrixView<const T> features, Index i) const {
-    constexpr std::string_view where = "ExactIndex";
-    const double length = VectorView{lengths_}[i];
-    if (length == 0) return;
-    if (!std::isfinite(length)) check_values(where, name, features, finite);
-    const Interval allowed = metric_ == Metric::cosine
-                                 ? Interval{'[', 1e-300, 1e300, ']'}
-                                 : Interval{'[', shortest * unit_, longest * unit_, ']'};
-    if (!allowed.contains(length)) {
-      fail(where, name, "[", i, "] has the length ", length, ", but must have 0 or one in ",
-           allowed.text(), " to be compared with the other rows in float");
-    }
+  [[nodiscard]] Interval allowed_lengths() const {
+    return metric_ == Metric::cosine ? Interval{'[', 1e-300, 1e300, ']'}
+                                     : Interval{'[', shortest * unit_, longest * unit_, ']'};
+  }
+
+  [[nodiscard]] bool in_range(double length) const {
+    return length == 0 || allowed_lengths().contains(length);
   }
 
   Metric metric_;
   double unit_;
   Rows<S> rows_;
   std::vector<double> lengths_;
+  LargeVector<float> biases_;
 };
 
 }  // namespace candor::detail

@@ -34,7 +34,8 @@ struct Places {
 template <class S, bool Mutual>
 class Scan {
  public:
-  Scan(Side<S> left, Side<S> right, TopK& best) : left_{left}, right_{right}, best_{&best} {}
+  Scan(Side<S> left, Side<S> right, FlooredTopK<S>& best)
+      : left_{left}, right_{right}, best_{&best} {}
 
   /// Both runs begin at multiples of `Codes::multiple`.
   CANDOR_NOINLINE CANDOR_FLATTEN void operator()(Places left, Places right) const {
@@ -123,8 +124,8 @@ class Scan {
                                              const Tile<Real>& bounds) const {
     for (std::size_t r = 0; r < tall; ++r) {
       const Index i = first + static_cast<Index>(r);
-      std::uint64_t hits = Integers::bits_of(bounds[r][0] >= floors_of(i, first_right)) |
-                           Integers::bits_of(bounds[r][1] >= floors_of(i, first_right + S::width))
+      std::uint64_t hits = S::bits_of(bounds[r][0] >= floors_of(i, first_right)) |
+                           S::bits_of(bounds[r][1] >= floors_of(i, first_right + S::width))
                                << S::size;
       const auto bound = std::bit_cast<std::array<float, 2 * S::size>>(bounds[r]);
       for (; hits != 0; hits &= hits - 1) {
@@ -145,7 +146,7 @@ class Scan {
 
   Side<S> left_;
   Side<S> right_;
-  TopK* best_;
+  FlooredTopK<S>* best_;
 };
 
 }  // namespace candor::detail

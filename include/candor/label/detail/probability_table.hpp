@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
@@ -11,45 +15,129 @@
 
 namespace candor::detail {
 
+/// Calls `visit(ids)` for the ids 0 ... samples - 1, in batches.
+template <class Visit>
+void in_batches(Index samples, Visit visit) {
+  constexpr Index batch = 1024;
+  std::vector<Index> ids;
+  for (Index first = 0; first < samples; first += batch) {
+    ids.resize(static_cast<std::size_t>(std::min(batch, samples - first)));
+    std::iota(ids.begin(), ids.end(), first);
+    visit(input_vector(ids));
+  }
+}
+
 /// The state of an updater that keeps a distribution over all classes per sample, at first uniform.
+///
+/// The compact form keeps a sample's likeliest classes, and the others share the rest evenly. It is
+/// used if it is asked for and is the smaller one.
 class ProbabilityTable {
  public:
-  ProbabilityTable(Index samples, Index classes)
-      : table_{samples, classes, 1 / static_cast<float>(classes)} {}
-
-  [[nodiscard]] MatrixView<const float> view() const { return table_; }
+  ProbabilityTable(std::string_view where, Index samples, Index classes,
+                   std::optional<Index> kept_classes)
+      : samples_{samples}, classes_{classes} {
+    const float even = 1 / static_cast<float>(classes);
+    if (kept_classes &&
+        checked(where, "kept_classes", *kept_classes, positive) < divide_up(classes, 2)) {
+      likeliest_.resize(samples, *kept_classes);
+      for (Index i = 0; i < samples; ++i) {
+        for (std::int32_t n = 0; n < kept(); ++n) likeliest_(i, n) = {even, n};
+      }
+    } else {
+      dense_ = Matrix<float>(samples, classes, even);
+    }
+  }
 
   void assign_one_hot(VectorView<const std::int32_t> labels) {
-    std::fill_n(table_.data(), table_.rows() * table_.columns(), 0.0F);
-    for (Index i = 0; i < labels.size(); ++i) table_(i, labels[i]) = 1;
+    std::fill_n(dense_.data(), dense_.rows() * dense_.columns(), 0.0F);
+    for (Index i = 0; i < samples_; ++i) {
+      if (kept() == 0) dense_(i, labels[i]) = 1;
+      for (Index n = 0; n < kept(); ++n) {
+        likeliest_(i, n) = {n == 0 ? 1.0F : 0.0F,
+                            static_cast<std::int32_t>((labels[i] + n) % classes_)};
+      }
+    }
   }
 
   void check_batch(std::string_view where, VectorView<const Index> ids,
                    MatrixView<const float> log_probabilities) const {
-    check_indices(where, "ids", ids, table_.rows());
-    check_shape(where, "log_probabilities", log_probabilities, {ids.size(), table_.columns()});
+    check_indices(where, "ids", ids, samples_);
+    check_shape(where, "log_probabilities", log_probabilities, {ids.size(), classes_});
   }
 
-  /// Replaces the rows `ids` by what `rule(ids as an array, revised)` writes, and tells `changed`
-  /// of each. A row that comes out as NaN changes nothing, and of the others with one id the last
-  /// counts.
-  template <class Rule, class Changed>
-  void revise(VectorView<const Index> ids, MatrixView<const float> log_probabilities, Rule rule,
-              Changed changed) {
+  /// Writes a sample's distribution to as many adjacent numbers as there are classes.
+  void read(Index sample, float* row) const {
+    if (kept() == 0) {
+      std::copy_n(&dense_(sample, 0), classes_, row);
+      return;
+    }
+    float rest = 1;
+    for (Index n = 0; n < kept(); ++n) rest -= likeliest_(sample, n).probability;
+    std::fill_n(row, classes_, std::max(rest, 0.0F) / static_cast<float>(classes_ - kept()));
+    for (Index n = 0; n < kept(); ++n) {
+      row[likeliest_(sample, n).label] = likeliest_(sample, n).probability;
+    }
+  }
+
+  template <class E>
+  void read(const E& executor, VectorView<const Index> ids, MatrixView<float> rows) const {
+    executor.for_each(
+        ids.size(), [&](Index i) { read(ids[i], &rows(i, 0)); }, divide_up(classes_, 4));
+  }
+
+  /// Replaces the rows `ids` by what `rule(revised)` writes, and tells `changed` of each. A row
+  /// that comes out as NaN changes nothing, and of the others with one id the last counts.
+  template <class E, class Rule, class Changed>
+  void revise(const E& executor, VectorView<const Index> ids,
+              MatrixView<const float> log_probabilities, Rule rule, Changed changed) {
     check_batch("update", ids, log_probabilities);
-    const IndexArray order{ids};
-    const Scratch<float> revised{ids.size(), table_.columns()};
-    rule(order.data(), revised.matrix());
+    const Scratch<float> revised{ids.size(), classes_};
+    const Scratch<Entry> chosen{ids.size(), kept()};
+    rule(revised.matrix());
+    const auto choose = [&](Index i) {
+      choose_likeliest(&revised.matrix()(i, 0), &chosen.matrix()(i, 0));
+    };
+    if (kept() > 0) executor.for_each(ids.size(), choose, classes_);
     for (Index i = 0; i < ids.size(); ++i) {
       const float* row = &revised.matrix()(i, 0);
       if (std::isnan(*row)) continue;
-      std::copy_n(row, table_.columns(), &table_(ids[i], 0));
+      if (kept() == 0) {
+        std::copy_n(row, classes_, &dense_(ids[i], 0));
+      } else {
+        std::copy_n(&chosen.matrix()(i, 0), kept(), &likeliest_(ids[i], 0));
+      }
       changed(ids[i]);
     }
   }
 
  private:
-  Matrix<float> table_;
+  struct Entry {
+    float probability;
+    std::int32_t label;
+  };
+
+  /// 0 in the dense form.
+  [[nodiscard]] Index kept() const { return likeliest_.columns(); }
+
+  /// Of equals, the lower class stays.
+  void choose_likeliest(const float* row, Entry* entries) const {
+    std::fill_n(entries, kept(), Entry{-1, 0});
+    float least = -1;
+    for (std::int32_t j = 0; j < classes_; ++j) {
+      if (!(row[j] > least)) continue;
+      Index place = kept() - 1;
+      for (; place > 0 && entries[place - 1].probability < row[j]; --place) {
+        entries[place] = entries[place - 1];
+      }
+      entries[place] = {row[j], j};
+      least = entries[kept() - 1].probability;
+    }
+  }
+
+  Index samples_;
+  Index classes_;
+  Matrix<float> dense_;
+  Matrix<Entry> likeliest_;
 };
 
 }  // namespace candor::detail

@@ -21,7 +21,7 @@ struct ReweightingKernel {
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
     const Logits<Row> z = load_logits(row, scores);
-    const auto set = load_field(row, candidates, nullptr);
+    const auto set = load_dense(row, candidates);
     const auto open = [=](const auto& j) { return set.holds(j) && z.live(j); };
     const auto size = row.sum([&](const auto& j) { return select(open(j), 1, 0); });
     const auto weight = Rule::weights(row, z, open, size);

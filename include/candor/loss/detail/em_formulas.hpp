@@ -28,82 +28,86 @@ struct FlooredPrior {
   }
 };
 
+/// The clean head's q, as the first phase has left it.
+template <class Row>
+struct KeptSoftmax {
+  typename Row::Array p;
+  typename Row::Array log_p;
+};
+
 /// The totals S_j that the proxy divides by, each a mean of q_j.
 template <class T>
 struct ProxyTotals {
   /// From here on, a q that underflows is too small a part of its total to matter.
   static constexpr double least_plain = 1e-15;
 
-  VectorView<const T> log;
-  /// 1 / S_j, or empty if some total is below `least_plain`.
-  VectorView<const T> inverse;
+  /// For `of_class`.
+  const T* log;
+  /// 1 / S_j, or null if some total is below `least_plain`.
+  const T* inverse;
 };
 
-/// The proxy q_j / S_j of a row. It takes two arrays.
-template <class Row>
-struct ProxyRow {
-  /// Only a row with next to no weight in the totals can get this far.
-  static constexpr double max_log = 60;
-
-  typename Row::Array log_total;
-  typename Row::Array value;
-
-  template <class T>
-  CANDOR_HOST_DEVICE ProxyRow(Row& row, const Softmax<Row>& q, const ProxyTotals<T>& totals)
-      : log_total{row.load_by_class(totals.log, 0)},
-        value{given(totals.inverse) ? row.load_by_class(totals.inverse, 0) : row.array()} {
-    if (given(totals.inverse)) {
-      row.each([&](const auto& j) { value[j] *= q.p(j); });
-    } else {
-      row.each(
-          [&](const auto& j) { value[j] = exp_bounded(min(q.log_p(j) - log_total[j], max_log)); });
-    }
+/// Calls `use` with the proxy q_j / S_j of a row, as a function of the class.
+template <class Row, class T>
+CANDOR_HOST_DEVICE auto with_proxy(KeptSoftmax<Row> q, const ProxyTotals<T>& totals,
+                                   const auto& use) {
+  if (totals.inverse != nullptr) {
+    return use([&](const auto& j) { return q.p[j] * Row::of_class(totals.inverse, j); });
   }
-};
+  // Only a row with next to no weight in the totals can get this far.
+  constexpr double max_log = 60;
+  return use([&](const auto& j) {
+    return exp_bounded(min(q.log_p[j] - Row::of_class(totals.log, j), max_log));
+  });
+}
 
-/// KL(a || q), or its reverse, for a proportional to the prior times the proxy.
+/// KL(a || q), or its reverse, for a proportional to the prior times the proxy. It takes two
+/// arrays.
 template <class Row>
 class PriorDivergence {
  public:
   using Real = typename Row::Real;
 
-  CANDOR_HOST_DEVICE PriorDivergence(Row& row, const Softmax<Row>& q, const ProxyRow<Row>& proxy,
+  template <class T>
+  CANDOR_HOST_DEVICE PriorDivergence(Row& row, KeptSoftmax<Row> q, const ProxyTotals<T>& totals,
                                      const FlooredPrior<Row>& prior, bool reversed)
-      : q_{q}, proxy_{proxy}, prior_{prior}, reversed_{reversed} {
-    const Real total = row.sum([&](const auto& j) { return prior.value[j] * proxy.value[j]; });
+      : q_{q}, mass_{row.array()}, tilt_{row.array()}, reversed_{reversed} {
+    const auto [total, moment] = with_proxy(q, totals, [&](const auto& proxy) {
+      return row.sums([&](const auto& j) {
+        const Real mass = prior.value[j] * proxy(j);
+        const Real tilt = prior.log[j] - Row::of_class(totals.log, j);
+        mass_[j] = mass;
+        tilt_[j] = tilt;
+        return std::array{mass, (reversed ? q.p[j] : mass) * tilt};
+      });
+    });
     inverse_total_ = 1 / total;
-    log_total_ = math::log(total);
-    value_ = row.sum([&](const auto& j) { return (reversed ? -q.p(j) : a(j)) * log_ratio(j); });
+    mean_tilt_ = moment * (reversed ? Real{1} : inverse_total_);
+    value_ = (reversed ? -1 : 1) * (mean_tilt_ - math::log(total));
   }
 
   [[nodiscard]] CANDOR_HOST_DEVICE Real value() const { return value_; }
 
   /// The derivative with respect to the logarithm of the proxy.
   [[nodiscard]] CANDOR_HOST_DEVICE Real proxy_slope(const auto& j) const {
-    return reversed_ ? a(j) - q_.p(j) : a(j) * (log_ratio(j) - value_);
+    return reversed_ ? a(j) - q_.p[j] : a(j) * (tilt_[j] - mean_tilt_);
   }
 
   /// The derivative with respect to logit j, with the totals held constant.
   [[nodiscard]] CANDOR_HOST_DEVICE Real gradient(const auto& j) const {
-    return proxy_slope(j) + (reversed_ ? -q_.p(j) * (log_ratio(j) + value_) : q_.p(j) - a(j));
+    return proxy_slope(j) + (reversed_ ? q_.p[j] * (mean_tilt_ - tilt_[j]) : q_.p[j] - a(j));
   }
 
  private:
-  [[nodiscard]] CANDOR_HOST_DEVICE Real a(const auto& j) const {
-    return prior_.value[j] * proxy_.value[j] * inverse_total_;
-  }
+  [[nodiscard]] CANDOR_HOST_DEVICE Real a(const auto& j) const { return mass_[j] * inverse_total_; }
 
-  /// log(a_j / q_j). As q cancels, it is finite for a masked class too.
-  [[nodiscard]] CANDOR_HOST_DEVICE Real log_ratio(const auto& j) const {
-    return prior_.log[j] - proxy_.log_total[j] - log_total_;
-  }
-
-  Softmax<Row> q_;
-  ProxyRow<Row> proxy_;
-  FlooredPrior<Row> prior_;
+  KeptSoftmax<Row> q_;
+  typename Row::Array mass_;
+  /// log(a_j / q_j), but for a constant. As q cancels, it is finite for a masked class too.
+  typename Row::Array tilt_;
   bool reversed_;
   Real inverse_total_;
-  Real log_total_;
+  Real mean_tilt_;
   Real value_;
 };
 
@@ -117,25 +121,26 @@ class EmPosterior {
                                  bool with_prior)
       : r_{r}, prior_{prior}, with_prior_{with_prior} {
     if (!with_prior) return;
-    const Real total = row.sum([&](const auto& j) { return r.p(j) * prior.value[j]; });
+    const Real total = row.sum([&](const auto& j) { return r.power[j] * prior.value[j]; });
     inverse_total_ = 1 / total;
-    log_total_ = math::log(total);
+    log_total_ = math::log(total * r.inverse_total);
   }
 
   [[nodiscard]] CANDOR_HOST_DEVICE Real p(const auto& j) const {
-    return with_prior_ ? r_.p(j) * prior_.value[j] * inverse_total_ : r_.p(j);
+    return with_prior_ ? r_.power[j] * prior_.value[j] * inverse_total_ : r_.p(j);
   }
 
   /// KL(q || b).
-  [[nodiscard]] CANDOR_HOST_DEVICE Real divergence_from(Row& row, const Softmax<Row>& q) const {
-    return row.sum([&](const auto& j) {
-      const Real log_b = with_prior_ ? r_.log_p(j) + (prior_.log[j] - log_total_) : r_.log_p(j);
-      return select(q.logits.live(j), q.p(j) * (q.log_p(j) - log_b), 0);
+  [[nodiscard]] CANDOR_HOST_DEVICE Real divergence_from(Row& row, KeptSoftmax<Row> q) const {
+    const Real weighted = row.sum([&](const auto& j) {
+      const Real log_b = with_prior_ ? r_.log_p(j) + prior_.log[j] : r_.log_p(j);
+      return select(is_live(q.log_p[j]), q.p[j] * (q.log_p[j] - log_b), 0);
     });
+    return weighted + log_total_;
   }
 
  private:
-  Softmax<Row> r_;
+  const Softmax<Row>& r_;
   FlooredPrior<Row> prior_;
   bool with_prior_;
   Real inverse_total_ = 1;

@@ -7,26 +7,12 @@
 #include "candor/core/evaluation.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
+#include "candor/loss/detail/planned_rows.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
-#include "candor/loss/detail/row_plan.hpp"
 #include "candor/loss/detail/softmax.hpp"
 #include "candor/loss/detail/term.hpp"
 
 namespace candor::detail {
-
-/// What a formula makes of a row: its value, then its terms and counters; and `gradient(j)`, the
-/// value's derivative with respect to logit j.
-template <class Real, std::size_t N, class Gradient>
-struct RowResult {
-  std::array<Real, N> statistics;
-  Gradient gradient;
-};
-
-template <class Real, std::size_t N, class Gradient>
-CANDOR_HOST_DEVICE RowResult<Real, N, Gradient> row_result(const std::array<Real, N>& statistics,
-                                                           Gradient gradient) {
-  return {statistics, gradient};
-}
 
 /// Runs a formula on a row, and applies to it all that is the same for every loss.
 template <class L, class Z, class G, class TargetField, class CandidateField>
@@ -49,25 +35,31 @@ struct LossKernel {
     auto total = outer.array();
     for (Index side = 0; side < plan.sides; ++side) {
       Row row = outer;
-      const auto target = load_field(row, targets, plan.order(side));
-      const auto set = load_field(row, candidates, plan.order(side));
-      const auto result = loss.formula(row, z, Truth<decltype(target), decltype(set)>{target, set});
-      unrolled<count>([&](auto s) {
-        const double unusable = s < count - L::counters ? not_a_number : 0;
-        row.store(statistics.row(side * Index{count} + Index{s}),
-                  select(z.usable(), result.statistics[s], unusable));
-      });
-      if (!given(gradient)) continue;
-
-      plan.gradient_part(row, side, z.usable() && is_finite(result.statistics[0]))
-          .add(row, total, result.gradient);
+      const auto target = plan.load(row, targets, side);
+      const auto set = plan.load(row, candidates, side);
+      const auto finish = [&](const std::array<typename Row::Real, count>& values,
+                              const auto& derivative) {
+        unrolled<count>([&](auto s) {
+          const double unusable = s < count - L::counters ? not_a_number : 0;
+          row.store(statistics.row(side * Index{count} + Index{s}),
+                    select(z.usable(), values[s], unusable));
+        });
+        if (!given(gradient)) return;
+        plan.gradient_part(row, side, z.usable() && is_finite(values[0]))
+            .add(row, total, derivative);
+      };
+      loss.formula(row, z, Truth<decltype(target), decltype(set)>{target, set}, finish);
     }
     if (given(gradient)) outer.store(gradient, total);
   }
 };
 
-/// Makes a `Loss` of a class with `formula(row, logits, truth)`, which returns a `RowResult` and
-/// makes at most `arrays` arrays. The class overrides the defaults below where they do not fit.
+/// Makes a `Loss` of a class with `formula(row, logits, truth, finish)`, which makes at most
+/// `arrays` arrays. The class overrides the defaults below where they do not fit.
+///
+/// A formula ends by calling `finish` with an array of its value, terms and counters, and with the
+/// value's derivative as a function of the class. To return that function instead would copy all
+/// that it refers to, which g++ does in memory.
 template <class Derived>
 class RowLoss {
  public:
@@ -83,18 +75,18 @@ class RowLoss {
                                             const EvaluateOptions<ComputeType<Z>>& options) const {
     using T = ComputeType<Z>;
     const auto& loss = static_cast<const Derived&>(*this);
-    const PlannedRows<T> rows{supervision, shape_of(logits), options};
+    const PlannedRows<T> rows{executor, supervision, shape_of(logits), options};
     const RowPlan<T>& plan = rows.plan();
     loss.check_logits(executor, logits, plan);
 
-    const auto targets = source_of<Field::targets>(supervision, plan);
-    const auto candidates = source_of<Field::candidates>(supervision, plan);
+    const auto targets = source_of<Field::targets>(supervision);
+    const auto candidates = source_of<Field::candidates>(supervision);
     using Kernel = LossKernel<Derived, Z, G, decltype(targets), decltype(candidates)>;
     const Scratch<T> statistics{plan.sides * Index{Kernel::count}, logits.rows()};
     executor.for_each_row(
         logits, Kernel{loss, logits, targets, candidates, plan, gradient, statistics.matrix()});
     return rows.template reduce<typename Derived::Terms, Kernel::count, Derived::counters>(
-        statistics.matrix(), options);
+        executor, statistics.matrix(), options);
   }
 
   static void check_logits(const auto& /*executor*/, const auto& /*logits*/, const auto& /*plan*/) {
@@ -102,12 +94,12 @@ class RowLoss {
 
  private:
   /// The field itself if it is given, and else the labels, which stand in for it.
-  template <Field Wanted, class S, class T>
-  static auto source_of(const S& supervision, const RowPlan<T>& plan) {
+  template <Field Wanted, class S>
+  static auto source_of(const S& supervision) {
     if constexpr (!contains(Derived::needs, Wanted)) {
       return Unused{};
     } else if constexpr (!Has<S, Wanted>) {
-      return plan.labels;
+      return FromLabels{};
     } else if constexpr (Wanted == Field::targets) {
       return supervision.targets;
     } else {
@@ -124,11 +116,11 @@ class SoftmaxLoss : public RowLoss<Derived> {
   static constexpr int arrays = 2;
 
   template <class Row, class Known>
-  CANDOR_HOST_DEVICE auto formula(Row& row, const Logits<Row>& logits, const Known& truth) const {
+  CANDOR_HOST_DEVICE void formula(Row& row, const Logits<Row>& logits, const Known& truth,
+                                  const auto& finish) const {
     const Softmax<Row> softmax{row, logits};
     const auto term = static_cast<const Derived&>(*this).term(row, softmax, truth);
-    return row_result(std::array{term.value},
-                      [=](const auto& j) { return term.gradient(softmax, j); });
+    finish(std::array{term.value}, [&](const auto& j) { return term.gradient(softmax, j); });
   }
 };
 

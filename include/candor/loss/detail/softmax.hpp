@@ -30,15 +30,14 @@ struct Softmax {
 
   CANDOR_HOST_DEVICE Softmax(Row& row, const Logits<Row>& row_logits, Real row_scale = 1)
       : logits{row_logits}, scale{row_scale}, power{row.array()} {
-    // Summing the peaks apart keeps 1 - p and log p accurate when one class has nearly everything.
-    const auto [below, peaks] = row.sums([&](const auto& j) {
+    const auto [total, below] = row.sums([&](const auto& j) {
       const Real shifted = (logits.z[j] - logits.peak) * scale;
-      const Real value = exp_bounded(shifted);
-      const auto is_peak = shifted == 0;
+      const Real value = exp_non_positive(shifted);
       power[j] = value;
-      return std::array{select(is_peak, 0, value), select(is_peak, 1, 0)};
+      return std::array{value, select(shifted < 0, value, 0)};
     });
-    rest = below + (peaks - 1);
+    // Leaving the peak out keeps 1 - p and log p accurate when one class has nearly everything.
+    rest = select(total < 2, below, total - 1);
     inverse_total = 1 / (1 + rest);
     log_total = log1p_bounded(rest);
   }

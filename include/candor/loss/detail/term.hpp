@@ -29,19 +29,19 @@ struct Term {
 
   /// The derivative with respect to the softmax's input.
   [[nodiscard]] CANDOR_HOST_DEVICE Real gradient(const auto& softmax, const auto& j) const {
-    return fma(softmax.p(j), -total_slope, slope(j));
+    return fma(softmax.power[j], -total_slope * softmax.inverse_total, slope(j));
   }
 };
 
 template <class Real, class Slope>
-CANDOR_HOST_DEVICE Term<Real, Slope> make_term(Real value, Real total_slope, Slope slope) {
+CANDOR_HOST_DEVICE Term<Real, Slope> make_term(Real value, Real total_slope, const Slope& slope) {
   return {value, total_slope, slope};
 }
 
 template <class Real, class A, class B>
 CANDOR_HOST_DEVICE auto operator+(const Term<Real, A>& a, const Term<Real, B>& b) {
   return make_term(a.value + b.value, a.total_slope + b.total_slope,
-                   [=](const auto& j) { return a.slope(j) + b.slope(j); });
+                   [f = a.slope, g = b.slope](const auto& j) { return f(j) + g(j); });
 }
 
 /// `weight` times a term; 0 for the weight 0, even if the term is not finite.
@@ -49,7 +49,7 @@ template <class Real, class Slope>
 CANDOR_HOST_DEVICE auto weighted(std::type_identity_t<Real> weight, const Term<Real, Slope>& term) {
   const auto times = [=](Real x) { return select(weight == 0, 0, weight * x); };
   return make_term(times(term.value), times(term.total_slope),
-                   [=](const auto& j) { return times(term.slope(j)); });
+                   [times, f = term.slope](const auto& j) { return times(f(j)); });
 }
 
 /// `top` over `bottom`, with 0 / 0 = 0.
@@ -60,8 +60,9 @@ CANDOR_HOST_DEVICE auto quotient(const Term<Real, A>& top, const Term<Real, B>& 
   const auto derive = [=](Real of_top, Real of_bottom) {
     return fma(value, -of_bottom, of_top) * inverse;
   };
-  return make_term(value, derive(top.total_slope, bottom.total_slope),
-                   [=](const auto& j) { return derive(top.slope(j), bottom.slope(j)); });
+  return make_term(
+      value, derive(top.total_slope, bottom.total_slope),
+      [derive, f = top.slope, g = bottom.slope](const auto& j) { return derive(f(j), g(j)); });
 }
 
 /// The sum of t_j f(p_j), where `f` maps a `Probability` to a `ValueAndSlope`. It takes one array.
@@ -72,8 +73,8 @@ CANDOR_HOST_DEVICE auto expectation(Row& row, const Softmax<Row>& softmax, const
   auto slopes = row.array();
   const auto [value, total_slope] = row.sums([&](const auto& j) {
     const auto point = f(softmax.at(softmax.logits.z[j], softmax.power[j]));
-    const Real slope = select(target.holds(j), target[j] * point.slope, 0);
-    const Real share = select(target.holds(j), target[j] * point.value, 0);
+    const Real slope = target.times(j, point.slope);
+    const Real share = target.times(j, point.value);
     slopes[j] = slope;
     return std::array{share, slope};
   });
@@ -106,7 +107,9 @@ CANDOR_HOST_DEVICE auto surprise_of_set(Row& row, const Softmax<Row>& softmax, K
   const Softmax<Row> within = softmax.restricted(row, keep);
   const Real surprise = -softmax.log_of(within.logits.peak) - within.log_total;
   return make_term<Real>(select(within.logits.usable(), max(surprise, 0), infinity), -1,
-                         [=](const auto& j) { return -within.p(j); });
+                         [power = within.power, factor = -within.inverse_total](const auto& j) {
+                           return factor * power[j];
+                         });
 }
 
 /// -log p, the function behind cross-entropy.

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "candor/core/neighbour_graph.hpp"
+#include "candor/core/random.hpp"
+#include "candor/cpu/neighbours/meeting.hpp"
+
+namespace candor::detail {
+
+/// The true neighbours of a few random rows, by which to judge a graph. They never enter it, or the
+/// sample would be better than the rest.
+template <class S>
+class RecallSample {
+ public:
+  /// `k` is at least 1, and below the number of rows.
+  template <class E>
+  RecallSample(const E& executor, const Points<S>& points, Index k, Random random)
+      : population_{points.size()},
+        rows_{draw(points.size(), std::max<Index>(min_rows, min_matches / k), random)},
+        truth_{executor, std::ssize(rows_), k} {
+    const Index share = divide_up(points.size(), executor.concurrency());
+    std::vector<TopK<S>> found;
+    for (Index first = 0; first < points.size(); first += share) {
+      found.emplace_back(executor, truth_.rows(), k);
+    }
+    for_each_run(executor, points.size(), share, [&](Index first, Index count) {
+      search(points, first, first + count, VectorView{found}[first / share]);
+    });
+    for (const TopK<S>& part : found) {
+      for (Index i = 0; i < truth_.rows(); ++i) {
+        for (Index n = 0; n < k && part(i, n).id != Twins::none; ++n) truth_.offer(i, part(i, n));
+      }
+    }
+  }
+
+  /// Scores are compared, not ids, so any of several tied rows will do.
+  [[nodiscard]] SearchReport judge(const TopK<S>& best) const {
+    const Index k = truth_.k();
+    double sum = 0;
+    double squares = 0;
+    for (Index i = 0; i < truth_.rows(); ++i) {
+      Index hits = 0;
+      for (Index n = 0; n < k; ++n) {
+        hits += best(VectorView{rows_}[i], hits).score == truth_(i, n).score ? 1 : 0;
+      }
+      const double recall = static_cast<double>(hits) / static_cast<double>(k);
+      sum += recall;
+      squares += recall * recall;
+    }
+    const auto count = static_cast<double>(rows_.size());
+    const double mean = sum / count;
+    const double unsampled = 1 - count / static_cast<double>(population_);
+    const double variance = std::max(squares / count - mean * mean, 0.0);
+    return {SearchKind::approximate, mean, std::sqrt(unsampled * variance / (count - 1))};
+  }
+
+ private:
+  static constexpr Index min_rows = 256;
+  static constexpr Index min_matches = 3072;
+
+  /// One row from each of `count` equal stretches.
+  static std::vector<RowId> draw(Index rows, Index count, Random random) {
+    count = std::min(count, rows);
+    std::vector<RowId> drawn(static_cast<std::size_t>(count));
+    for (Index i = 0; i < count; ++i) {
+      const Index first = i * rows / count;
+      VectorView{drawn}[i] =
+          static_cast<RowId>(first + random.below((i + 1) * rows / count - first));
+    }
+    return drawn;
+  }
+
+  void search(const Points<S>& points, Index begin, Index end, TopK<S>& found) const {
+    constexpr Index block = 256;
+    Meeting<S> meeting{points};
+    std::vector<RowId> hosts;
+    for (Index first = begin; first < end; first += block) {
+      hosts.resize(static_cast<std::size_t>(std::min(block, end - first)));
+      std::iota(hosts.begin(), hosts.end(), static_cast<RowId>(first));
+      meeting.across(rows_, hosts);
+      for (Index i = 0; i < found.rows(); ++i) {
+        meeting.offer(i, VectorView{rows_}[i], std::ssize(hosts), found, i);
+      }
+    }
+  }
+
+  Index population_;
+  std::vector<RowId> rows_;
+  TopK<S> truth_;
+};
+
+}  // namespace candor::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+#include "candor/index/approximate_index.hpp"
+#include "candor/index/exact_index.hpp"
+
+namespace candor {
+
+struct AutoIndexOptions {
+  /// As in `ApproximateIndexOptions`, but a recall of 1 makes every search exact.
+  Metric metric = ApproximateIndexOptions{}.metric;
+  double recall = ApproximateIndexOptions{}.recall;
+  std::uint64_t seed = 0;
+  /// At least 0: up to this many rows, the search is exact.
+  Index exact_rows = 30'000;
+};
+
+/// The default `FeatureIndex`: exact for few rows, and approximate for many. If the recall is not
+/// reached in about the time of an exact search, it finishes with one.
+class AutoIndex {
+ public:
+  AutoIndex() = default;
+  explicit AutoIndex(AutoIndexOptions options) : options_{options} {
+    detail::checked("AutoIndex", "recall", options.recall, detail::positive_fraction);
+    detail::checked("AutoIndex", "exact_rows", options.exact_rows, detail::non_negative);
+  }
+
+  [[nodiscard]] const AutoIndexOptions& options() const { return options_; }
+
+  /// Each row's `k` nearest others, starting from `graph` if that is an earlier graph of as many
+  /// rows. The report says which search gave them.
+  template <Executor E, MatrixLike Features>
+  SearchReport build_graph(const E& executor, const Features& features, Index k,
+                           NeighbourGraph& graph) const {
+    const auto view = detail::input_matrix(features);
+    detail::check_search<E>("build_graph", "features", view, k);
+    if (view.rows() > options_.exact_rows && options_.recall < 1) {
+      // The exact search spends about so many times less on a pair.
+      constexpr double advantage = 8;
+      const double budget = detail::pairs_among(view.rows()) / advantage;
+      const SearchReport report = E::Descent::build_graph(
+          executor, view, k, {options_.metric, options_.recall, options_.seed, budget}, graph);
+      if (report.reaches(options_.recall)) return report;
+    }
+    return exact().build_graph(executor, view, k, graph);
+  }
+
+  /// As for `ExactIndex`: queries are always exact.
+  template <Executor E, MatrixLike Features>
+  [[nodiscard]] auto prepare(const E& executor, const Features& features) const {
+    return exact().prepare(executor, features);
+  }
+
+ private:
+  [[nodiscard]] ExactIndex exact() const { return ExactIndex{{options_.metric}}; }
+
+  AutoIndexOptions options_;
+};
+
+}  // namespace candor
