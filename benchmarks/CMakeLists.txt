@@ -1,10 +1,10 @@
 candor_need_benchmark()
 
-add_executable(candor_benchmarks label_benchmarks.cpp loss_benchmarks.cpp math_benchmarks.cpp pals_benchmarks.cpp)
+add_executable(candor_benchmarks knn_benchmarks.cpp label_benchmarks.cpp loss_benchmarks.cpp math_benchmarks.cpp
+                                 pals_benchmarks.cpp scale_benchmarks.cpp)
+candor_compile_together(candor_benchmarks 6)
 target_link_libraries(candor_benchmarks PRIVATE candor_own benchmark::benchmark_main)
 
-add_executable(candor_knn_benchmarks knn_benchmarks.cpp)
-target_link_libraries(candor_knn_benchmarks PRIVATE candor_own benchmark::benchmark_main)
 if(CANDOR_BUILD_EXAMPLES)
   add_executable(candor_knn_data knn_data.cpp)
   target_link_libraries(candor_knn_data PRIVATE candor_trainer)

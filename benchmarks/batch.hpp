@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -8,6 +9,8 @@
 
 #include <benchmark/benchmark.h>
 #include <candor/candor.hpp>
+
+#include "table_file.hpp"
 
 namespace bench {
 
@@ -18,18 +21,29 @@ using candor::Matrix;
 struct Batch {
   Matrix<float> logits;
   Matrix<float> output;
+  /// A second head.
+  Matrix<float> noisy;
+  Matrix<float> noisy_output;
+  double value = 0;
   std::vector<Index> ids;
   std::vector<Index> labels;
   Matrix<std::uint8_t> candidates;
   Matrix<float> targets;
 
   Batch(Index rows, Index classes)
-      : logits(rows, classes), output(rows, classes), ids(static_cast<std::size_t>(rows)) {
+      : logits(rows, classes),
+        output(rows, classes),
+        noisy(rows, classes),
+        noisy_output(rows, classes),
+        ids(static_cast<std::size_t>(rows)) {
     candor::Random random{1};
     std::iota(ids.begin(), ids.end(), 0);
     for (Index i = 0; i < rows; ++i) {
       labels.push_back(random.below(classes));
-      for (Index j = 0; j < classes; ++j) logits(i, j) = static_cast<float>(3 * random.normal());
+      for (Index j = 0; j < classes; ++j) {
+        logits(i, j) = static_cast<float>(3 * random.normal());
+        noisy(i, j) = static_cast<float>(3 * random.normal());
+      }
     }
     const candor::FixedCandidates sets{
         candor::candidate_noise(candor::par, labels, classes, {.q = 0.1})};
@@ -40,12 +54,31 @@ struct Batch {
   [[nodiscard]] auto partial() const {
     return candor::Supervision{candor::Targets{targets}, candor::Candidates{candidates}};
   }
+
+  /// For the peers.
+  void write(const std::filesystem::path& folder) const {
+    write_table(folder / "logits", logits);
+    write_table(folder / "noisy", noisy);
+    write_table(folder / "labels", Matrix<Index>{candor::MatrixView{labels, logits.rows(), 1}});
+    write_table(folder / "targets", targets);
+    write_table(folder / "candidates", candidates);
+    write_table(folder / "value", Matrix<float>{{static_cast<float>(value)}});
+    write_table(folder / "gradient", output);
+    write_table(folder / "noisy_gradient", noisy_output);
+  }
 };
 
 /// Registers `name/ROWSxCLASSES/{seq,par}`. `prepare(executor, batch)` returns the call to time.
 template <class Prepare>
 void add(const std::string& name, Prepare prepare) {
-  for (const auto& shape : {std::pair{256, 2}, {256, 10}, {256, 100}, {4096, 1000}, {64, 10'000}}) {
+  for (const auto& shape : {std::pair{256, 2},
+                            {256, 10},
+                            {256, 32},
+                            {256, 64},
+                            {256, 100},
+                            {1024, 100},
+                            {4096, 1000},
+                            {64, 10'000}}) {
     const auto on = [&](const auto& executor, const char* executor_name) {
       const auto run = [=](benchmark::State& state) {
         Batch batch{shape.first, shape.second};
@@ -55,6 +88,7 @@ void add(const std::string& name, Prepare prepare) {
           benchmark::ClobberMemory();
         }
         state.SetItemsProcessed(state.iterations() * shape.first * shape.second);
+        if (!data_folder().empty()) batch.write(data_folder());
       };
       const std::string full = name + '/' + std::to_string(shape.first) + 'x' +
                                std::to_string(shape.second) + '/' + executor_name;

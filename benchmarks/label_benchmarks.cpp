@@ -56,7 +56,7 @@ bool add_updates() {
   return true;
 }
 
-const bool registered = add_updates();
+const bool updates_added = add_updates();
 
 }  // namespace
 }  // namespace bench

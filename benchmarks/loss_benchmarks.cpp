@@ -11,9 +11,8 @@ namespace {
 template <class Loss, class Supervise>
 void add_loss(const std::string& name, Loss loss, Supervise supervise) {
   add_call("loss/" + name, [=](const auto& executor, Batch& batch) {
-    double value =
+    batch.value =
         candor::evaluate(executor, loss, batch.logits, supervise(batch), batch.output).value;
-    benchmark::DoNotOptimize(value);
   });
 }
 
@@ -47,15 +46,12 @@ bool add_losses() {
            candor::Evidential{{.activation = candor::Activation::softplus, .kl_weight = 1}},
            partial);
 
-  add("loss/em", [](const auto& executor, Batch& batch) {
-    return [=, &batch, noisy = batch.logits, of_noisy = batch.output]() mutable {
-      const candor::Supervision known{candor::Labels{batch.labels}, candor::Prior{batch.targets}};
-      double value =
-          candor::evaluate(executor, candor::EmObjective{}, candor::Heads{batch.logits, noisy},
-                           known, candor::Heads{batch.output, of_noisy})
-              .value;
-      benchmark::DoNotOptimize(value);
-    };
+  add_call("loss/em", [](const auto& executor, Batch& batch) {
+    const candor::Supervision known{candor::Labels{batch.labels}, candor::Prior{batch.targets}};
+    batch.value =
+        candor::evaluate(executor, candor::EmObjective{}, candor::Heads{batch.logits, batch.noisy},
+                         known, candor::Heads{batch.output, batch.noisy_output})
+            .value;
   });
 
   // The floor: reading the logits and writing as many numbers. It negates them so that it stays a
@@ -71,7 +67,7 @@ bool add_losses() {
   return true;
 }
 
-const bool registered = add_losses();
+const bool losses_added = add_losses();
 
 }  // namespace
 }  // namespace bench

@@ -51,7 +51,7 @@ bool add_functions() {
   return true;
 }
 
-const bool registered = add_functions();
+const bool functions_added = add_functions();
 
 }  // namespace
 }  // namespace bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
@@ -10,6 +11,12 @@
 // Tables that pass between the benchmarks and compare.py on one machine: the numbers of rows and of
 // columns as int64, and then the entries row by row.
 namespace bench {
+
+/// Where they lie, or nothing if compare.py is not the caller.
+inline std::filesystem::path data_folder() {
+  const char* folder = std::getenv("CANDOR_BENCHMARK_DATA");  // NOLINT(concurrency-mt-unsafe)
+  return folder != nullptr ? folder : "";
+}
 
 template <class T>
 std::streamsize bytes_in(const candor::Matrix<T>& table) {
@@ -28,11 +35,12 @@ void write_table(const std::filesystem::path& path, const candor::Matrix<T>& tab
   std::filesystem::rename(draft, path);
 }
 
-inline candor::Matrix<float> read_table(const std::filesystem::path& path) {
+template <class T = float>
+candor::Matrix<T> read_table(const std::filesystem::path& path) {
   std::array<candor::Index, 2> shape{};
   std::ifstream file{path, std::ios::binary};
   file.read(reinterpret_cast<char*>(shape.data()), sizeof shape);
-  candor::Matrix<float> table(shape[0], shape[1]);
+  candor::Matrix<T> table(shape[0], shape[1]);
   file.read(reinterpret_cast<char*>(table.data()), bytes_in(table));
   if (!file) throw std::runtime_error{"cannot read " + path.string()};
   return table;

@@ -1,0 +1,100 @@
+"""For compare.py: takes the number of repeats and the names, and prints a JSON result for each."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from programs import DATA, HERE, PEERS, THREADS, Result, run_candor, timed
+from tables import read_table
+from torch import nn
+from torch_losses import LOSSES, read_batch, value_and_gradients
+
+
+def mean_seconds(call: Callable[[], object]) -> float:
+    """As Google Benchmark has it: the mean over half a second, after warming up."""
+    for _ in range(3):
+        call()
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < 0.5:
+        times.append(timed(call)[0])
+    return statistics.mean(times)
+
+
+@cache
+def libtorch_peer() -> Path:
+    source, program = HERE / "libtorch_peer.cpp", PEERS / f"libtorch_peer-{torch.__version__}"
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        root = Path(torch.__file__).parent
+        command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", str(source), f"-o{program}"]
+        command += [f"-I{HERE.parent}/include", f"-I{root}/include", f"-L{root}/lib"]
+        subprocess.run([*command, f"-Wl,-rpath,{root}/lib", "-ltorch_cpu", "-lc10"], check=True)
+    return program
+
+
+@cache
+def network_seconds(rows: int, classes: int) -> float:
+    """The rest of a training step, in PyTorch: the trainer's network forward and back, and SGD."""
+    layers: list[nn.Module] = []
+    for width in (784, 300, 300):
+        layers += [nn.Linear(width, 300), nn.ReLU(), nn.BatchNorm1d(300)]
+    network = nn.Sequential(*layers, nn.Linear(300, classes))
+    optimizer = torch.optim.SGD(network.parameters(), lr=1e-6, momentum=0.9)
+    inputs, gradient = torch.rand(rows, 784), torch.randn(rows, classes) / rows
+
+    def step() -> None:
+        optimizer.zero_grad()
+        network(inputs).backward(gradient)
+        optimizer.step()
+
+    return statistics.median(mean_seconds(step) for _ in range(3))
+
+
+def check(name: str, expected: list[torch.Tensor]) -> None:
+    for part, right in zip(("value", "gradient", "noisy_gradient"), expected, strict=False):
+        error = (torch.from_numpy(read_table(DATA / part, np.float32)) - right).abs().max()
+        if not error <= 1e-4 * right.abs().max():
+            sys.exit(f"{name}: Candor's {part} is {error:.3g} off PyTorch's in double")
+
+
+def compare(name: str, repeats: int) -> Result:
+    _, kind, shape = name.split("/")
+    loss, heads = LOSSES[kind], 2 if kind == "em" else 1
+    run_candor(f"{name}/par")
+    check(name, value_and_gradients(loss, read_batch(DATA, torch.float64), heads))
+    batch = read_batch(DATA, torch.float32)
+    compiled = torch.compile(loss, dynamic=False)
+    libtorch = [str(libtorch_peer()), kind, str(DATA), str(THREADS)]
+    # LibTorch checks itself against what Candor's last run has left, so that must be this loss.
+    contestants: dict[str, Callable[[], float]] = {
+        "copy": lambda: run_candor(f"copy/{shape}/par")["seconds"],
+        "sequential": lambda: run_candor(f"{name}/seq")["seconds"],
+        "candor": lambda: run_candor(f"{name}/par")["seconds"],
+        "libtorch": lambda: float(subprocess.check_output(libtorch)),
+        "eager": lambda: mean_seconds(lambda: value_and_gradients(loss, batch, heads)),
+        "compiled": lambda: mean_seconds(lambda: value_and_gradients(compiled, batch, heads)),
+    }
+    runs = [{who: run() for who, run in contestants.items()} for _ in range(repeats)]
+    seconds = {who: statistics.median(run[who] for run in runs) for who in contestants}
+    seconds["network"] = network_seconds(*batch.logits.shape)
+    best = min(("eager", "compiled"), key=lambda who: seconds[who])
+    times = ", ".join(f"{who} {1e6 * value:.1f}" for who, value in seconds.items())
+    print(f"{name}: {seconds[best] / seconds['candor']:.1f}x; in µs {times}", file=sys.stderr)
+    return {
+        "name": name,
+        "peer": f"PyTorch {torch.__version__.split('+')[0]} {best}",
+        "peer_seconds": seconds[best],
+        **{f"{who}_seconds": value for who, value in seconds.items()},
+    }
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(THREADS)
+    for case in sys.argv[2:]:
+        print(json.dumps(compare(case, int(sys.argv[1]))))
