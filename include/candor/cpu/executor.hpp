@@ -12,24 +12,10 @@
 #include "candor/cpu/neighbours/descent.hpp"
 #include "candor/cpu/neighbours/exact_search.hpp"
 #include "candor/cpu/row.hpp"
+#include "candor/cpu/sharing.hpp"
 #include "candor/cpu/simd.hpp"
 
 namespace candor::detail {
-
-/// A borrowed `void(Index)`, so that a thread pool's templates are compiled once, not per kernel.
-class TaskRef {
- public:
-  template <class Task>
-  explicit TaskRef(const Task* task)
-      : task_{task},
-        call_{[](const void* erased, Index i) { (*static_cast<const Task*>(erased))(i); }} {}
-
-  void operator()(Index i) const { call_(task_, i); }
-
- private:
-  const void* task_;
-  void (*call_)(const void*, Index);
-};
 
 /// Runs kernels with the instruction set `Isa` on the threads of `Threads`.
 ///
@@ -149,12 +135,6 @@ class CpuExecutor : Threads {
   static constexpr Index numbers_per_chunk = 2 * numbers_per_block;
   static constexpr Index max_chunks = 64;
 
-  struct Split {
-    Index count;
-    Index block;
-    Index workers;
-  };
-
   [[nodiscard]] Split split(Index count, Index cost, Index multiple) const {
     const Index least =
         divide_up(numbers_per_block, std::max<Index>(cost, 1) * multiple) * multiple;
@@ -165,17 +145,16 @@ class CpuExecutor : Threads {
     return {count, std::max(least, even), workers};
   }
 
-  /// Workers claim blocks as they come free, so one that starts late holds nobody up.
   template <class Work>
   void run(Split split, const Work& work) const {
     if (split.count <= 0) return;
     if (split.workers == 1) return work(0, 0, split.count);
-    std::atomic<Index> next{0};
+    const Shares shares{split};
     const auto claim_blocks = [&](Index worker) {
-      for (;;) {
-        const Index begin = next.fetch_add(split.block, std::memory_order_relaxed);
-        if (begin >= split.count) return;
-        work(worker, begin, std::min(begin + split.block, split.count));
+      for (Index owner = worker;;) {
+        const auto [begin, end] = shares.claim(worker, owner);
+        if (begin >= end) return;
+        work(worker, begin, end);
       }
     };
     Threads::run(split.workers, TaskRef{&claim_blocks});

@@ -225,11 +225,13 @@ struct ClassesAcrossLanes {
     }
   }
 
+  /// It leaves out the first `skipped` registers.
   template <class U>
   CANDOR_NOINLINE CANDOR_FLATTEN static void store(const MatrixView<U>& target, RowRange range,
-                                                   const Real* array) {
+                                                   const Real* array, Index skipped = 0) {
     const VectorView<U> row = target.row(range.first);
-    Index j = 0;
+    Index j = skipped * S::width;
+    array += skipped;
     if (row.stride() == 1) {
       for (; j + S::width <= row.size(); j += S::width) S::store(row.data() + j, *array++);
       if (j < row.size()) S::store_first(row.data() + j, row.size() - j, *array);

@@ -5,6 +5,7 @@
 #include <cassert>
 #include <cstddef>
 #include <tuple>
+#include <type_traits>
 
 #include "candor/core/view.hpp"
 #include "candor/cpu/layouts.hpp"
@@ -91,6 +92,29 @@ class CpuRow {
   void store(const MatrixView<U>& target, Array values) const {
     Layout::store(target, range_, values.slots);
     expect(target);
+  }
+
+  /// Sets `values` to `value(j)`, which may read them. With a `target`, the outcome goes there
+  /// instead, for the most part directly, and `values` are lost.
+  template <class U, class Value>
+  void write(Array values, const MatrixView<U>* target, Value value) const {
+    using T = typename Real::Scalar;
+    if constexpr (Layout::rows == 1 && std::is_same_v<U, T>) {
+      constexpr Index width = Layout::classes_per_register;
+      const bool adjacent = target != nullptr && target->column_stride() == 1;
+      const Index direct = adjacent ? target->columns() / width : 0;
+      T* const spare = reinterpret_cast<T*>(values.slots);
+      T* const start = adjacent ? &(*target)(range_.first, 0) : spare;
+      each([&](const Class& j) {
+        Layout::Backend::store((j.slot < direct ? start : spare) + j.slot * width, value(j));
+      });
+      if (target == nullptr) return;
+      Layout::store(*target, range_, values.slots, direct);
+      expect(*target);
+    } else {
+      each([&](const Class& j) { values[j] = value(j); });
+      if (target != nullptr) store(*target, values);
+    }
   }
 
   template <class Visit>

@@ -137,15 +137,14 @@ struct EmKernel {
 
       const auto part = plan.gradient_part(row, side, usable && is_finite(terms[0]));
       part.add(row, of_clean, [&](const auto& j) { return divergence.gradient(j); });
-      part.add(row, of_noisy,
-               [&](const auto& j) { return fit.gradient(r, j) + (b.p(j) - q.p[j]); });
+      part.add(
+          row, of_noisy, [&](const auto& j) { return fit.gradient(r, j) + (b.p(j) - q.p[j]); },
+          &noisy_gradient);
       auto shared = plan.gradient_part(row, side, has_q);
       shared.counts = shared.counts && has_q;
       shared.add(row, of_totals, [&](const auto& j) { return divergence.proxy_slope(j); });
     }
-    if (!given(noisy_gradient)) return;
-    outer.store(noisy_gradient, of_noisy);
-    add([&](const auto& j) { return of_totals[j]; });
+    if (given(noisy_gradient)) add([&](const auto& j) { return of_totals[j]; });
   }
 };
 
@@ -162,13 +161,8 @@ struct CleanGradientKernel {
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
-    const auto output = row.kept(memory.clean_gradient);
-    if (total_slopes != nullptr) add_path_through_totals(row, output);
-    row.store(gradient, output);
-  }
-
-  template <class Row>
-  CANDOR_HOST_DEVICE void add_path_through_totals(Row& row, typename Row::Array output) const {
+    const auto direct = row.kept(memory.clean_gradient);
+    if (total_slopes == nullptr) return row.store(gradient, direct);
     // Only the rare form of the proxy reads log q, so it is not fetched ahead.
     const auto p = row.kept(memory.q);
     const KeptSoftmax<Row> q{p, totals.inverse != nullptr ? p : row.kept(memory.log_q)};
@@ -176,8 +170,8 @@ struct CleanGradientKernel {
     with_proxy(q, totals, [&](const auto& proxy) {
       const auto slope = [&](const auto& j) { return Row::of_class(total_slopes, j) * proxy(j); };
       const auto mean = row.sum(slope);
-      row.each([&](const auto& j) {
-        output[j] += select(share > 0, share * fma(p[j], mean, -slope(j)), 0);
+      row.write(direct, &gradient, [&](const auto& j) {
+        return direct[j] + select(share > 0, share * fma(p[j], mean, -slope(j)), 0);
       });
     });
   }

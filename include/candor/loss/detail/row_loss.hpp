@@ -46,11 +46,10 @@ struct LossKernel {
         });
         if (!given(gradient)) return;
         plan.gradient_part(row, side, z.usable() && is_finite(values[0]))
-            .add(row, total, derivative);
+            .add(row, total, derivative, &gradient);
       };
       loss.formula(row, z, Truth<decltype(target), decltype(set)>{target, set}, finish);
     }
-    if (given(gradient)) outer.store(gradient, total);
   }
 };
 

@@ -11,17 +11,19 @@ namespace candor::detail {
 /// How one side of a row enters a gradient.
 template <class Real>
 struct GradientPart {
-  Index side;
+  bool first;
+  bool last;
   decltype(Real{} > 0) counts;
   Real scale;
 
-  /// The first side sets `total`, and the second adds to it.
-  template <class Row, class Gradient>
-  CANDOR_HOST_DEVICE void add(const Row& row, typename Row::Array total,
-                              const Gradient& gradient) const {
-    row.each([&](const auto& j) {
+  /// The first side sets `total`, and the second adds to it. The last hands it over to `target`,
+  /// if there is one.
+  template <class Row, class Gradient, class G = typename Real::Scalar>
+  CANDOR_HOST_DEVICE void add(const Row& row, typename Row::Array total, const Gradient& gradient,
+                              const MatrixView<G>* target = nullptr) const {
+    row.write(total, last ? target : nullptr, [&](const auto& j) {
       const Real part = select(counts, scale * gradient(j), 0);
-      total[j] = side == 0 ? part : total[j] + part;
+      return first ? part : total[j] + part;
     });
   }
 };
@@ -81,7 +83,7 @@ struct RowPlan {
     const auto own = weight_of(row, side);
     auto scale = own / divisor;
     if (given(gradient_scale)) scale *= row.load(gradient_scale);
-    return {side, own > 0, select(sound, scale, not_a_number)};
+    return {side == 0, side + 1 == sides, own > 0, select(sound, scale, not_a_number)};
   }
 };
 
