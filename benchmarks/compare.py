@@ -23,7 +23,13 @@ APPROXIMATE = ["features", "epoch6", "epoch6-warm", "epoch50-warm", "million"]
 GRAPHS = [f"knn/exact/{name}" for name in EXACT] + [f"knn/approximate/{n}" for n in APPROXIMATE]
 
 
-def compare(script: str, packages: list[str], names: list[str], repeats: int) -> list[Result]:
+# So that PyTorch reuses its temporaries' memory, and does not wait for fresh pages at each call.
+KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+
+
+def compare(
+    script: str, packages: list[str], names: list[str], repeats: int, **settings: str
+) -> list[Result]:
     """Each family of peers runs in a process of its own, since each brings its own OpenMP."""
     if not names:
         return []
@@ -34,7 +40,8 @@ def compare(script: str, packages: list[str], names: list[str], repeats: int) ->
     subprocess.run([python, *install, *packages], check=True)
     # A forced OpenBLAS kernel would slow a peer down.
     kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    output = subprocess.check_output([python, HERE / script, str(repeats), *names], env=kept)
+    command = [str(python), str(HERE / script), str(repeats), *names]
+    output = subprocess.check_output(command, env=kept | settings)
     return [json.loads(line) for line in output.splitlines()]
 
 
@@ -55,7 +62,7 @@ def main() -> None:
     DATA.mkdir(exist_ok=True)
     if graphs and not (DATA / "features").exists():
         subprocess.run([PROGRAMS / "candor_knn_data", arguments.fashion, DATA], check=True)
-    results = compare("compare_losses.py", ["torch"], losses, arguments.repeats)
+    results = compare("compare_losses.py", ["torch"], losses, arguments.repeats, **KEEP_MEMORY)
     results += compare("compare_graphs.py", ["faiss-cpu", "pynndescent"], graphs, arguments.repeats)
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=2) + "\n")

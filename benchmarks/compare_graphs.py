@@ -14,6 +14,11 @@ from programs import DATA, Result, run_candor, timed
 from tables import read_table
 
 RECALL = 0.98
+PEERS = {
+    "flat_seconds": f"FAISS {version('faiss-cpu')} IndexFlatIP",
+    "hnsw_seconds": f"FAISS {version('faiss-cpu')} IndexHNSWFlat",
+    "pynndescent_seconds": f"PyNNDescent {version('pynndescent')}",
+}
 
 # The fastest settings found that reach the recall on the learned features and on the million rows.
 # Where one falls short, the next is tried.
@@ -48,15 +53,11 @@ def rows_with_ties(rows: Any, ours: Any, theirs: Any) -> int:
 
 def exact_peer(rows: Any, ours: Any) -> Result:
     seconds, theirs = timed(lambda: flat(rows))
-    return {
-        "peer": f"FAISS {version('faiss-cpu')} IndexFlatIP",
-        "peer_seconds": seconds,
-        "rows_with_ties": rows_with_ties(rows, ours, theirs),
-    }
+    return {"flat_seconds": seconds, "rows_with_ties": rows_with_ties(rows, ours, theirs)}
 
 
 class ApproximatePeers:
-    """The faster of PyNNDescent and HNSW. Recall is measured on 3,000 random rows."""
+    """PyNNDescent and HNSW. Recall is measured on 3,000 random rows."""
 
     def __init__(self, rows: Any, family: str) -> None:
         pynndescent_module()
@@ -88,18 +89,12 @@ class ApproximatePeers:
         layered = self.first_to_reach(
             [partial(hnsw, rows, *settings, patience=descent[0]) for settings in HNSW[self.family]]
         )
-        peers = {
-            f"PyNNDescent {version('pynndescent')}": descent,
-            f"FAISS {version('faiss-cpu')} IndexHNSWFlat": layered,
-        }
-        best = min(peers, key=lambda peer: peers[peer][0])
         return {
-            "peer": best,
-            "peer_seconds": peers[best][0],
-            "peer_recall": peers[best][1],
             "candor_recall": self.recall(ours),
+            "pynndescent_seconds": descent[0],
+            "pynndescent_recall": descent[1],
             "hnsw_seconds": layered[0],
-            "hnsw_finished": layered[1] is not None,
+            "hnsw_recall": layered[1],
         }
 
 
@@ -119,6 +114,8 @@ def compare(name: str, repeats: int) -> Result:
     for key in result:
         if key.endswith("_seconds"):
             result[key] = statistics.median(run[key] for run in runs)
+    best = min(PEERS.keys() & result.keys(), key=lambda key: result[key])
+    result |= {"peer": PEERS[best], "peer_seconds": result[best]}
     print(f"{result['peer_seconds'] / result['candor_seconds']:.1f}x {result}", file=sys.stderr)
     return result
 

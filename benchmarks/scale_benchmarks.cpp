@@ -1,6 +1,5 @@
 // An epoch of each label updater at ImageNet's size: 1,000 classes, and 128,000 or 1,280,000
-// samples. Run each case alone, as compare.py does, or memory that another has freed will hide its
-// own.
+// samples. Run each case alone, or memory that another has freed will hide its own.
 
 #include <numeric>
 #include <optional>

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by examples/run, tests/run and .ci/run. Sourcing it moves to the project's root.
+# Shared by the scripts in examples, tests and .ci. Sourcing it moves to the project's root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -37,13 +37,27 @@ install_packages() {
     echo "apt failed; going on with what is there."
 }
 
-# Installs what the build needs and the packages named, and configures build/release.
+# unpack_packages FOLDER ARCHITECTURE PACKAGE...: unpacks Debian packages without what they depend
+# on, and without changing the system.
+unpack_packages() (
+  [[ -d $1/usr ]] && return
+  mkdir -p "$1/lists/partial"
+  cd "$1"
+  apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o "Dir::State::Lists=$PWD/lists"
+    -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" download "${@:3}"
+  for package in *.deb; do dpkg-deb -x "$package" unpacked; done
+  mv unpacked/usr .
+)
+
+# set_up PRESET PACKAGE...: installs what the build needs and the packages named, and configures.
 set_up() {
   install_packages g++ cmake make ca-certificates libeigen3-dev libxsimd-dev libtbb-dev catch2 \
-    libbenchmark-dev libcli11-dev nlohmann-json3-dev zlib1g-dev "$@"
+    libbenchmark-dev libcli11-dev nlohmann-json3-dev zlib1g-dev "${@:2}"
   if ! command -v cmake >/dev/null; then
     echo "Candor needs CMake 3.22 or newer and a C++20 compiler." >&2
     exit 1
   fi
-  cmake --preset release ${CI:+-DCANDOR_WERROR=ON}
+  cmake --preset "$1" ${CI:+-DCANDOR_WERROR=ON}
 }

@@ -14,7 +14,9 @@ function(candor_add_tests target label)
   target_link_libraries(${target} PRIVATE candor_test_main)
   # The tests' own loops need no optimiser, and compile much faster without most of it.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-  catch_discover_tests(${target} PROPERTIES LABELS ${label})
+  if(label)
+    catch_discover_tests(${target} PROPERTIES LABELS ${label})
+  endif()
 endfunction()
 
 # The kernels of every loss and the references, at the build's own optimisation level.
@@ -54,6 +56,14 @@ target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOU
 candor_add_tests(candor_conformance_tests conformance library/conformance_test.cpp)
 target_link_libraries(candor_conformance_tests PRIVATE candor_test_support)
 target_compile_definitions(candor_conformance_tests PRIVATE CANDOR_OWN_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/vectors")
+
+# The tests that reach each SIMD primitive for the least compile time, for `tests/run-on --quick`.
+if(NOT CANDOR_NATIVE)
+  candor_add_tests(candor_quick_tests "" library/approximate_index_test.cpp library/em_objective_test.cpp
+                   library/math_test.cpp support/neighbours.cpp support/reference.cpp)
+  candor_compile_together(candor_quick_tests 5)
+  set_target_properties(candor_quick_tests PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # FAISS's package links to OpenMP without looking for it.
 find_package(OpenMP QUIET)
