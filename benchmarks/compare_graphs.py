@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from graph_peers import K, flat, hnsw, nn_descent, pynndescent_module
+from graph_peers import K, flat, hnsw, nn_descent
 from programs import DATA, Result, run_candor, timed
 from tables import read_table
 
@@ -23,7 +23,10 @@ PEERS = {
 # The fastest settings found that reach the recall on the learned features and on the million rows.
 # Where one falls short, the next is tried.
 NN_DESCENT: dict[str, list[dict[str, float]]] = {
-    "features": [{"n_neighbors": n, "n_trees": 8, "delta": 0.1} for n in (17, 18, 20, 24)],
+    "features": [
+        {"n_neighbors": n, "n_trees": trees, "delta": 0.1}
+        for n, trees in ((16, 4), (17, 8), (18, 8), (20, 8), (24, 8))
+    ],
     "million": [{"n_neighbors": n, "n_trees": 4, "delta": 0.1} for n in (18, 20, 24)],
 }
 HNSW = {
@@ -60,7 +63,9 @@ class ApproximatePeers:
     """PyNNDescent and HNSW. Recall is measured on 3,000 random rows."""
 
     def __init__(self, rows: Any, family: str) -> None:
-        pynndescent_module()
+        # Numba compiles on first use, for each kind of argument, and that is not to be timed.
+        for _ in range(2):
+            nn_descent(rows[:60_000], **NN_DESCENT[family][0])
         self.family = family
         self.sample = np.random.default_rng(0).choice(len(rows), 3000, replace=False)
         self.truth = self.others(flat(rows, self.sample))
@@ -85,7 +90,9 @@ class ApproximatePeers:
     def __call__(self, rows: Any, ours: Any) -> Result:
         if self.recall(ours) < RECALL:
             sys.exit(f"Candor's recall is only {self.recall(ours):.4f}")
-        descent = self.first_to_reach([partial(nn_descent, rows, **s) for s in NN_DESCENT[self.family]])
+        descent = self.first_to_reach(
+            [partial(nn_descent, rows, **s) for s in NN_DESCENT[self.family]]
+        )
         layered = self.first_to_reach(
             [partial(hnsw, rows, *settings, patience=descent[0]) for settings in HNSW[self.family]]
         )

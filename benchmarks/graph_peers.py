@@ -1,7 +1,6 @@
 """Other libraries' neighbour graphs. Each function takes raw rows and returns K + 1 ids a row."""
 
 import time
-from functools import cache
 from typing import Any
 
 import faiss
@@ -39,19 +38,11 @@ def hnsw(rows: Any, links: int, building: int, searching: int, patience: float) 
     return index.search(scaled, K + 1)[1]
 
 
-@cache
-def pynndescent_module() -> Any:
-    """Numba compiles it on first use, which takes a minute or two and is not to be timed."""
-    import pynndescent
-
-    rows = np.random.default_rng(0).normal(size=(5000, 16)).astype(np.float32)
-    pynndescent.NNDescent(rows, metric="dot", n_neighbors=K + 1, low_memory=False)
-    return pynndescent
-
-
 def nn_descent(rows: Any, **settings: float) -> Any:
+    from pynndescent import NNDescent  # Importing it compiles for half a minute.
+
     # Under "dot" it scales the rows to length 1 itself, which is faster than "cosine".
-    index = pynndescent_module().NNDescent(
+    index = NNDescent(
         rows, metric="dot", n_jobs=THREADS, low_memory=False, random_state=0, **settings
     )
     return index.neighbor_graph[0][:, : K + 1]

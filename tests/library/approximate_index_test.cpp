@@ -48,7 +48,7 @@ TEST_CASE("AutoIndex is a FeatureIndex", "[index]") {
 }
 
 TEST_CASE("the approximate graph has the recall that it reports, on every kind of data",
-          "[index]") {
+          "[index][slow]") {
   const auto kind = GENERATE(as<std::string>{}, "clustered", "duplicated", "near-tied", "low-rank",
                              "isotropic", "collapsed", "lattice", "uneven");
   const Metric metric = GENERATE(Metric::cosine, Metric::inner_product, Metric::euclidean);
@@ -64,7 +64,18 @@ TEST_CASE("the approximate graph has the recall that it reports, on every kind o
   CHECK(std::abs(report.recall - recall) < 0.015);
 }
 
-TEST_CASE("a lower recall is reached sooner, and is estimated as well", "[index]") {
+TEST_CASE("rounding hides no neighbour, so rows that all meet get the exact graph", "[index]") {
+  const auto kind = GENERATE(as<std::string>{}, "clustered", "near-tied", "collapsed", "uneven");
+  const Metric metric = GENERATE(Metric::cosine, Metric::inner_product, Metric::euclidean);
+  const Index columns = GENERATE(3, 130);
+  CAPTURE(kind, metric, columns);
+  const Matrix<float> rows = make_rows(kind, 200, columns);
+  NeighbourGraph graph;
+  ApproximateIndex{{.metric = metric}}.build_graph(candor::seq, rows, 15, graph);
+  CHECK(recall_of(graph, rows, 15, metric) == 1);
+}
+
+TEST_CASE("a lower recall is reached sooner, and is estimated as well", "[index][slow]") {
   const Matrix<float> rows = make_rows("isotropic", 12'000, 24);
   NeighbourGraph graph;
   const SearchReport report =
@@ -72,8 +83,8 @@ TEST_CASE("a lower recall is reached sooner, and is estimated as well", "[index]
   const double recall = recall_of(graph, rows, 10);
   CHECK(recall > 0.5);
   CHECK(recall < 0.9);
-  CHECK(std::abs(report.recall - recall) < 3 * report.recall_error);
-  CHECK(report.recall_error < 0.02);
+  CHECK(std::abs(report.recall - recall) < 3 * report.standard_error);
+  CHECK(report.standard_error < 0.02);
 }
 
 TEST_CASE("the approximate search takes any number of rows and any k", "[index]") {
@@ -92,7 +103,8 @@ TEST_CASE("the approximate search takes any number of rows and any k", "[index]"
   }
 }
 
-TEST_CASE("the approximate search starts from an earlier graph, and trusts none of it", "[index]") {
+TEST_CASE("the approximate search starts from an earlier graph, and trusts none of it",
+          "[index][slow]") {
   const Matrix<float> rows = make_rows("isotropic", 5000, 24);
   NeighbourGraph exact;
   candor::ExactIndex{}.build_graph(candor::par, rows, 15, exact);
@@ -111,7 +123,7 @@ TEST_CASE("the approximate search starts from an earlier graph, and trusts none 
   CHECK(recall_of(graph, rows, 15) >= 0.98);
 }
 
-TEST_CASE("the approximate graph follows its seed, and not the threads", "[index]") {
+TEST_CASE("the approximate graph follows its seed, and not the threads", "[index][slow]") {
   const Matrix<float> rows = make_rows(GENERATE("isotropic", "uneven"), 6000, 24);
   const ApproximateIndex index{{.metric = Metric::euclidean}};
   const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 8};
@@ -128,7 +140,7 @@ TEST_CASE("the approximate graph follows its seed, and not the threads", "[index
   CHECK((graph != expected));
 }
 
-TEST_CASE("identical rows do not hold the approximate search up", "[index]") {
+TEST_CASE("identical rows do not hold the approximate search up", "[index][slow]") {
   const float value = GENERATE(0.0F, 2.0F);
   NeighbourGraph graph;
   CHECK(ApproximateIndex{}
@@ -149,10 +161,10 @@ TEST_CASE("the approximate search refuses bad input, and leaves the graph as it 
   CHECK(graph == before);
   check_refused([] { return ApproximateIndex{{.recall = 0}}; }, "recall is 0");
   check_refused([] { return AutoIndex{{.recall = 98}}; }, "recall is 98");
-  check_refused([] { return AutoIndex{{.exact_rows = -1}}; }, "exact_rows is -1");
+  check_refused([] { return AutoIndex{{.max_exact_rows = -1}}; }, "max_exact_rows is -1");
 }
 
-TEST_CASE("AutoIndex says which search it chose", "[index]") {
+TEST_CASE("AutoIndex says which search it chose", "[index][slow]") {
   const Matrix<float> easy = make_rows("low-rank", 8000, 16);
   NeighbourGraph graph;
   const auto kind_for = [&](candor::AutoIndexOptions options, const Matrix<float>& rows) {
@@ -160,17 +172,17 @@ TEST_CASE("AutoIndex says which search it chose", "[index]") {
     CHECK(recall_of(graph, rows, 10) >= (kind == SearchKind::exact ? 1 : 0.98));
     return kind;
   };
-  CHECK(kind_for({.exact_rows = 8000}, easy) == SearchKind::exact);
-  CHECK(kind_for({.exact_rows = 7999}, easy) == SearchKind::approximate);
-  CHECK(kind_for({.recall = 1, .exact_rows = 0}, easy) == SearchKind::exact);
-  CHECK(kind_for({.exact_rows = 0}, make_rows("isotropic", 8000, 100)) == SearchKind::exact);
+  CHECK(kind_for({.max_exact_rows = 8000}, easy) == SearchKind::exact);
+  CHECK(kind_for({.max_exact_rows = 7999}, easy) == SearchKind::approximate);
+  CHECK(kind_for({.recall = 1, .max_exact_rows = 0}, easy) == SearchKind::exact);
+  CHECK(kind_for({.max_exact_rows = 0}, make_rows("isotropic", 8000, 100)) == SearchKind::exact);
 
   std::vector<Index> ids(8000);
   std::iota(ids.begin(), ids.end(), 0);
-  auto method = candor::pals({std::vector<int>(8000), 2}, {}, AutoIndex{{.exact_rows = 0}});
+  auto method = candor::pals({std::vector<int>(8000), 2}, {}, AutoIndex{{.max_exact_rows = 0}});
   method.observe(candor::par, ids, easy, Matrix<float>(8000, 2));
   method.begin_epoch(candor::par, {});
-  CHECK(method.updater().search().value_or(SearchReport{}).kind == SearchKind::approximate);
+  CHECK(method.updater().search_report().value_or(SearchReport{}).kind == SearchKind::approximate);
 }
 
 }  // namespace

@@ -92,6 +92,21 @@ TEST_CASE("both EM methods learn with a compact table", "[pls]") {
   check_within({classic.updater().transition()(4, 4)}, {0.7}, 0, 0.15);
 }
 
+TEST_CASE("a compact table of q keeps the given label's entry, however small", "[pls]") {
+  std::vector q(20, 0.01);
+  q[4] = 0.5;
+  q[5] = 0.28;
+  q[6] = 0.05;
+  const auto targets_with = [&](std::optional<Index> kept) {
+    candor::TransitionEm updater{std::array{6, 19}, 20, {.temperature = 1, .kept_classes = kept}};
+    updater.update(seq, first_ids(2), repeated_log(q, 2));
+    updater.begin_epoch(seq, {5, 9});
+    candor::SupervisionBuffer buffer;
+    return flat(updater.read(seq, first_ids(1), buffer).targets);
+  };
+  CHECK(std::abs(targets_with(2)[6] / targets_with({})[6] - 1) < 0.05);
+}
+
 TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
   constexpr Index rows = 20'000;
   const double temperature = GENERATE(0.5, 1.0);
@@ -130,6 +145,9 @@ TEST_CASE("past the warm-up a set grows with the chance that its label is wrong"
   check_refused([&] { method.begin_epoch(seq, {1, 3}); }, "sample 3 has no finite logits yet");
   method.observe(seq, std::array{3}, logits.view().slice(3, 1));
   method.observe(seq, std::array{3}, Matrix<float>(1, 6, static_cast<float>(nan)));
+  PlsPrior direct{std::array{0}, 2, {.warm_up_epochs = 0}};
+  direct.observe(seq, first_ids(1), 0, Matrix<float>{{-1, static_cast<float>(nan)}});
+  check_refused([&] { direct.begin_epoch(seq, {}); }, "sample 0 has no finite logits yet");
   method.begin_epoch(seq, {1, 3});
   check_close<double>(method.updater().mixture().chance_wrong, {0, 0, 0, 1});
   CHECK(method.updater().statistics(seq).noise_rate == 0.25);

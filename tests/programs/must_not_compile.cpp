@@ -34,6 +34,12 @@ int main() {  // NOLINT(bugprone-exception-escape)
   candor::Supervisor{loss, candor::ComplementaryLabels{{labels, 2}}};
 #elif defined(CONST_GRADIENT)
   candor::evaluate(candor::seq, loss, logits, labels, std::as_const(logits));
+#elif defined(HALF_A_GRADIENT)
+  struct {
+    candor::MatrixView<float> clean;
+    candor::NoGradient noisy;
+  } half;
+  candor::evaluate(candor::seq, candor::EmObjective{}, candor::Heads{logits, logits}, labels, half);
 #elif defined(OTHER_SPACE)
   candor::evaluate(candor::seq, loss, logits, candor::VectorView<int, Elsewhere>{}, logits);
 #elif defined(SPARSE_EVIDENTIAL)

@@ -32,10 +32,10 @@ struct SearchReport {
   /// The share of the true neighbours that it has, as estimated on a sample, and the standard error
   /// of that.
   double recall = 1;
-  double recall_error = 0;
+  double standard_error = 0;
 
   /// Whether the recall is `wanted` or more, with two standard errors to spare.
-  [[nodiscard]] bool reaches(double wanted) const { return recall - 2 * recall_error >= wanted; }
+  [[nodiscard]] bool reaches(double wanted) const { return recall - 2 * standard_error >= wanted; }
 
   friend bool operator==(const SearchReport&, const SearchReport&) = default;
 };
@@ -49,7 +49,12 @@ struct DescentGoal {
   std::uint64_t seed;
   /// It starts no round once it has compared this many pairs.
   double max_pairs;
+  /// The most links that a row may get in the search. Each takes about 20 bytes.
+  Index max_degree;
 };
+
+/// How many rows without a miss it takes to show `recall`, by the rule of three.
+inline double rows_to_show(double recall) { return recall < 1 ? 3 / (1 - recall) : infinity; }
 
 /// Up to here, the rounding of a float sum over a row stays a small part of it.
 inline constexpr Index max_dimensions = Index{1} << 18;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
 #include "candor/cpu/simd.hpp"
+#include "candor/math/exponential.hpp"
 
 namespace candor::detail {
 
@@ -12,12 +14,44 @@ template <class S>
 struct IntegerSimd {
   using Register = xsimd::batch<std::int32_t, typename S::Architecture>;
 
+  /// A row of this length fits into int16, and its dot product with another into int32.
+  static constexpr double full_scale = 32000;
+  /// A shorter row is scaled as if this long, which keeps all products in float's range.
+  static constexpr double min_length = 1e-15;
+
+  /// `low` and `high` times `factor`, rounded to the two int16 of each lane.
+  static Lanes<S> pair(Lanes<S> low, Lanes<S> high, Lanes<S> factor) {
+    // Adding this leaves the nearest integer in the lowest bits.
+    const auto rounded = [&](Lanes<S> x) {
+      return to_bits(fma(x, factor, 1.5 * Format<float>::integers));
+    };
+    return from_bits<S>(((rounded(low) << 16) >> 16) | (rounded(high) << 16));
+  }
+
+  static Lanes<S> as_lanes(Register x) {
+    return Lanes<S>::wrap(std::bit_cast<typename S::Register>(x));
+  }
+
+  /// Adds lanes that hold the bits of integers.
+  static constexpr auto plus = [](Lanes<S> a, Lanes<S> b) {
+    return as_lanes(std::bit_cast<Register>(a.raw) + std::bit_cast<Register>(b.raw));
+  };
+
+  static std::int32_t total(Register x) {
+    return std::bit_cast<std::int32_t>(S::first(S::fold(as_lanes(x), plus)));
+  }
+
+  /// Lane i is the total of `square[i]`.
+  static Lanes<S> total_each(const std::array<Register, S::size>& square) {
+    std::array<Lanes<S>, S::size> lanes;
+    unrolled<S::size>([&](auto i) { lanes[i] = as_lanes(square[i]); });
+    return to_real(std::bit_cast<Register>(S::fold_each(lanes, plus).raw));
+  }
+
   static Lanes<S> to_real(Register x) { return Lanes<S>::wrap(xsimd::to_float(x)); }
 
   /// The bits of `value` in each lane.
-  static Lanes<S> repeated(std::int32_t value) {
-    return Lanes<S>::wrap(std::bit_cast<typename S::Register>(Register(value)));
-  }
+  static Lanes<S> repeated(std::int32_t value) { return as_lanes(Register(value)); }
 
   /// Whether a lane of the array's registers has the bits of `value`.
   static bool contains(const void* array, Index registers, std::int32_t value) {
@@ -49,7 +83,11 @@ struct IntegerSimd {
   static Register add(Register sum, Register a, Register b) {
     [[maybe_unused]] constexpr auto bytes = sizeof(Register);
 #if defined(__AVX512BW__) && defined(__AVX512VNNI__)
-    if constexpr (bytes == 64) return _mm512_dpwssd_epi32(sum, a, b);
+    if constexpr (bytes == 64) {
+      // With the intrinsic, g++ 12 keeps each sum in two registers, and spills.
+      asm("vpdpwssd %2, %1, %0" : "+v"(sum.data) : "v"(a.data), "v"(b.data));
+      return sum;
+    }
 #elif defined(__AVX512BW__)
     if constexpr (bytes == 64) return sum + Register{_mm512_madd_epi16(a, b)};
 #endif

@@ -186,17 +186,17 @@ struct Simd {
     }
   }
 
-  /// Lane i is the sum of the lanes of `square[i]`.
-  template <std::size_t Step = size / 2>
-  static Real total_each(std::array<Real, size>& square) {
+  /// Lane i combines the lanes of `square[i]`.
+  template <std::size_t Step = size / 2, class Combine>
+  static Real fold_each(std::array<Real, size>& square, Combine combine) {
     if constexpr (Step == 0) {
       return square[0];
     } else {
       unrolled<Step>([&](auto i) {
         swap_quarters<Step>(square[i], square[i + Step]);
-        square[i] += square[i + Step];
+        square[i] = combine(square[i], square[i + Step]);
       });
-      return total_each<Step / 2>(square);
+      return fold_each<Step / 2>(square, combine);
     }
   }
 

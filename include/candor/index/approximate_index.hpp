@@ -47,9 +47,11 @@ class ApproximateIndex {
     detail::check_search<E>("build_graph", "features", view, k);
     // Few rows meet again and again, and are soon done all the same.
     constexpr double least_budget = 1e8;
+    constexpr Index max_degree = 256;
     const double budget = std::max(detail::pairs_among(view.rows()), least_budget);
     return E::Descent::build_graph(
-        executor, view, k, {options_.metric, options_.recall, options_.seed, budget}, graph);
+        executor, view, k, {options_.metric, options_.recall, options_.seed, budget, max_degree},
+        graph);
   }
 
  private:

@@ -8,12 +8,12 @@
 namespace candor {
 
 struct AutoIndexOptions {
-  /// As in `ApproximateIndexOptions`, but a recall of 1 makes every search exact.
+  /// As in `ApproximateIndexOptions`, but a recall at or near 1 makes every search exact.
   Metric metric = ApproximateIndexOptions{}.metric;
   double recall = ApproximateIndexOptions{}.recall;
   std::uint64_t seed = 0;
   /// At least 0: up to this many rows, the search is exact.
-  Index exact_rows = 30'000;
+  Index max_exact_rows = 30'000;
 };
 
 /// The default `FeatureIndex`: exact for few rows, and approximate for many. If the recall is not
@@ -23,7 +23,7 @@ class AutoIndex {
   AutoIndex() = default;
   explicit AutoIndex(AutoIndexOptions options) : options_{options} {
     detail::checked("AutoIndex", "recall", options.recall, detail::positive_fraction);
-    detail::checked("AutoIndex", "exact_rows", options.exact_rows, detail::non_negative);
+    detail::checked("AutoIndex", "max_exact_rows", options.max_exact_rows, detail::non_negative);
   }
 
   [[nodiscard]] const AutoIndexOptions& options() const { return options_; }
@@ -35,12 +35,17 @@ class AutoIndex {
                            NeighbourGraph& graph) const {
     const auto view = detail::input_matrix(features);
     detail::check_search<E>("build_graph", "features", view, k);
-    if (view.rows() > options_.exact_rows && options_.recall < 1) {
+    // Judging a recall near 1 would by itself take as long as the exact search.
+    const bool judgeable =
+        16 * detail::rows_to_show(options_.recall) < static_cast<double>(view.rows());
+    if (view.rows() > options_.max_exact_rows && judgeable) {
       // The exact search spends about so many times less on a pair.
       constexpr double advantage = 8;
+      constexpr Index max_degree = 64;
       const double budget = detail::pairs_among(view.rows()) / advantage;
       const SearchReport report = E::Descent::build_graph(
-          executor, view, k, {options_.metric, options_.recall, options_.seed, budget}, graph);
+          executor, view, k, {options_.metric, options_.recall, options_.seed, budget, max_degree},
+          graph);
       if (report.reaches(options_.recall)) return report;
     }
     return exact().build_graph(executor, view, k, graph);

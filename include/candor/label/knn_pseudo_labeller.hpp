@@ -78,7 +78,7 @@ class KnnPseudoLabeller {
   /// How many sets gained their row's predicted class.
   [[nodiscard]] Index augmented() const { return epoch("augmented").augmented; }
   /// How the graph was found, if the index says.
-  [[nodiscard]] std::optional<SearchReport> search() const { return epoch("search").search; }
+  [[nodiscard]] std::optional<SearchReport> search_report() const { return epoch("search").search; }
   [[nodiscard]] const NeighbourGraph& graph() const {
     epoch("graph");
     return graph_;
@@ -100,7 +100,7 @@ class KnnPseudoLabeller {
     features_.resize(samples(), dimensions);
     const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
-      keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]));
+      if (top[i] >= 0) keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]));
     }
   }
 
@@ -193,7 +193,7 @@ class KnnPseudoLabeller {
 
   template <class T>
   void keep(Index sample, VectorView<const T> features, Index top, float log_p) {
-    int overflowed = std::isnan(log_p) ? 1 : 0;
+    int overflowed = 0;
     detail::each_entry(features, [&](Index /*j*/, T x) {
       overflowed += std::isfinite(static_cast<float>(x)) ? 0 : 1;
     });

@@ -32,7 +32,8 @@ struct PlsPriorOptions {
   LossMixtureOptions mixture{};
   std::uint64_t seed = 0;
   /// At least 1: the memory holds only this many of a sample's likeliest classes, in 8 bytes each,
-  /// and the others share the rest evenly. Unset, it takes 4 bytes for every class.
+  /// and the others share the rest evenly. Unset, or from half the classes on, it takes 4 bytes
+  /// for every class.
   std::optional<Index> kept_classes{};
 };
 
@@ -108,7 +109,7 @@ class PlsPrior {
     return {sums.set_size / count, sums.coverage / count, sums.noise_rate / count};
   }
 
-  /// Keeps each sample's loss, and the class totals. A row with NaN keeps its last.
+  /// Keeps each sample's loss, and the class totals. A row with NaN or +inf keeps its last.
   template <Executor E, class Features>
   void observe(const E& executor, VectorView<const Index> ids, const Features& /*features*/,
                MatrixView<const float> log_probabilities) {
@@ -121,8 +122,8 @@ class PlsPrior {
     }
     const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
+      if (top[i] < 0) continue;
       const float own = log_probabilities(i, given_.labels()[ids[i]]);
-      if (std::isnan(own)) continue;
       Sample& sample = VectorView{seen_}[ids[i]];
       sample.loss = -own;
       sample.contradicted = log_probabilities(i, top[i]) > own;

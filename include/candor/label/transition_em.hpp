@@ -19,7 +19,7 @@ struct TransitionEmOptions {
   /// temperature. At 1, the textbook EM, a network that can memorise its labels drives the matrix
   /// to the identity.
   double temperature = 0.5;
-  /// As in `PlsPriorOptions`, for the table of q.
+  /// As in `PlsPriorOptions`, for the table of q, which also keeps the given label's entry.
   std::optional<Index> kept_classes{};
 };
 
@@ -56,12 +56,11 @@ class TransitionEm {
   TransitionEm(const S& labels, Index classes, TransitionEmOptions options = {})
       : given_{labels, classes},
         options_{options},
-        probabilities_{"TransitionEm", samples(), classes, options.kept_classes},
+        probabilities_{"TransitionEm", given_.labels(), classes, options.kept_classes},
         transition_{detail::TransitionCounts{classes}.matrix()},
         by_label_{transition_.view().transposed()} {
     detail::checked("TransitionEm", "warm_up_epochs", options.warm_up_epochs, detail::positive);
     detail::checked("TransitionEm", "temperature", options.temperature, {'[', 1e-6, 1e6, ']'});
-    probabilities_.assign_one_hot(given_.labels());
   }
 
   [[nodiscard]] Index samples() const { return given_.samples(); }

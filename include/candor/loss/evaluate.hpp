@@ -97,6 +97,8 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& s
     detail::check_shape(detail::evaluating, "the noisy head", noisy, shape);
     const auto gradients = [&] {
       if constexpr (detail::TwoHeads<Gradient>) {
+        static_assert(MatrixLike<decltype(gradient.clean)> == MatrixLike<decltype(gradient.noisy)>,
+                      "candor: give both heads a gradient, or neither");
         return Heads{detail::checked_gradient<E>(clean, gradient.clean),
                      detail::checked_gradient<E>(noisy, gradient.noisy)};
       } else {

@@ -14,7 +14,7 @@ namespace candor::detail {
 
 /// Sorts `ids` by which of a few random ones among them is nearest, and returns the parts.
 template <class E, class S>
-std::vector<std::span<RowId>> split_by_pivots(const E& executor, const Points<S>& points,
+std::vector<std::span<RowId>> split_by_pivots(const E& executor, const RoundedPoints<S>& points,
                                               std::span<RowId> ids, Index count, Random random) {
   std::vector<RowId> pivots(static_cast<std::size_t>(count));
   for (RowId& pivot : pivots) pivot = VectorView{ids}[random.below(std::ssize(ids))];
@@ -53,8 +53,8 @@ std::vector<std::span<RowId>> split_by_pivots(const E& executor, const Points<S>
 /// Splits `ids` at random into cells of at most `most` rows that lie near each other, and calls
 /// `visit(cell)` for each, in parallel.
 template <class E, class S, class Visit>
-void for_each_cell(const E& executor, const Points<S>& points, std::span<RowId> ids, Index most,
-                   std::uint64_t seed, const Visit& visit) {
+void for_each_cell(const E& executor, const RoundedPoints<S>& points, std::span<RowId> ids,
+                   Index most, std::uint64_t seed, const Visit& visit) {
   constexpr Index max_pivots = 64;
   if (std::ssize(ids) <= most) return visit(ids);
   const Index pivots = std::min(max_pivots, divide_up(3 * std::ssize(ids), most));

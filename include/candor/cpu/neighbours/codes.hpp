@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "candor/cpu/integer_simd.hpp"
 #include "candor/cpu/layouts.hpp"
 #include "candor/cpu/neighbours/basis.hpp"
-#include "candor/math/exponential.hpp"
 
 namespace candor::detail {
 
@@ -57,9 +57,8 @@ class Codes {
   [[nodiscard]] const Real* panel_of(Index row) const { return panels_[row / S::width]; }
 
  private:
-  static constexpr double full_scale = 32000;
-  /// Shorter rows are coded as if this long, which keeps all products in float's range.
-  static constexpr double min_length = 1e-15;
+  static constexpr double full_scale = IntegerSimd<S>::full_scale;
+  static constexpr double min_length = IntegerSimd<S>::min_length;
 
   /// Quantising moves each of two rows by sqrt(coordinates) / 2 steps at most. The sums behind a
   /// head's coordinates move it by sqrt(axes) roundings, and the tails and the score add a few.
@@ -100,10 +99,6 @@ class Codes {
 
   void pack(const Real* coordinates, Real tail_square, Real* panel) const {
     const Real inverse = 1 / panel[scale_at];
-    // Adding this leaves the nearest integer in the lowest bits.
-    const auto rounded = [&](Real x) {
-      return to_bits(fma(x, inverse, 1.5 * Format<float>::integers));
-    };
     Real* words = panel + words_at();
     for (Index stage = stage_ends().size() - 1; stage >= 0; --stage) {
       panel[tails_at + stage] = sqrt(tail_square);
@@ -111,7 +106,7 @@ class Codes {
            ++word) {
         const Real low = coordinates[2 * word];
         const Real high = coordinates[2 * word + 1];
-        words[word] = from_bits<S>(((rounded(low) << 16) >> 16) | (rounded(high) << 16));
+        words[word] = IntegerSimd<S>::pair(low, high, inverse);
         tail_square += fma(low, low, high * high);
       }
     }

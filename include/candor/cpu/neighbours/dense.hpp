@@ -38,6 +38,14 @@ class Rows {
     return {reinterpret_cast<const T*>(memory_.data()), rows_, columns()};
   }
 
+  /// Fetches the start of a row, from where the processor goes on by itself.
+  void prefetch(Index row) const {
+    constexpr Index step = cache_line / sizeof(Real);
+    for (Index r = 0; r < std::min(registers_, 20 * step); r += step) {
+      detail::prefetch((*this)[row] + r);
+    }
+  }
+
   void fill(T value) { std::fill_n(memory_.data(), rows_ * registers_, Real{value}); }
 
   /// A copy of `source`, padded with zeros.

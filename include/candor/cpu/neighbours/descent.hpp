@@ -27,14 +27,15 @@ class Descent {
   template <class E, class T>
   static SearchReport build_graph(const E& executor, MatrixView<const T> features, Index k,
                                   const DescentGoal& goal, NeighbourGraph& graph) {
-    const Points<S> points{executor, "ApproximateIndex", "features", features, goal.metric};
+    const RoundedPoints<S> points{
+        executor, {executor, "ApproximateIndex", "features", features, goal.metric}};
     k = std::min(k, std::max<Index>(points.size() - 1, 0));
     if (k == 0) {
       graph.resize(points.size(), 0);
       return {.kind = SearchKind::approximate};
     }
-    Descent descent{executor, points, k, goal};
-    const SearchReport report = descent.run(executor, graph.neighbours);
+    Descent descent{executor, points, k, goal, graph.neighbours};
+    const SearchReport report = descent.run(executor);
     descent.write(executor, graph);
     return report;
   }
@@ -48,30 +49,46 @@ class Descent {
   };
 
   static constexpr Index least_degree = 16;
-  static constexpr Index max_degree = 256;
+
   static constexpr Index max_cell = 384;
-  static constexpr int max_splits = 5;
+  static constexpr int max_splits = 10;
 
   template <class E>
-  Descent(const E& executor, const Points<S>& points, Index k, const DescentGoal& goal)
+  Descent(const E& executor, const RoundedPoints<S>& points, Index k, const DescentGoal& goal,
+          MatrixView<const RowId> earlier)
       : points_{&points},
+        earlier_{earlier.rows() == points.size() ? earlier : MatrixView<const RowId>{}},
         k_{k},
         goal_{goal},
-        random_{random_for(Stream::neighbours, goal.seed, 0)},
+        random_{random_for(Stream::neighbours, goal.seed, fingerprint(earlier_))},
         degree_{std::min(std::clamp(k, least_degree, 2 * least_degree), points.size() - 1)},
         best_{executor, points.size(), std::max(k, degree_)},
         locks_(static_cast<std::size_t>(points.size())) {}
 
   [[nodiscard]] Index size() const { return points_->size(); }
 
+  /// Each graph of a series gets other cells, and is judged on other rows.
+  static Index fingerprint(MatrixView<const RowId> graph) {
+    Index total = 0;
+    for (Index row = 0; !graph.empty() && row < graph.rows(); ++row) {
+      total += graph(row, graph.columns() - 1);
+    }
+    return total;
+  }
+
   template <class E>
-  SearchReport run(const E& executor, const Matrix<RowId>& earlier) {
-    const RecallSample<S> sample{executor, *points_, k_, Random{random_.bits()}};
-    if (earlier.rows() == size() && earlier.columns() > 0) start_from(executor, earlier);
-    // Cells gain more for their time than rounds do, until the graph is fairly good.
-    const double enough = std::min(0.75, goal_.recall);
-    for (int split = 0; split < max_splits && !sample.judge(best_).reaches(enough); ++split) {
+  SearchReport run(const E& executor) {
+    const RecallSample<S> sample{executor, *points_, k_, goal_.recall, Random{random_.bits()}};
+    if (!earlier_.empty()) start_from(executor);
+    // A split into cells is a small step and a round a large one, so splits go on until one round
+    // is likely to finish. Even a good start gets one, for rows that have moved far.
+    for (int split = 0; split < max_splits; ++split) {
+      const double before = sample.judge(best_).recall;
       meet_in_cells(executor);
+      const double after = sample.judge(best_).recall;
+      // After a single split no link leaves its cell, and a round would find nothing.
+      const bool fruitless = split > 0 && 1 - after > 0.9 * (1 - before);
+      if (after >= std::min(0.89, goal_.recall) || fruitless) break;
     }
     fill_gaps(executor);
 
@@ -82,14 +99,19 @@ class Descent {
         return report;
       }
       if (last_recall && has_stalled(*last_recall, report.recall)) {
-        if (degree_ == std::min(max_degree, size() - 1)) return report;
+        if (degree_ == std::min(goal_.max_degree, size() - 1)) return report;
         widen(executor);
       }
       last_recall = report.recall;
       links.take(executor, best_, degree_);
-
       meet_in_circles(executor, links);
+      if (is_a_split_short(sample.judge(best_))) meet_in_cells(executor);
     }
+  }
+
+  /// A split finds about a quarter of what is missing.
+  [[nodiscard]] bool is_a_split_short(SearchReport report) const {
+    return !report.reaches(goal_.recall) && report.reaches(1 - (1 - goal_.recall) / 0.75);
   }
 
   /// Gains shrink from round to round, so a small one will not be followed by enough.
@@ -99,13 +121,13 @@ class Descent {
 
   /// Earlier neighbours are only hints: they are scored anew, and an id that is none is skipped.
   template <class E>
-  void start_from(const E& executor, const Matrix<RowId>& earlier) {
-    const std::vector<RowId> order = order_by_links(earlier);
+  void start_from(const E& executor) {
+    const std::vector<RowId> order = order_by_links(earlier_);
     const auto offer_hints = [&](Index place) {
       const RowId row = VectorView{order}[place];
-      for (Index n = 0; n < earlier.columns(); ++n) offer(row, earlier(row, n));
+      for (Index n = 0; n < earlier_.columns(); ++n) offer(row, earlier_(row, n));
     };
-    executor.for_each(size(), offer_hints, earlier.columns() * points_->rows().columns());
+    executor.for_each(size(), offer_hints, earlier_.columns() * points_->rows().columns());
   }
 
   /// Gives a list that is still short the rows that follow its own.
@@ -127,7 +149,7 @@ class Descent {
   /// More links lead out of a dead end, and new cells join parts of the graph that have no link.
   template <class E>
   void widen(const E& executor) {
-    degree_ = std::min({degree_ + degree_ / 2, max_degree, size() - 1});
+    degree_ = std::min({degree_ + degree_ / 2, goal_.max_degree, size() - 1});
     TopK<S> wider{executor, size(), std::max(k_, degree_)};
     const auto copy = [&](Index row) {
       for (Index n = 0; n < best_.k(); ++n) wider.offer(row, best_(row, n));
@@ -197,7 +219,8 @@ class Descent {
     executor.for_each(size(), write_row, k_);
   }
 
-  const Points<S>* points_;
+  const RoundedPoints<S>* points_;
+  MatrixView<const RowId> earlier_;
   Index k_;
   DescentGoal goal_;
   Random random_;

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "candor/cpu/neighbours/points.hpp"
+#include "candor/cpu/neighbours/rounded_points.hpp"
 #include "candor/cpu/neighbours/top_k.hpp"
 
 namespace candor::detail {
@@ -23,7 +23,7 @@ class Meeting {
  public:
   using Ids = std::span<const RowId>;
 
-  explicit Meeting(const Points<S>& points) : points_{&points} {}
+  explicit Meeting(const RoundedPoints<S>& points) : points_{&points}, stretch_{points.stretch()} {}
 
   /// Bounds the score of each of `guests` with each of `hosts`.
   void across(Ids guests, Ids hosts) {
@@ -41,7 +41,7 @@ class Meeting {
 
   /// The place of the host that seems nearest to a guest.
   [[nodiscard]] Index nearest_host(Index guest) const {
-    const Bounds bounds = bounds_of(guest, std::ssize(hosts_.ids));
+    const Bounds bounds = bounds_of(guest, VectorView{guests_.ids}[guest], std::ssize(hosts_.ids));
     const float top = bounds.largest();
     Index first = 0;
     while (bounds.reaching(top, first) == 0) first += word;
@@ -52,7 +52,7 @@ class Meeting {
   /// `id`.
   CANDOR_NOINLINE CANDOR_FLATTEN void offer(Index guest, RowId id, Index count, TopK<S>& best,
                                             Index list) const {
-    const Bounds bounds = bounds_of(guest, count);
+    const Bounds bounds = bounds_of(guest, id, count);
     // An empty list takes anything, so the best go first: most others then need no score.
     if (best.floor(list) == Match{}.score && count > 2 * best.k()) {
       offer_from(bounds.reached_by(best.k() + 1), bounds, id, best, list);
@@ -73,16 +73,22 @@ class Meeting {
   struct Seats {
     Ids ids;
     std::vector<const Real*> rows;
+    std::vector<float> scales;
     std::vector<float> biases;
   };
 
   /// A guest's bounds with the first `count` hosts, less its own bias.
   struct Bounds {
     const float* dots;
+    float scale;
+    const float* scales;
     const float* biases;
     Index count;
 
-    [[nodiscard]] Real from(Index j) const { return S::load(dots + j) + S::load(biases + j); }
+    [[nodiscard]] float of(Index j) const { return dots[j] * scale * scales[j] + biases[j]; }
+    [[nodiscard]] Real from(Index j) const {
+      return fma(S::load(dots + j) * scale, S::load(scales + j), S::load(biases + j));
+    }
 
     /// A bit for each of up to `word` hosts from `first` on.
     [[nodiscard]] std::uint64_t reaching(float least, Index first) const {
@@ -114,13 +120,14 @@ class Meeting {
     }
   };
 
-  [[nodiscard]] Bounds bounds_of(Index guest, Index count) const {
-    return {dots_.data() + guest * std::ssize(hosts_.rows), hosts_.biases.data(), count};
+  [[nodiscard]] Bounds bounds_of(Index guest, RowId id, Index count) const {
+    return {dots_.data() + guest * std::ssize(hosts_.rows), points_->factors(id).scale,
+            hosts_.scales.data(), hosts_.biases.data(), count};
   }
 
   void offer_from(float least, const Bounds& bounds, RowId id, TopK<S>& best, Index list) const {
-    const float bias = points_->bias(id);
-    const auto needed = [&] { return std::max(least, best.floor(list) - bias); };
+    const float bias = points_->factors(id).bias;
+    const auto needed = [&] { return std::max(least, stretch_ * best.floor(list) - bias); };
     for (Index first = 0; first < bounds.count; first += word) {
       const RowId* hosts = hosts_.ids.data() + first;
       std::uint64_t unknown = 0;
@@ -129,10 +136,11 @@ class Meeting {
         unknown |= (std::uint64_t{hosts[j] != id} & std::uint64_t{!best.knows(list, hosts[j])})
                    << j;
       }
+
       // Each match raises the floor for the others.
       for (; unknown != 0; unknown &= unknown - 1) {
         const Index j = first + std::countr_zero(unknown);
-        if (bounds.dots[j] + bounds.biases[j] < needed()) continue;
+        if (bounds.of(j) < needed()) continue;
         best.offer(list, {points_->score(id, *points_, hosts[j - first]), hosts[j - first]});
       }
     }
@@ -141,11 +149,14 @@ class Meeting {
   void seat(Ids ids, Seats& seats) const {
     const auto padded = static_cast<std::size_t>(divide_up(std::ssize(ids), S::width) * S::width);
     seats.ids = ids;
-    seats.rows.assign(padded, points_->rows()[ids.back()]);
+    seats.rows.assign(padded, points_->words()[ids.back()]);
+    seats.scales.assign(padded, 0);
     seats.biases.assign(padded, Match{}.score);
     for (std::size_t at = 0; at < ids.size(); ++at) {
-      seats.rows[at] = points_->rows()[ids[at]];
-      seats.biases[at] = points_->bias(ids[at]);
+      seats.rows[at] = points_->words()[ids[at]];
+      points_->words().prefetch(ids[at]);
+      seats.scales[at] = points_->factors(ids[at]).scale;
+      seats.biases[at] = points_->factors(ids[at]).bias;
     }
   }
 
@@ -166,18 +177,19 @@ class Meeting {
   }
 
   Real tile(const Real* const* left, const Real* const* right) const {
-    std::array<Real, S::size> sums;
-    unrolled<S::size>([&](auto lane) { sums[lane] = 0; });
-    for (Index at = 0; at < points_->rows().registers(); ++at) {
+    std::array<typename Integers::Register, S::size> sums;
+    unrolled<S::size>([&](auto lane) { sums[lane] = typename Integers::Register(0); });
+    for (Index at = 0; at < points_->words().registers(); ++at) {
       std::array<Real, wide> across;
       unrolled<wide>([&](auto c) { across[c] = Integers::in_register(right[c][at]); });
       unrolled<tall>([&](auto r) {
         const Real down = Integers::in_register(left[r][at]);
-        unrolled<wide>(
-            [&](auto c) { sums[r * wide + c] = fma(down, across[c], sums[r * wide + c]); });
+        unrolled<wide>([&](auto c) {
+          sums[r * wide + c] = Integers::add_pair_products(sums[r * wide + c], down, across[c]);
+        });
       });
     }
-    return S::total_each(sums);
+    return Integers::total_each(sums);
   }
 
   /// Writes the lanes as rows of `Length`.
@@ -189,7 +201,8 @@ class Meeting {
     });
   }
 
-  const Points<S>* points_;
+  const RoundedPoints<S>* points_;
+  float stretch_;
   Seats guests_;
   Seats hosts_;
   std::vector<float> dots_;

@@ -27,8 +27,7 @@ class Points {
       : metric_{metric},
         unit_{metric == Metric::cosine ? 1 : unit},
         rows_{features.rows(), features.columns()},
-        lengths_(static_cast<std::size_t>(features.rows())),
-        biases_(lengths_.size()) {
+        lengths_(static_cast<std::size_t>(features.rows())) {
     const VectorView<double> lengths{lengths_};
     // Once the unit is known, a row is copied while it is in the cache.
     const bool one_pass = unit_ != 0;
@@ -52,6 +51,7 @@ class Points {
   [[nodiscard]] const Rows<S>& rows() const { return rows_; }
   [[nodiscard]] Metric metric() const { return metric_; }
   [[nodiscard]] double unit() const { return unit_; }
+  [[nodiscard]] bool is_zero(Index i) const { return VectorView{lengths_}[i] == 0; }
 
   /// A function of the two rows alone, and the same either way round.
   [[nodiscard]] float score(Index i, const Points& others, Index j) const {
@@ -62,9 +62,6 @@ class Points {
     const bool may_be_zero = metric_ == Metric::cosine && (score == 0 || score < -0.25F);
     return may_be_zero && (is_zero(i) || others.is_zero(j)) ? -1 : score;
   }
-
-  /// No score exceeds the dot product of its rows in float plus both their biases.
-  [[nodiscard]] float bias(Index i) const { return biases_.data()[i]; }
 
   [[nodiscard]] float similarity(float score) const {
     if (metric_ == Metric::cosine) return std::max(1 + score, -1.0F);
@@ -77,8 +74,6 @@ class Points {
   // In units, the longest row of a set is about 2^40 long, and any row must lie between these.
   static constexpr double shortest = 0x1p-40;
   static constexpr double longest = 0x1p60;
-
-  [[nodiscard]] bool is_zero(Index i) const { return VectorView{lengths_}[i] == 0; }
 
   /// Not finite if an entry is not. Floats cannot overflow it, but doubles need scaling.
   template <class T>
@@ -119,10 +114,6 @@ class Points {
       target[j] = static_cast<float>(static_cast<double>(row[j]) * factor) + 0.0F;
     }
     std::fill(target + row.size(), target + rows_.columns(), 0.0F);
-    // A lane's sum has a term per register.
-    const double share =
-        4 * rounding(rows_.registers()) - (metric_ == Metric::inner_product ? 0 : 0.5);
-    VectorView{biases_}[i] = static_cast<float>(share * (length * factor) * (length * factor));
   }
 
   [[nodiscard]] double choose_unit() const {
@@ -144,7 +135,6 @@ class Points {
   double unit_;
   Rows<S> rows_;
   std::vector<double> lengths_;
-  LargeVector<float> biases_;
 };
 
 }  // namespace candor::detail

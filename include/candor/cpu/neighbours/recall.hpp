@@ -20,9 +20,13 @@ class RecallSample {
  public:
   /// `k` is at least 1, and below the number of rows.
   template <class E>
-  RecallSample(const E& executor, const Points<S>& points, Index k, Random random)
+  RecallSample(const E& executor, const RoundedPoints<S>& points, Index k, double recall,
+               Random random)
       : population_{points.size()},
-        rows_{draw(points.size(), std::max<Index>(min_rows, min_matches / k), random)},
+        rows_{draw(points.size(),
+                   std::max<double>(
+                       {min_rows, min_matches / static_cast<double>(k), rows_to_show(recall)}),
+                   random)},
         truth_{executor, std::ssize(rows_), k} {
     const Index share = divide_up(points.size(), executor.concurrency());
     std::vector<TopK<S>> found;
@@ -61,12 +65,12 @@ class RecallSample {
   }
 
  private:
-  static constexpr Index min_rows = 256;
-  static constexpr Index min_matches = 3072;
+  static constexpr double min_rows = 256;
+  static constexpr double min_matches = 3072;
 
-  /// One row from each of `count` equal stretches.
-  static std::vector<RowId> draw(Index rows, Index count, Random random) {
-    count = std::min(count, rows);
+  /// One row from each of `wanted` equal stretches.
+  static std::vector<RowId> draw(Index rows, double wanted, Random random) {
+    const auto count = static_cast<Index>(std::min(wanted, static_cast<double>(rows)));
     std::vector<RowId> drawn(static_cast<std::size_t>(count));
     for (Index i = 0; i < count; ++i) {
       const Index first = i * rows / count;
@@ -76,7 +80,7 @@ class RecallSample {
     return drawn;
   }
 
-  void search(const Points<S>& points, Index begin, Index end, TopK<S>& found) const {
+  void search(const RoundedPoints<S>& points, Index begin, Index end, TopK<S>& found) const {
     constexpr Index block = 256;
     Meeting<S> meeting{points};
     std::vector<RowId> hosts;

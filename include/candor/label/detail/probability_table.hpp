@@ -27,29 +27,28 @@ void in_batches(Index samples, Visit visit) {
   }
 }
 
-/// The state of an updater that keeps a distribution over all classes per sample, at first uniform.
+/// The state of an updater that keeps a distribution over all classes per sample.
 ///
 /// The compact form keeps a sample's likeliest classes, and the others share the rest evenly. It is
 /// used if it is asked for and is the smaller one.
 class ProbabilityTable {
  public:
+  /// At first uniform.
   ProbabilityTable(std::string_view where, Index samples, Index classes,
                    std::optional<Index> kept_classes)
-      : samples_{samples}, classes_{classes} {
+      : ProbabilityTable{where, {samples, classes}, kept_classes, 0} {
     const float even = 1 / static_cast<float>(classes);
-    if (kept_classes &&
-        checked(where, "kept_classes", *kept_classes, positive) < divide_up(classes, 2)) {
-      likeliest_.resize(samples, *kept_classes);
-      for (Index i = 0; i < samples; ++i) {
-        for (std::int32_t n = 0; n < kept(); ++n) likeliest_(i, n) = {even, n};
-      }
-    } else {
-      dense_ = Matrix<float>(samples, classes, even);
+    std::fill_n(dense_.data(), dense_.rows() * dense_.columns(), even);
+    for (Index i = 0; i < samples; ++i) {
+      for (std::int32_t n = 0; n < kept(); ++n) likeliest_(i, n) = {even, n};
     }
   }
 
-  void assign_one_hot(VectorView<const std::int32_t> labels) {
-    std::fill_n(dense_.data(), dense_.rows() * dense_.columns(), 0.0F);
+  /// At first sure of `labels`, whose entries are always kept: a likelihood may multiply them by
+  /// far more than the others.
+  ProbabilityTable(std::string_view where, VectorView<const std::int32_t> labels, Index classes,
+                   std::optional<Index> kept_classes)
+      : ProbabilityTable{where, {labels.size(), classes}, kept_classes, 1} {
     for (Index i = 0; i < samples_; ++i) {
       if (kept() == 0) dense_(i, labels[i]) = 1;
       for (Index n = 0; n < kept(); ++n) {
@@ -95,7 +94,7 @@ class ProbabilityTable {
     const Scratch<Entry> chosen{ids.size(), kept()};
     rule(revised.matrix());
     const auto choose = [&](Index i) {
-      choose_likeliest(&revised.matrix()(i, 0), &chosen.matrix()(i, 0));
+      choose_likeliest(ids[i], &revised.matrix()(i, 0), &chosen.matrix()(i, 0));
     };
     if (kept() > 0) executor.for_each(ids.size(), choose, classes_);
     for (Index i = 0; i < ids.size(); ++i) {
@@ -116,17 +115,30 @@ class ProbabilityTable {
     std::int32_t label;
   };
 
+  ProbabilityTable(std::string_view where, Shape shape, std::optional<Index> kept_classes,
+                   Index pinned)
+      : samples_{shape.rows}, classes_{shape.columns}, pinned_{pinned} {
+    if (kept_classes &&
+        checked(where, "kept_classes", *kept_classes, positive) < divide_up(classes_, 2) - pinned) {
+      likeliest_.resize(samples_, pinned + *kept_classes);
+    } else {
+      dense_ = Matrix<float>(samples_, classes_);
+    }
+  }
+
   /// 0 in the dense form.
   [[nodiscard]] Index kept() const { return likeliest_.columns(); }
 
   /// Of equals, the lower class stays.
-  void choose_likeliest(const float* row, Entry* entries) const {
+  void choose_likeliest(Index sample, const float* row, Entry* entries) const {
     std::fill_n(entries, kept(), Entry{-1, 0});
+    const std::int32_t label = pinned_ > 0 ? likeliest_(sample, 0).label : -1;
+    if (pinned_ > 0) entries[0] = {row[label], label};
     float least = -1;
     for (std::int32_t j = 0; j < classes_; ++j) {
-      if (!(row[j] > least)) continue;
+      if (!(row[j] > least) || j == label) continue;
       Index place = kept() - 1;
-      for (; place > 0 && entries[place - 1].probability < row[j]; --place) {
+      for (; place > pinned_ && entries[place - 1].probability < row[j]; --place) {
         entries[place] = entries[place - 1];
       }
       entries[place] = {row[j], j};
@@ -136,6 +148,8 @@ class ProbabilityTable {
 
   Index samples_;
   Index classes_;
+  /// 1 if the first of a sample's entries is always its label's, and else 0.
+  Index pinned_;
   Matrix<float> dense_;
   Matrix<Entry> likeliest_;
 };

@@ -16,12 +16,12 @@ struct TopClassKernel {
     const Logits<Row> z = load_logits(row, scores);
     const auto lowest =
         -row.max([&](const auto& j) { return select(z.z[j] == z.peak, -j.number, -infinity); });
-    row.store(classes, select(z.usable(), lowest, 0));
+    row.store(classes, select(z.usable(), lowest, -1));
   }
 };
 
-/// The class with each row's largest score; of equals, the lowest. It is 0 for a row with NaN or
-/// +inf.
+/// The class with each row's largest score; of equals, the lowest. It is negative for a row with
+/// NaN or +inf, or with every class masked.
 class TopClasses {
  public:
   template <class E>
