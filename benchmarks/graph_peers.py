@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 import faiss
-import numpy as np
 from programs import THREADS
 
 K = 15
