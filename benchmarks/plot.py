@@ -23,7 +23,7 @@ CONTESTANTS = {
 
 def label_of(result: Result) -> str:
     ratio = result["peer_seconds"] / result["candor_seconds"]
-    return f"{result['name'].split('/', 1)[1]}  {ratio:.1f}×"
+    return f"{result['name'].split('/', 1)[1]}  {ratio:.1f}\N{MULTIPLICATION SIGN}"
 
 
 def draw(axes: Any, title: str, results: list[Result]) -> None:
