@@ -104,7 +104,11 @@ TEST_CASE("a compact table of q keeps the given label's entry, however small", "
     candor::SupervisionBuffer buffer;
     return flat(updater.read(seq, first_ids(1), buffer).targets);
   };
-  CHECK(std::abs(targets_with(2)[6] / targets_with({})[6] - 1) < 0.05);
+  check_close<float>(targets_with({})[6], 0.05);
+  // The first row is kept as it is. In the second, 17 classes share 0.21, class 6 among them.
+  const auto product = [](double first) { return first * first / (first + 0.21 / 17); };
+  check_close<float>(targets_with(2)[6],
+                     product(0.05) / (product(0.05) + 16 * product(0.01) + 0.79 / 2));
 }
 
 TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
