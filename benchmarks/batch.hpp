@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <numeric>
@@ -68,7 +70,26 @@ struct Batch {
   }
 };
 
-/// Registers `name/ROWSxCLASSES/{seq,par}`. `prepare(executor, batch)` returns the call to time.
+/// Times two calls in short turns, so that a machine's changing speed affects both alike. Returns
+/// the median of the second's time over the first's.
+template <class First, class Second>
+double paired_ratio(benchmark::State& state, First& first, Second& second) {
+  const auto seconds = [](auto& call) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int repeat = 0; repeat < 8; ++repeat) call();
+    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+  };
+  std::vector<double> ratios;
+  for ([[maybe_unused]] auto iteration : state) {
+    const double of_first = seconds(first);
+    ratios.push_back(seconds(second) / of_first);
+  }
+  std::sort(ratios.begin(), ratios.end());
+  return ratios[ratios.size() / 2];
+}
+
+/// Registers `name/ROWSxCLASSES/{seq,par,paired}`. `prepare(executor, batch)` returns the call to
+/// time.
 template <class Prepare>
 void add(const std::string& name, Prepare prepare) {
   for (const auto& shape : {std::pair{256, 2},
@@ -79,6 +100,8 @@ void add(const std::string& name, Prepare prepare) {
                             {1024, 100},
                             {4096, 1000},
                             {64, 10'000}}) {
+    const std::string full =
+        name + '/' + std::to_string(shape.first) + 'x' + std::to_string(shape.second) + '/';
     const auto on = [&](const auto& executor, const char* executor_name) {
       const auto run = [=](benchmark::State& state) {
         Batch batch{shape.first, shape.second};
@@ -90,12 +113,18 @@ void add(const std::string& name, Prepare prepare) {
         state.SetItemsProcessed(state.iterations() * shape.first * shape.second);
         if (!data_folder().empty()) batch.write(data_folder());
       };
-      const std::string full = name + '/' + std::to_string(shape.first) + 'x' +
-                               std::to_string(shape.second) + '/' + executor_name;
-      benchmark::RegisterBenchmark(full.c_str(), run)->UseRealTime()->Unit(benchmark::kMicrosecond);
+      benchmark::RegisterBenchmark((full + executor_name).c_str(), run)
+          ->UseRealTime()
+          ->Unit(benchmark::kMicrosecond);
     };
     on(candor::seq, "seq");
     on(candor::par, "par");
+    benchmark::RegisterBenchmark((full + "paired").c_str(), [=](benchmark::State& state) {
+      Batch batch{shape.first, shape.second};
+      auto alone = prepare(candor::seq, batch);
+      auto shared = prepare(candor::par, batch);
+      state.counters["par_over_seq"] = paired_ratio(state, alone, shared);
+    })->UseRealTime();
   }
 }
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Draws the times that compare.py wrote, as an SVG file. It needs matplotlib."""
 
 import argparse
