@@ -50,7 +50,9 @@ class CpuExecutor : Threads {
   template <class U, class Kernel>
   void for_each_row(MatrixView<const U> matrix, const Kernel& kernel) const {
     in_layout_for(matrix, [&]<class Layout>(Layout) {
-      const Split plan = split(matrix.rows(), matrix.columns(), Layout::rows);
+      // A kernel with few arrays makes few passes, and needs more rows to be worth waking a worker.
+      const Index cost = Kernel::arrays > 6 ? matrix.columns() : divide_up(2 * matrix.columns(), 3);
+      const Split plan = split(matrix.rows(), cost, Layout::rows);
       run_with_scratch<Layout>(plan, matrix.columns(), Kernel::arrays,
                                [&](Index begin, Index end, auto scratch) {
                                  run_rows<Layout>(kernel, begin, end, matrix.columns(), scratch);
