@@ -8,6 +8,7 @@ project(
 option(CANDOR_BUILD_EXAMPLES "Build the trainer and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CANDOR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CANDOR_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CANDOR_BUILD_CUDA "Build those for CUDA too, as far as there is a toolkit" ON)
 option(CANDOR_INSTALL "Add install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(CANDOR_FETCH "Download pinned versions of the dependencies that are not found" ON)
 option(CANDOR_NATIVE "Compile Candor's own programs for this CPU" OFF)
@@ -22,6 +23,9 @@ target_compile_features(candor INTERFACE cxx_std_20)
 target_include_directories(candor INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 candor_link_core_dependencies(candor)
+
+include(cmake/CudaTarget.cmake)
+candor_add_cuda_target(${PROJECT_SOURCE_DIR}/include)
 
 if(CANDOR_BUILD_EXAMPLES OR CANDOR_BUILD_TESTS OR CANDOR_BUILD_BENCHMARKS)
   include(cmake/OwnPrograms.cmake)

@@ -1,9 +1,18 @@
 candor_need_benchmark()
 
+add_library(candor_benchmark_data STATIC batch.cpp)
+target_link_libraries(candor_benchmark_data PUBLIC candor_own benchmark::benchmark_main)
+
 add_executable(candor_benchmarks knn_benchmarks.cpp label_benchmarks.cpp loss_benchmarks.cpp math_benchmarks.cpp
                                  pals_benchmarks.cpp scale_benchmarks.cpp)
 candor_compile_together(candor_benchmarks 6)
-target_link_libraries(candor_benchmarks PRIVATE candor_own benchmark::benchmark_main)
+target_link_libraries(candor_benchmarks PRIVATE candor_benchmark_data)
+
+if(CANDOR_HAS_NVCC)
+  add_executable(candor_cuda_benchmarks cuda_benchmarks.cu)
+  candor_use_nvcc(candor_cuda_benchmarks)
+  target_link_libraries(candor_cuda_benchmarks PRIVATE candor_benchmark_data)
+endif()
 
 if(CANDOR_BUILD_EXAMPLES)
   add_executable(candor_knn_data knn_data.cpp)

@@ -9,12 +9,10 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import torch
 from programs import DATA, HERE, PEERS, THREADS, Result, run_candor, timed
-from tables import read_table
 from torch import nn
-from torch_losses import LOSSES, read_batch, value_and_gradients
+from torch_losses import LOSSES, check_candor, read_batch, value_and_gradients
 
 
 def mean_seconds(call: Callable[[], object]) -> float:
@@ -56,18 +54,11 @@ def network_seconds(rows: int, classes: int) -> float:
     return statistics.median(mean_seconds(step) for _ in range(3))
 
 
-def check(name: str, expected: list[torch.Tensor]) -> None:
-    for part, right in zip(("value", "gradient", "noisy_gradient"), expected, strict=False):
-        error = (torch.from_numpy(read_table(DATA / part, np.float32)) - right).abs().max()
-        if not error <= 1e-4 * right.abs().max():
-            sys.exit(f"{name}: Candor's {part} is {error:.3g} off PyTorch's in double")
-
-
 def compare(name: str, repeats: int) -> Result:
     _, kind, shape = name.split("/")
     loss, heads = LOSSES[kind], 2 if kind == "em" else 1
     run_candor(f"{name}/par")
-    check(name, value_and_gradients(loss, read_batch(DATA, torch.float64), heads))
+    check_candor(name, DATA, loss, heads)
     batch = read_batch(DATA, torch.float32)
     compiled = torch.compile(loss, dynamic=False)
     libtorch = [str(libtorch_peer()), kind, str(DATA), str(THREADS)]

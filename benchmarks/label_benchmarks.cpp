@@ -1,6 +1,6 @@
 // Label updates and predictions, alone and as whole steps.
 
-#include "batch.hpp"
+#include "cases.hpp"
 
 namespace bench {
 namespace {

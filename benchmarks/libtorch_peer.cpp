@@ -1,5 +1,6 @@
-// The losses of torch_losses.py without Python. It takes a loss, the folder in which Candor left its
-// inputs and results, and a number of threads; checks that it agrees; and prints a call's seconds.
+// The losses of torch_losses.py without Python. It takes a loss, the folder in which Candor left
+// its inputs and results, and a number of threads; checks that it agrees; and prints a call's
+// seconds.
 
 #include <chrono>
 #include <cmath>
@@ -67,15 +68,19 @@ Tensor em(const Batch& batch) {
 template <class T = float>
 Tensor read_tensor(const std::filesystem::path& path) {
   auto table = bench::read_table<T>(path);
-  return at::from_blob(table.data(), {table.rows(), table.columns()}, c10::CppTypeToScalarType<T>::value).clone();
+  return at::from_blob(table.data(), {table.rows(), table.columns()},
+                       c10::CppTypeToScalarType<T>::value)
+      .clone();
 }
 
 double seconds_per_call(const std::string& name, const std::filesystem::path& folder) {
   const std::map<std::string, Tensor (*)(const Batch&)> losses{
       {"ce", ce}, {"sr", sr}, {"evidential", evidential}, {"em", em}};
   const auto loss = losses.at(name);
-  const Batch batch{read_tensor(folder / "logits").requires_grad_(), read_tensor(folder / "noisy").requires_grad_(),
-                    read_tensor<std::int64_t>(folder / "labels").flatten(), read_tensor(folder / "targets"),
+  const Batch batch{read_tensor(folder / "logits").requires_grad_(),
+                    read_tensor(folder / "noisy").requires_grad_(),
+                    read_tensor<std::int64_t>(folder / "labels").flatten(),
+                    read_tensor(folder / "targets"),
                     read_tensor<std::uint8_t>(folder / "candidates") != 0};
   std::vector<Tensor> heads{batch.logits};
   if (name == "em") heads.push_back(batch.noisy);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "batch.hpp"
+#include "cases.hpp"
 
 namespace bench {
 namespace {

@@ -19,11 +19,11 @@ Result = dict[str, Any]
 T = TypeVar("T")
 
 
-def run_candor(case: str) -> Result:
+def run_candor(case: str, program: Path = PROGRAMS / "candor_benchmarks") -> Result:
     """Runs one Google Benchmark case in a process of its own, and adds its `seconds`."""
     flags = [f"--benchmark_filter=^{case}/", "--benchmark_format=json"]
     environment = {**os.environ, "CANDOR_BENCHMARK_DATA": str(DATA)}
-    output = subprocess.check_output([PROGRAMS / "candor_benchmarks", *flags], env=environment)
+    output = subprocess.check_output([program, *flags], env=environment)
     (run,) = json.loads(output)["benchmarks"]
     if run.get("error_occurred"):
         raise SystemExit(f"{case}: {run['error_message']}")

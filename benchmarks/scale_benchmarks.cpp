@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "batch.hpp"
+#include "cases.hpp"
 #include "memory.hpp"
 
 namespace bench {

@@ -1,6 +1,7 @@
 """The compared losses, as a PyTorch user who cares for speed would write them."""
 
 import math
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -60,9 +61,9 @@ Loss = Callable[[Batch], Tensor]
 LOSSES: dict[str, Loss] = {"ce": ce, "sr": sr, "evidential": evidential, "em": em}
 
 
-def read_batch(folder: Path, real: torch.dtype) -> Batch:
+def read_batch(folder: Path, real: torch.dtype, device: str = "cpu") -> Batch:
     def table(name: str, dtype: type) -> Tensor:
-        return torch.from_numpy(read_table(folder / name, dtype)).clone()
+        return torch.from_numpy(read_table(folder / name, dtype)).to(device, copy=True)
 
     return Batch(
         table("logits", np.float32).to(real).requires_grad_(),
@@ -76,3 +77,13 @@ def read_batch(folder: Path, real: torch.dtype) -> Batch:
 def value_and_gradients(loss: Loss, batch: Batch, heads: int) -> list[Tensor]:
     value = loss(batch)
     return [value, *torch.autograd.grad(value, batch[:heads])]
+
+
+def check_candor(name: str, folder: Path, loss: Loss, heads: int, device: str = "cpu") -> None:
+    """Exits unless what Candor has left in `folder` is PyTorch's result in double."""
+    expected = value_and_gradients(loss, read_batch(folder, torch.float64, device), heads)
+    for part, right in zip(("value", "gradient", "noisy_gradient"), expected, strict=False):
+        ours = torch.from_numpy(read_table(folder / part, np.float32)).to(device)
+        error = (ours - right).abs().max()
+        if not error <= 1e-4 * right.abs().max():
+            sys.exit(f"{name}: Candor's {part} is {error:.3g} off PyTorch's in double")

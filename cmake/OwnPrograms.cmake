@@ -7,15 +7,39 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 add_library(candor_own INTERFACE)
 target_link_libraries(candor_own INTERFACE candor::candor)
+set(flags "")
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  target_compile_options(
-    candor_own INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
-                         $<$<BOOL:${CANDOR_WERROR}>:-Werror> $<$<BOOL:${CANDOR_NATIVE}>:-march=native>)
+  list(APPEND flags -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${CANDOR_WERROR}>:-Werror>
+       $<$<BOOL:${CANDOR_NATIVE}>:-march=native>)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 warns inside its own AVX-512 headers, and about copies of short strings.
-  target_compile_options(candor_own INTERFACE -Wno-maybe-uninitialized -Wno-uninitialized -Wno-restrict)
+  list(APPEND flags -Wno-maybe-uninitialized -Wno-uninitialized -Wno-restrict)
 endif()
+target_compile_options(candor_own INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+
+set(CANDOR_HAS_NVCC FALSE)
+if(CANDOR_BUILD_CUDA AND TARGET candor::cuda)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "OFF stands for sm_80 and sm_90")
+    enable_language(CUDA)
+    set(CANDOR_HAS_NVCC TRUE)
+  endif()
+endif()
+
+function(candor_use_nvcc target)
+  target_link_libraries(${target} PRIVATE candor::cuda)
+  # Candor's headers are no system headers to its own programs. clang-tidy sees the emulated build.
+  set_target_properties(${target} PROPERTIES NO_SYSTEM_FROM_IMPORTED ON EXPORT_COMPILE_COMMANDS OFF)
+  set(flags $<$<BOOL:${CANDOR_WERROR}>:--Werror=all-warnings>)
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    # One PTX for both takes half the time.
+    list(APPEND flags --gpu-architecture=compute_80 --gpu-code=compute_80,sm_80,sm_90)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+endfunction()
 
 # Most of a file's compile time goes into Eigen, xsimd and Catch2, so a target's files are compiled
 # `size` at a time. -DCMAKE_UNITY_BUILD=OFF keeps them apart, which is faster while editing one.

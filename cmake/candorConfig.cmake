@@ -17,3 +17,10 @@ if(NOT TARGET candor::candor)
   # Debian's xsimd target links to an `xtl` that it neither needs nor installs: take only its headers.
   target_include_directories(candor::candor INTERFACE $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>)
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/CudaTarget.cmake)
+candor_add_cuda_target($<TARGET_PROPERTY:candor::candor,INTERFACE_INCLUDE_DIRECTORIES>)
+if("cuda" IN_LIST candor_FIND_COMPONENTS AND candor_FIND_REQUIRED_cuda AND NOT TARGET candor::cuda)
+  set(candor_FOUND FALSE)
+  set(candor_NOT_FOUND_MESSAGE "candor::cuda needs the CUDA toolkit 12 or newer, with cuBLAS.")
+endif()

@@ -42,3 +42,8 @@ target_link_libraries(candor-minimal PRIVATE candor_own)
 foreach(program candor-train candor-demo candor-experiments)
   target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+
+if(CANDOR_HAS_NVCC)
+  add_executable(candor-on-gpu on_gpu.cu)
+  candor_use_nvcc(candor-on-gpu)
+endif()

@@ -9,6 +9,13 @@ target_include_directories(candor_test_main PUBLIC .)
 target_compile_options(candor_test_main PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(candor_test_main PUBLIC candor_own Catch2::Catch2 nlohmann_json::nlohmann_json)
 
+include(CheckCXXSourceRuns)
+function(candor_check_sanitizer names result)
+  set(CMAKE_REQUIRED_FLAGS -fsanitize=${names})
+  set(CMAKE_REQUIRED_LINK_OPTIONS -fsanitize=${names})
+  check_cxx_source_runs("int main() {}" ${result})
+endfunction()
+
 function(candor_add_tests target label)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE candor_test_main)
@@ -20,23 +27,32 @@ function(candor_add_tests target label)
 endfunction()
 
 # The kernels of every loss and the references, at the build's own optimisation level.
-add_library(candor_test_support STATIC support/combined_losses.cpp support/linear_problem.cpp support/neighbours.cpp
-                                       support/reference.cpp support/simple_losses.cpp)
-target_link_libraries(candor_test_support PRIVATE candor_own Catch2::Catch2 nlohmann_json::nlohmann_json)
-target_include_directories(candor_test_support PRIVATE .)
+add_library(candor_references STATIC support/neighbours.cpp support/reference.cpp)
+add_library(candor_test_support STATIC support/combined_losses.cpp support/em_loss.cpp support/linear_problem.cpp
+                                       support/simple_losses.cpp)
+target_link_libraries(candor_test_support PUBLIC candor_references)
+target_link_libraries(candor_references PUBLIC candor_own Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_include_directories(candor_references PUBLIC .)
+
+# These also run on a device, but for the cases tagged [cpu].
+add_library(candor_loss_tests OBJECT library/batch_test.cpp library/em_objective_test.cpp library/formula_test.cpp
+                                     library/loss_values_test.cpp)
+candor_compile_together(candor_loss_tests 4)
+add_library(candor_conformance_cases OBJECT library/conformance_test.cpp)
+target_compile_definitions(candor_conformance_cases PUBLIC CANDOR_OWN_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/vectors")
+foreach(target candor_loss_tests candor_conformance_cases)
+  target_link_libraries(${target} PRIVATE candor_test_main)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 candor_add_tests(
   candor_tests library
   library/approximate_index_test.cpp
-  library/batch_test.cpp
   library/co_teaching_test.cpp
   library/core_test.cpp
-  library/em_objective_test.cpp
   library/evidential_test.cpp
   library/exact_index_test.cpp
-  library/formula_test.cpp
   library/label_test.cpp
-  library/loss_values_test.cpp
   library/math_test.cpp
   library/measures_test.cpp
   library/mixture_test.cpp
@@ -49,19 +65,18 @@ candor_add_tests(
   library/refusal_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp)
-candor_compile_together(candor_tests 8)
-target_link_libraries(candor_tests PRIVATE candor_test_support)
+candor_compile_together(candor_tests 9)
+target_link_libraries(candor_tests PRIVATE candor_loss_tests candor_test_support)
 target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-candor_add_tests(candor_conformance_tests conformance library/conformance_test.cpp)
-target_link_libraries(candor_conformance_tests PRIVATE candor_test_support)
-target_compile_definitions(candor_conformance_tests PRIVATE CANDOR_OWN_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/vectors")
+candor_add_tests(candor_conformance_tests conformance)
+target_link_libraries(candor_conformance_tests PRIVATE candor_conformance_cases candor_test_support)
 
 # The tests that reach each SIMD primitive for the least compile time, for `tests/run-on --quick`.
 if(NOT CANDOR_NATIVE)
   candor_add_tests(candor_quick_tests "" library/approximate_index_test.cpp library/em_objective_test.cpp
-                   library/math_test.cpp support/neighbours.cpp support/reference.cpp)
-  candor_compile_together(candor_quick_tests 5)
+                   library/math_test.cpp support/em_loss.cpp support/neighbours.cpp support/reference.cpp)
+  candor_compile_together(candor_quick_tests 6)
   set_target_properties(candor_quick_tests PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
@@ -90,4 +105,7 @@ if(CANDOR_BUILD_EXAMPLES)
 endif()
 
 add_subdirectory(programs)
+if(CANDOR_BUILD_CUDA)
+  add_subdirectory(cuda)
+endif()
 include(package/Tests.cmake)

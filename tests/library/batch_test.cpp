@@ -3,6 +3,7 @@
 #include <oneapi/tbb/global_control.h>
 
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {
@@ -59,6 +60,18 @@ TEST_CASE("weights, reductions and gradient scales combine as stated", "[loss]")
     check({.reduction = Reduction::sum}, 1);
     check({.reduction = Reduction::none}, 1);
   });
+}
+
+TEST_CASE("a loss scale multiplies the gradient, and not the value", "[loss]") {
+  const RandomBatch<double> data{3, 6};
+  for_every_loss([&](const Spec& spec, bool soft) {
+    const auto plain = run(spec, data.batch(soft));
+    const auto result = run<double>(spec, data.batch(soft), {.loss_scale = 1024});
+    CHECK(result.value == plain.value);
+    check_close<double>(result.gradient, scaled(plain.gradient, {1024, 1024, 1024}));
+  });
+  check_refused([&] { return run<double>(every_loss()[0], data.batch(false), {.loss_scale = 0}); },
+                "loss_scale is 0");
 }
 
 TEST_CASE("mixup mixes the losses of a row's own and its partner's supervision", "[loss]") {
@@ -186,8 +199,8 @@ TEMPLATE_TEST_CASE("NaN or +inf in a row is reported and harms no other row", "[
   });
 }
 
-TEMPLATE_TEST_CASE("any strides give the result of a contiguous copy", "[loss]", float, double) {
-  using T = TestType;
+template <class T>
+void check_strides(const std::vector<Spec>& losses) {
   const auto [rows, classes] = GENERATE(table<Index, Index>({{19, 19}, {21, 3}, {18, 399}}));
   const RandomBatch<T> data{rows, classes};
   const auto strides = GENERATE_COPY(table<Index, Index>(
@@ -209,7 +222,7 @@ TEMPLATE_TEST_CASE("any strides give the result of a contiguous copy", "[loss]",
   std::vector<T> targets;
   std::vector<T> gradient;
   std::vector<std::uint8_t> candidates;
-  for_every_loss([&](const Spec& spec, bool soft) {
+  for_each_of(losses, [&](const Spec& spec, bool soft) {
     Batch<T> batch = data.weighted(soft);
     batch.partners = data.partners;
     batch.mu = 0.6;
@@ -226,6 +239,17 @@ TEMPLATE_TEST_CASE("any strides give the result of a contiguous copy", "[loss]",
     CHECK(std::ranges::count(gradient, T{7}) ==
           std::ssize(gradient) - expected.gradient.rows() * output.columns());
   });
+}
+
+TEMPLATE_TEST_CASE("any strides give the result of a contiguous copy", "[loss][cpu]", float,
+                   double) {
+  check_strides<TestType>(every_loss());
+}
+
+// Emulated, every loss would take minutes. The last reads each kind of matrix.
+TEMPLATE_TEST_CASE("any strides serve for logits, targets and candidates", "[loss]", float,
+                   double) {
+  check_strides<TestType>({every_loss().front(), every_loss().back()});
 }
 
 TEST_CASE("a stride of 0 repeats a row or a column", "[loss]") {
@@ -255,7 +279,7 @@ TEST_CASE("the gradient may overwrite the logits", "[loss]") {
   });
 }
 
-TEMPLATE_TEST_CASE("results are the same to the bit on 1, 2 and 8 threads", "[loss]", float,
+TEMPLATE_TEST_CASE("results are the same to the bit on 1, 2 and 8 threads", "[loss][cpu]", float,
                    double) {
   using T = TestType;
   const Index classes = GENERATE(from_range(both_layouts));

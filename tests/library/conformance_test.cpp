@@ -2,7 +2,7 @@
 
 #include <candor/candor.hpp>
 
-#include "support/any_loss.hpp"
+#include "support/run_loss.hpp"
 #include "support/vectors.hpp"
 
 namespace test {
@@ -48,7 +48,7 @@ TEMPLATE_TEST_CASE("the vectors of the evidential loss", "[conformance]", float,
   });
 }
 
-TEMPLATE_TEST_CASE("the vectors of the label updates", "[conformance]", float, double) {
+TEMPLATE_TEST_CASE("the vectors of the label updates", "[conformance][cpu]", float, double) {
   using T = TestType;
   for_each_case("label_updates", [](const Spec& options, const Spec& inputs, const Spec& expected) {
     const auto logits = matrix_of<T>(inputs.at("logits"));
@@ -86,7 +86,7 @@ TEMPLATE_TEST_CASE("the vectors of the label updates", "[conformance]", float, d
   });
 }
 
-TEMPLATE_TEST_CASE("the vectors of the neighbours' votes", "[conformance]", float, double) {
+TEMPLATE_TEST_CASE("the vectors of the neighbours' votes", "[conformance][cpu]", float, double) {
   for_each_case("knn_vote", [](const Spec& options, const Spec& inputs, const Spec& expected) {
     const auto features = matrix_of<TestType>(inputs.at("features"));
     const candor::CandidateSets sets{matrix_of<int>(inputs.at("candidates"))};
@@ -109,7 +109,7 @@ TEMPLATE_TEST_CASE("the vectors of the neighbours' votes", "[conformance]", floa
   });
 }
 
-TEMPLATE_TEST_CASE("the vectors of the selection", "[conformance]", float, double) {
+TEMPLATE_TEST_CASE("the vectors of the selection", "[conformance][cpu]", float, double) {
   for_each_case("selection", [](const Spec& options, const Spec& inputs, const Spec& expected) {
     const candor::ClassWeights posterior{matrix_of<TestType>(inputs.at("posterior"))};
     const candor::CandidateSets sets{matrix_of<int>(inputs.at("candidates"))};
@@ -123,7 +123,7 @@ TEMPLATE_TEST_CASE("the vectors of the selection", "[conformance]", float, doubl
   });
 }
 
-TEMPLATE_TEST_CASE("the vectors of the EM objective", "[conformance]", float, double) {
+TEMPLATE_TEST_CASE("the vectors of the EM objective", "[conformance][cpu]", float, double) {
   using T = TestType;
   for_each_case("em", [](const Spec& options, const Spec& inputs, const Spec& expected) {
     const auto clean = matrix_of<T>(inputs.at("clean_logits"));
@@ -152,7 +152,7 @@ TEMPLATE_TEST_CASE("the vectors of the EM objective", "[conformance]", float, do
   });
 }
 
-TEMPLATE_TEST_CASE("the vectors of the special functions", "[conformance]", float, double) {
+TEMPLATE_TEST_CASE("the vectors of the special functions", "[conformance][cpu]", float, double) {
   using T = TestType;
   for_each_case("special_functions", [](const Spec&, const Spec& inputs, const Spec& expected) {
     const auto x = vector_of<T>(inputs.at("x"));

@@ -2,6 +2,7 @@
 #include <candor/loss/evaluate.hpp>
 
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {
@@ -38,14 +39,15 @@ struct Outcome : candor::LossResult<candor::EmTerms> {
   std::vector<T> rows;
 };
 
-template <class T, class E = candor::Sequential>
-Outcome<T> run_em(const EmCase<T>& data, EmObjectiveOptions options = {}, const E& executor = {}) {
+template <class T>
+Outcome<T> run_em(const EmCase<T>& data, EmObjectiveOptions options = {},
+                  const AnyExecutor& executor = candor::seq) {
   Outcome<T> out{{}, data.logits, data.noisy, data.scale};
   // The gradients overwrite the logits.
   const Heads both{out.clean, out.noisy};
   static_cast<candor::LossResult<candor::EmTerms>&>(out) =
-      candor::evaluate(executor, candor::EmObjective{options}, both, data.supervision(), both,
-                       {.gradient_scale = data.scale, .row_values = out.rows});
+      evaluate_em<T>(executor, options, both, data.supervision(), both,
+                     {.gradient_scale = data.scale, .row_values = out.rows});
   return out;
 }
 
@@ -221,7 +223,7 @@ TEST_CASE("the EM objective of no rows, or of no weight, is 0", "[em]") {
   });
 }
 
-TEST_CASE("the EM objective has the same bits on any number of threads", "[em]") {
+TEST_CASE("the EM objective has the same bits on any number of threads", "[em][cpu]") {
   const Index classes = GENERATE(10, 400);
   const EmCase<float> data{60'001 / classes, classes};
   const auto alone = run_em(data);
@@ -234,7 +236,8 @@ TEST_CASE("the EM objective has the same bits on any number of threads", "[em]")
                                             Matrix<double>{data.logits}, {}));
 }
 
-TEST_CASE("the EM objective takes column-major heads, and weighs classes by the label", "[em]") {
+TEST_CASE("the EM objective takes column-major heads, and weighs classes by the label",
+          "[em][cpu]") {
   EmCase<float> data{19, GENERATE(19, 400)};
   const Matrix<float> stored{data.logits.view().transposed()};
   Matrix<float> of_clean = stored;
@@ -253,7 +256,7 @@ TEST_CASE("the EM objective takes column-major heads, and weighs classes by the 
   check_close<float>(of_clean.view().transposed(), expected.clean);
 }
 
-TEST_CASE("the EM objective refuses what it cannot use", "[em]") {
+TEST_CASE("the EM objective refuses what it cannot use", "[em][cpu]") {
   EmCase<float> data{3, 2};
   Matrix<float> a(3, 2);
   Matrix<float> b(3, 2);

@@ -6,6 +6,7 @@
 #include <candor/core/candidate_sets.hpp>
 
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "support/linear_problem.hpp"
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {

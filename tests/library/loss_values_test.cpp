@@ -8,6 +8,7 @@
 #include <candor/candor.hpp>
 
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {
@@ -32,7 +33,7 @@ TEST_CASE("huge equal logits", "[loss]") {
   check_row(R"({"kind": "cross_entropy"})", {1e8F, 1e8F}, 1, ln2, {0.5, -0.5});
 }
 
-TEST_CASE("a tiny loss keeps its relative accuracy", "[loss]") {
+TEST_CASE("a tiny loss keeps its relative accuracy", "[loss][cpu]") {
   const Matrix<float> logits{{30, 0}};
   const auto result = candor::evaluate(candor::seq, candor::CrossEntropy{}, logits, std::array{0},
                                        candor::no_gradient);
@@ -82,7 +83,7 @@ TEST_CASE("a label on a masked class, or a row without classes, is not finite", 
   CHECK(result.first_non_finite_row == 1);
 }
 
-TEST_CASE("the sparse penalty with and without its floor", "[loss]") {
+TEST_CASE("the sparse penalty with and without its floor", "[loss][cpu]") {
   const auto [floor, penalty] = GENERATE(table<double, double>({{0, 1.135335}, {1e-7, 1.851138}}));
   const candor::Sparse loss{
       candor::CrossEntropy{},
@@ -94,7 +95,7 @@ TEST_CASE("the sparse penalty with and without its floor", "[loss]") {
   check_within({result.terms.base, result.value}, {200, 200 + penalty}, 1e-6, 0);
 }
 
-TEST_CASE("normalising a row of zeros gives no gradient", "[loss]") {
+TEST_CASE("normalising a row of zeros gives no gradient", "[loss][cpu]") {
   const Matrix<float> logits(1, 3);
   Matrix<float> gradient(1, 3, 1);
   const auto result = candor::evaluate(candor::seq, candor::Sparse{candor::CrossEntropy{}}, logits,
@@ -103,7 +104,7 @@ TEST_CASE("normalising a row of zeros gives no gradient", "[loss]") {
   CHECK(gradient == Matrix<float>(1, 3));
 }
 
-TEST_CASE("Sparse reports probabilities at a temperature of their own", "[loss]") {
+TEST_CASE("Sparse reports probabilities at a temperature of their own", "[loss][cpu]") {
   const Matrix<double> logits{{3, 4}};
   const auto second = [&](const candor::SparseOptions& options) {
     Matrix<double> p(1, 2);
@@ -115,7 +116,7 @@ TEST_CASE("Sparse reports probabilities at a temperature of their own", "[loss]"
   check_close<double>(second({.tau = 0.25, .normalize = false}), 1 / 0.25);
 }
 
-TEST_CASE("the presets are the published ones", "[loss]") {
+TEST_CASE("the presets are the published ones", "[loss][cpu]") {
   const auto lambda = [](const candor::SparseOptions& options, Index epoch) {
     return candor::Sparse{candor::CrossEntropy{}, options}.at({epoch, 200}).lambda();
   };
@@ -134,7 +135,7 @@ TEST_CASE("the presets are the published ones", "[loss]") {
   check_close<float>(value(candor::active_passive_loss({.alpha = 10})), 10 * 0.5 + rce);
 }
 
-TEST_CASE("half-precision rows are summed in a wider type", "[loss]") {
+TEST_CASE("half-precision rows are summed in a wider type", "[loss][cpu]") {
   const Matrix<Eigen::half> logits(100'000, 2, Eigen::half{0});
   Matrix<Eigen::half> gradient = logits;
   const std::vector<std::uint8_t> labels(100'000, 1);
@@ -144,7 +145,7 @@ TEST_CASE("half-precision rows are summed in a wider type", "[loss]") {
   CHECK(flat(gradient.row(99'999)) == std::vector{0.5, -0.5});
 }
 
-TEST_CASE("class weights act alike on labels, targets and candidates", "[loss]") {
+TEST_CASE("class weights act alike on labels, targets and candidates", "[loss][cpu]") {
   const Matrix<float> logits(2, 2);
   const std::array<float, 2> weights{1, 3};
   const auto check = [&](const auto& loss, const auto& supervision) {

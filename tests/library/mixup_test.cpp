@@ -3,6 +3,7 @@
 #include <candor/candor.hpp>
 
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {
@@ -73,6 +74,22 @@ TEST_CASE("bad mixup is refused", "[mixup]") {
   check_refused([&] { candor::mix(candor::seq, mixup, inputs, other); }, "output is 2 x 2");
   check_refused([&] { candor::mix(candor::seq, mixup, Matrix<float>(2, 2), other); },
                 "partners has 3 entries");
+}
+
+TEST_CASE("current_mu stands for mu", "[mixup]") {
+  const Matrix<float> inputs{{0, 0}, {4, 4}};
+  const std::array partners{1, 0};
+  const std::array labels{0, 1};
+  std::array current{0.75};
+  const candor::Mixup mixup{partners, 1, current};
+  Matrix<float> output(2, 2);
+  candor::mix(candor::seq, mixup, inputs, output);
+  check_close<float>(output, {1, 1, 3, 3});
+  candor::evaluate(candor::seq, candor::CrossEntropy{}, inputs,
+                   candor::Supervision{candor::Labels{labels}, mixup}, output);
+  check_close<float>(output, {-0.125, 0.125, 0.125, -0.125});
+  current[0] = 2;
+  check_refused([&] { candor::mix(candor::seq, mixup, inputs, output); }, "current_mu[0] is 2");
 }
 
 }  // namespace

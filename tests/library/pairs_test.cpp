@@ -7,6 +7,7 @@
 
 #include "support/erase_loss.hpp"
 #include "support/linear_problem.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {

@@ -3,6 +3,7 @@
 #include <candor/candor.hpp>
 
 #include "support/random_batch.hpp"
+#include "support/run_loss.hpp"
 
 namespace test {
 namespace {

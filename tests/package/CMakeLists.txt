@@ -24,3 +24,10 @@ endforeach()
 
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE candor::candor)
+
+if(WITH_CUDA)
+  set(CMAKE_CUDA_ARCHITECTURES 80 90)
+  enable_language(CUDA)
+  add_executable(cuda_consumer cuda_consumer.cu)
+  target_link_libraries(cuda_consumer PRIVATE candor::cuda)
+endif()

@@ -18,6 +18,11 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/package/settings.cmake "${settings}")
 # An installed Candor needs installed dependencies.
 if(CANDOR_INSTALL AND PROJECT_IS_TOP_LEVEL AND all_found)
   list(APPEND ways install archive)
+  if(CANDOR_HAS_NVCC)
+    list(APPEND ways install-cuda)
+    file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/package/settings.cmake
+         "set(CMAKE_CUDA_COMPILER [[${CMAKE_CUDA_COMPILER}]] CACHE FILEPATH \"\")\n")
+  endif()
 endif()
 foreach(way ${ways})
   add_test(NAME "an outside project gets Candor by ${way}"
@@ -27,3 +32,6 @@ foreach(way ${ways})
                    -P ${CMAKE_CURRENT_LIST_DIR}/run.cmake)
   set_tests_properties("an outside project gets Candor by ${way}" PROPERTIES LABELS package)
 endforeach()
+if(install-cuda IN_LIST ways)
+  set_property(TEST "an outside project gets Candor by install-cuda" APPEND PROPERTY LABELS cuda)
+endif()

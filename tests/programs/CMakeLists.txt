@@ -1,5 +1,4 @@
 # Tests that need compiler flags or a whole program of their own.
-include(CheckCXXSourceRuns)
 
 candor_add_tests(candor_allocation_tests library allocations.cpp)
 
@@ -32,9 +31,7 @@ candor_must_not_compile(TEMPORARY_FIELD "give the temporary a name")
 candor_must_not_compile(WRONG_UPDATE "`update` must take")
 candor_must_not_compile(FAST_MATH "without -ffast-math" -ffast-math)
 
-set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
-set(CMAKE_REQUIRED_LINK_OPTIONS -fsanitize=thread)
-check_cxx_source_runs("int main() {}" CANDOR_THREAD_SANITIZER_RUNS)
+candor_check_sanitizer(thread CANDOR_THREAD_SANITIZER_RUNS)
 if(CANDOR_THREAD_SANITIZER_RUNS)
   add_executable(candor_races races.cpp)
   target_link_libraries(candor_races PRIVATE candor_own)

@@ -6,13 +6,17 @@
 #include <vector>
 
 #include <candor/core/evaluation.hpp>
+#include <candor/loss/em_objective.hpp>
 #include <candor/loss/evidential.hpp>
 #include <nlohmann/json.hpp>
 
-#include "support/executors.hpp"
+#include "support/catch.hpp"
 
-// Losses chosen at run time, so that each kernel is compiled once for all tests.
+// Losses chosen at run time, so that each kernel is compiled once for all tests. The same
+// tests are also linked to losses that run on a device, whatever the executor.
 namespace test {
+
+struct AnyExecutor;
 
 /// A loss and its options, written as in the conformance vectors.
 using Spec = nlohmann::json;
@@ -57,21 +61,16 @@ candor::Activation activation_of(const Spec& spec);
 inline bool refuses_masks(const Spec& spec) { return spec.value("normalize", false); }
 
 template <class T>
-struct Evaluated : candor::LossResult<> {
-  std::vector<T> rows;
-  Matrix<T> gradient;
-};
+using EmSupervision =
+    candor::Supervision<candor::Labels<Index>, candor::Prior<T>, candor::Weights<T>,
+                        candor::ClassTotals<T>, candor::Mixup<Index>>;
 
 template <class T>
-Evaluated<T> run(const Spec& spec, const Batch<T>& batch, candor::EvaluateOptions<T> options = {},
-                 const AnyExecutor& executor = candor::par) {
-  // No result may be a left-over.
-  constexpr T stale = 12345;
-  std::vector<T> rows(static_cast<std::size_t>(batch.logits.rows()), stale);
-  Matrix<T> gradient(batch.logits.rows(), batch.logits.columns(), stale);
-  options.row_values = rows;
-  const auto result = make_loss<T>(spec).evaluate(executor, batch, gradient, options);
-  return {result, std::move(rows), std::move(gradient)};
-}
+candor::LossResult<candor::EmTerms> evaluate_em(const AnyExecutor& executor,
+                                                candor::EmObjectiveOptions objective,
+                                                candor::Heads<T> logits,
+                                                const EmSupervision<T>& supervision,
+                                                candor::Heads<T> gradient,
+                                                const candor::EvaluateOptions<T>& options);
 
 }  // namespace test

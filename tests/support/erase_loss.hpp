@@ -1,8 +1,6 @@
 #pragma once
 
-#include <candor/candor.hpp>
-
-#include "support/any_loss.hpp"
+#include "support/evaluate_any.hpp"
 
 namespace test {
 
@@ -10,13 +8,9 @@ template <class T, class Loss>
 AnyLoss<T> erase(const Loss& loss) {
   return {[loss](const AnyExecutor& any, const Batch<T>& batch, MatrixView<T> gradient,
                  const candor::EvaluateOptions<T>& options) {
-    const auto evaluate = [&](const auto& supervision) {
-      const auto on = [&](const auto& executor) -> candor::LossResult<> {
-        const auto r =
-            candor::evaluate(executor, loss, batch.logits, supervision, gradient, options);
-        return {r.value, {}, r.count, r.weight, r.non_finite_rows, r.first_non_finite_row};
-      };
-      return std::visit(on, any);
+    const auto evaluate = [&](const auto& supervision) -> candor::LossResult<> {
+      const auto r = evaluate_any(any, loss, batch.logits, supervision, gradient, options);
+      return {r.value, {}, r.count, r.weight, r.non_finite_rows, r.first_non_finite_row};
     };
     const auto with_extras = [&](const auto& supervision) {
       if (batch.weights.empty()) return evaluate(supervision);
@@ -53,10 +47,12 @@ inline candor::PartiallyHuberized huberized(const Spec& spec) {
 }
 
 /// A user's own loss: 0.5 (1 - p)^2 - log p.
-inline auto own_loss() {
-  return candor::Pointwise{[](auto p, auto log_p) {
+struct OwnFunction {
+  CANDOR_HOST_DEVICE auto operator()(auto p, auto log_p) const {
     return candor::ValueAndSlope{0.5 * (1 - p) * (1 - p) - log_p, p * (p - 1) - 1};
-  }};
-}
+  }
+};
+
+inline auto own_loss() { return candor::Pointwise{OwnFunction{}}; }
 
 }  // namespace test

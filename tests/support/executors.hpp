@@ -10,7 +10,9 @@
 
 namespace test {
 
-using AnyExecutor = std::variant<candor::Sequential, candor::Parallel>;
+struct AnyExecutor : std::variant<candor::Sequential, candor::Parallel> {
+  using variant::variant;
+};
 
 inline constexpr std::array<AnyExecutor, 2> executors{candor::seq, candor::par};
 

@@ -4,6 +4,8 @@
 #define CATCH_CONFIG_RUNNER
 #endif
 
+#include <iostream>
+
 #include "support/catch.hpp"
 
 namespace test {
@@ -30,4 +32,10 @@ void check_within(const std::vector<double>& actual, const std::vector<double>& 
 
 }  // namespace test
 
-int main(int argc, char** argv) { return Catch::Session{}.run(argc, argv); }
+int main(int argc, char** argv) {
+  constexpr int skipped = 77;
+  const std::string reason = test::reason_to_skip != nullptr ? test::reason_to_skip() : "";
+  if (reason.empty()) return Catch::Session{}.run(argc, argv);
+  std::cout << "Skipped: " << reason << '\n';
+  return skipped;
+}

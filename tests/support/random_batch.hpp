@@ -70,15 +70,20 @@ struct RandomBatch {
   }
 };
 
-/// Calls `body(spec, soft)` for every loss, with plain labels and with soft supervision.
+/// Calls `body(spec, soft)` for each of `losses`, with plain labels and with soft supervision.
 template <class Body>
-void for_every_loss(Body body) {
-  for (const Spec& spec : every_loss()) {
+void for_each_of(const std::vector<Spec>& losses, Body body) {
+  for (const Spec& spec : losses) {
     for (const bool soft : {false, true}) {
       CAPTURE(spec.dump(), soft);
       body(spec, soft);
     }
   }
+}
+
+template <class Body>
+void for_every_loss(Body body) {
+  for_each_of(every_loss(), body);
 }
 
 }  // namespace test

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/softmax.hpp"
 
 // Whether a network's confidence matches how often it is right (Guo et al. 2017).

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "candor/core/candidate_sets.hpp"
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/math/exponential.hpp"
 
 // How sure a network is, from its probabilities alone.

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/random.hpp"
+#include "candor/core/value_checks.hpp"
 
 // Simulated wrong labels, for experiments. A row's outcome depends on the seed and that row alone.
 namespace candor {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <string_view>
@@ -27,12 +28,30 @@ struct Opinions {
 
 namespace detail {
 
+/// The members' logits, by value, since a kernel on a device cannot reach the host's memory.
 template <class Z>
+struct FewMembers {
+  static constexpr Index most = 16;
+
+  std::array<MatrixView<const Z>, most> logits;
+  Index count;
+
+  explicit FewMembers(VectorView<const MatrixView<const Z>> members)
+      : count{checked("opinions", "the number of members on a device", members.size(),
+                      {'[', 1, most, ']'})} {
+    std::copy_n(members.data(), count, logits.data());
+  }
+
+  [[nodiscard]] constexpr Index size() const { return count; }
+  constexpr const MatrixView<const Z>& operator[](Index m) const { return VectorView{logits}[m]; }
+};
+
+template <class Z, class Members>
 struct OpinionKernel {
   static constexpr int arrays = 5;
 
   Evidential loss;
-  VectorView<const MatrixView<const Z>> members;
+  Members members;
   Opinions<ComputeType<Z>> output;
 
   template <class Row>
@@ -69,7 +88,9 @@ using MemberOf = std::remove_cvref_t<decltype(*std::begin(std::declval<const Mem
 template <Executor E, class Members>
   requires(!MatrixLike<Members> && MatrixLike<detail::MemberOf<Members>>)
 void opinions(const E& executor, const Evidential& loss, const Members& members,
-              const Opinions<ComputeType<detail::Element<detail::MemberOf<Members>>>>& output) {
+              const Opinions<ComputeType<detail::Element<detail::MemberOf<Members>>>,
+                             typename E::Space>& output) {
+  using detail::local;
   using Z = detail::Element<detail::MemberOf<Members>>;
   constexpr std::string_view where = "opinions";
   if (!detail::given(output.probabilities) && !detail::given(output.belief) &&
@@ -81,18 +102,26 @@ void opinions(const E& executor, const Evidential& loss, const Members& members,
   const auto views = scratch.vector();
   Index m = 0;
   for (const auto& logits : members) {
-    views[m] = detail::input_matrix(logits);
+    detail::check_space<E>(detail::input_matrix(logits));
+    views[m] = local(detail::input_matrix(logits));
     detail::check_shape(where, "a member's logits", views[m++],
                         detail::checked_shape(where, "logits", views[0]));
   }
+  const auto first = detail::input_matrix(*std::begin(members));
   if (detail::given(output.probabilities)) {
-    detail::check_output(where, "probabilities", output.probabilities, views[0]);
+    detail::check_output(where, "probabilities", output.probabilities, first);
   }
-  if (detail::given(output.belief)) detail::check_output(where, "belief", output.belief, views[0]);
+  if (detail::given(output.belief)) detail::check_output(where, "belief", output.belief, first);
   if (detail::given(output.uncertainty)) {
     detail::check_size(where, "uncertainty", output.uncertainty, views[0].rows());
   }
-  executor.for_each_row(views[0], detail::OpinionKernel<Z>{loss, views, output});
+  using Held = std::conditional_t<detail::OnHost<E>, VectorView<const MatrixView<const Z>>,
+                                  detail::FewMembers<Z>>;
+  executor.for_each_row(
+      first, detail::OpinionKernel<Z, Held>{
+                 loss,
+                 Held(views),
+                 {local(output.probabilities), local(output.belief), local(output.uncertainty)}});
 }
 
 /// The subjective-logic opinions of a network trained with `loss`. A row with NaN or +inf gets NaN.
@@ -100,7 +129,7 @@ void opinions(const E& executor, const Evidential& loss, const Members& members,
 ///     candor::opinions(candor::par, loss, logits, {.belief = belief, .uncertainty = uncertainty});
 template <Executor E, MatrixLike Logits>
 void opinions(const E& executor, const Evidential& loss, const Logits& logits,
-              const Opinions<ComputeType<detail::Element<Logits>>>& output) {
+              const Opinions<ComputeType<detail::Element<Logits>>, typename E::Space>& output) {
   opinions(executor, loss, std::array{detail::input_matrix(logits)}, output);
 }
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/core/view.hpp"
 
 namespace candor {

@@ -4,14 +4,13 @@
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 
 #include "candor/core/error.hpp"
 #include "candor/core/view.hpp"
 
+// Checks on what a view itself says: its space, shape and strides.
 namespace candor::detail {
 
 struct Shape {
@@ -115,131 +114,6 @@ void check_apart(std::string_view where, std::string_view name, MatrixView<T, Sp
   if (static_cast<const void*>(output.data()) == other.data() ||
       overlap_out_of_step(output, other)) {
     fail(where, name, " cannot overwrite ", other_name);
-  }
-}
-
-/// Whether `value`, of any arithmetic type, is one of 0 ... count - 1.
-template <class T>
-constexpr bool is_index(T value, Index count) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<std::uint64_t>(value) < static_cast<std::uint64_t>(count);
-  } else {
-    const auto real = static_cast<double>(value);
-    return real >= 0 && real < static_cast<double>(count) &&
-           real == static_cast<double>(static_cast<Index>(real));
-  }
-}
-
-template <class T>
-bool all_indices(VectorView<const T> values, Index count) {
-  Index wrong = 0;
-  each_entry(values, [&](Index /*i*/, T value) { wrong += is_index(value, count) ? 0 : 1; });
-  return wrong == 0;
-}
-
-inline constexpr auto no_row = [](Index /*row*/) { return false; };
-
-template <class T, class Skip = decltype(no_row)>
-void check_indices(std::string_view where, std::string_view name, VectorView<const T> values,
-                   Index count, Skip skip = no_row) {
-  if (all_indices(values, count)) return;
-  for (Index i = 0; i < values.size(); ++i) {
-    if (!is_index(values[i], count) && !skip(i)) {
-      fail(where, name, "[", i, "] is ", values[i], ", but must be a whole number in [0, ", count,
-           ")");
-    }
-  }
-}
-
-template <class T>
-void check_values(std::string_view where, std::string_view name, VectorView<const T> values,
-                  Interval allowed) {
-  for (Index i = 0; i < values.size(); ++i) {
-    if (!allowed.contains(static_cast<double>(values[i]))) {
-      fail(where, name, "[", i, "] is ", values[i], ", but must be in ", allowed.text());
-    }
-  }
-}
-
-template <class T, class Skip = decltype(no_row)>
-void check_values(std::string_view where, std::string_view name, MatrixView<const T> values,
-                  Interval allowed, Skip skip = no_row) {
-  for (Index i = 0; i < values.rows(); ++i) {
-    for (Index j = 0; j < values.columns(); ++j) {
-      if (!allowed.contains(static_cast<double>(values(i, j))) && !skip(i)) {
-        fail(where, name, "[", i, "][", j, "] is ", values(i, j), ", but must be in ",
-             allowed.text());
-      }
-    }
-  }
-}
-
-/// Scans with SIMD, and looks for the culprit one by one only if there is one.
-template <class E, class View, class Skip = decltype(no_row)>
-void check_distributions(const E& executor, std::string_view where, std::string_view name,
-                         View values, Shape shape, Skip skip = no_row) {
-  check_space<E>(values);
-  check_shape(where, name, values, shape);
-  if (!executor.all_of(values, [](auto x) { return x >= 0 && x < infinity; })) {
-    check_values(where, name, values, non_negative, skip);
-  }
-}
-
-template <class E, class View>
-void check_probabilities(const E& executor, std::string_view where, View probabilities) {
-  check_space<E>(probabilities);
-  checked_shape(where, "probabilities", probabilities);
-  // A softmax may round to just above 1.
-  if (!executor.all_of(probabilities, [](auto x) { return x >= 0 && x <= 1.001; })) {
-    check_values(where, "probabilities", probabilities, unit_interval);
-  }
-}
-
-template <class E, class View, class LabelView>
-void check_labelled_probabilities(const E& executor, std::string_view where, View probabilities,
-                                  LabelView labels) {
-  check_probabilities(executor, where, probabilities);
-  check_space<E>(labels);
-  check_size(where, "labels", labels, probabilities.rows());
-  check_indices(where, "labels", labels, probabilities.columns());
-}
-
-template <class T>
-bool all_zero(VectorView<const T> values) {
-  if constexpr (sizeof(T) == 1) {
-    using Word = std::uint64_t;
-    constexpr Index size = sizeof(Word);
-    if (values.stride() == 1 && values.size() >= size) {
-      const auto word_at = [&](Index j) {
-        Word word = 0;
-        std::memcpy(&word, values.data() + j, size);
-        return word;
-      };
-      Word bits = word_at(values.size() - size);
-      for (Index j = 0; j + size < values.size(); j += size) bits |= word_at(j);
-      return bits == 0;
-    }
-  }
-  bool any = false;
-  for (Index j = 0; j < values.size(); ++j) any |= values[j] != T{};
-  return !any;
-}
-
-void check_mixup(std::string_view where, const auto& mixup, Index rows) {
-  check_size(where, "partners", mixup.partners, rows);
-  check_indices(where, "partners", mixup.partners, rows);
-  checked(where, "mu", mixup.mu, unit_interval);
-}
-
-/// Every row of a candidate mask names a class.
-template <class T, class Skip = decltype(no_row)>
-void check_candidates(std::string_view where, MatrixView<const T> mask, Skip skip = no_row) {
-  if constexpr (!std::is_unsigned_v<T>) check_values(where, "candidates", mask, non_negative, skip);
-  for (Index i = 0; i < mask.rows(); ++i) {
-    if (all_zero(mask.row(i)) && !skip(i)) {
-      fail(where, "candidates[", i, "] is empty, but must hold 1 to ", mask.columns(),
-           " classes (an unlabelled row has them all)");
-    }
   }
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "candor/core/candidate_sets.hpp"
-#include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor {
 

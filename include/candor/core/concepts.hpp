@@ -13,7 +13,7 @@
 // Each concept holds only what every model must have. docs/concepts.md has the optional members.
 namespace candor {
 
-/// Says where work runs: `Sequential` or `Parallel`. Executors are the library's to define.
+/// Says where work runs: `Sequential`, `Parallel` or `Cuda`. Executors are the library's to define.
 template <class E>
 concept Executor = requires(const E& executor, void (*task)(Index)) {
   typename E::Space;
@@ -36,13 +36,18 @@ template <class T, class Space>
 using EveryField = Supervision<Labels<Index, Space>, Targets<T, Space>,
                                Candidates<std::uint8_t, Space>, Prior<T, Space>, Weights<T, Space>>;
 
+/// A `LossResult`, or a `DeviceResult`.
+template <class R>
+concept Evaluation = requires(const R& result) { result.value; } ||
+                     requires(const R& result) { result.device_value(); };
+
 template <class L, class E, class T, class Space = typename E::Space>
-concept EvaluatesIn =
-    requires(const L& loss, const E& executor, OutputsOf<L, const T, Space> logits,
-             EveryField<T, Space> supervision, OutputsOf<L, T, Space> gradient,
-             EvaluateOptions<T, Space> options) {
-      { loss.evaluate(executor, logits, supervision, gradient, options).value };
-    };
+concept EvaluatesIn = requires(const L& loss, const E& executor,
+                               OutputsOf<L, const T, Space> logits,
+                               EveryField<T, Space> supervision, OutputsOf<L, T, Space> gradient,
+                               EvaluateOptions<T, Space> options) {
+  requires Evaluation<decltype(loss.evaluate(executor, logits, supervision, gradient, options))>;
+};
 
 template <class U>
 struct ScalarTrait : std::type_identity<float> {};
@@ -68,7 +73,7 @@ template <class U, class E>
 concept LabelUpdater =
     Executor<E> && std::move_constructible<U> &&
     requires(const U& updater, const E& executor, VectorView<const Index, typename E::Space> ids,
-             SupervisionBuffer<detail::ScalarOf<U>>& buffer) {
+             SupervisionBuffer<detail::ScalarOf<U>, typename E::Space>& buffer) {
       { updater.samples() } -> std::convertible_to<Index>;
       { updater.classes() } -> std::convertible_to<Index>;
       requires contains(decltype(updater.read(executor, ids, buffer))::fields, U::gives);
@@ -80,6 +85,8 @@ template <class I, class E>
 concept FeatureIndex =
     Executor<E> && std::move_constructible<I> &&
     requires(I& index, const E& executor, MatrixView<const float, typename E::Space> features,
-             Index k, NeighbourGraph& graph) { index.build_graph(executor, features, k, graph); };
+             Index k, detail::GraphIn<typename E::Space>& graph) {
+      index.build_graph(executor, features, k, graph);
+    };
 
 }  // namespace candor

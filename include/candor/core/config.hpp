@@ -42,11 +42,22 @@ using Index = std::int64_t;
 /// The memory space of ordinary pointers.
 struct Host {};
 
+/// The memory space of a CUDA device.
+struct Device {};
+
+/// The label updater `U`, with its state on a CUDA device. candor/cuda.cuh defines it.
+template <class U>
+class OnDevice;
+
 /// The type in which values stored as `T` are computed: double for double, else float.
 template <class T>
 using ComputeType = std::conditional_t<std::is_same_v<std::remove_cv_t<T>, double>, double, float>;
 
 namespace detail {
+
+/// Of an executor or a view.
+template <class T>
+concept OnHost = std::is_same_v<typename T::Space, Host>;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 #include "candor/core/view.hpp"
 
@@ -28,6 +29,8 @@ struct EvaluateOptions {
   VectorView<const T, Space> gradient_scale{};
   /// Receives each row's loss: before its weight, but under `Reduction::none` times its weight.
   VectorView<T, Space> row_values{};
+  /// Above 0. Multiplies the gradient before it is rounded to its type, and not the value.
+  double loss_scale = 1;
 };
 
 /// The terms of a loss that has only one.
@@ -48,6 +51,17 @@ struct LossResult {
 
   [[nodiscard]] bool finite() const { return non_finite_rows == 0; }
 };
+
+template <class Terms>
+class DeviceResult;
+
+namespace detail {
+
+template <class Space, class Terms>
+using ResultIn =
+    std::conditional_t<std::is_same_v<Space, Host>, LossResult<Terms>, DeviceResult<Terms>>;
+
+}  // namespace detail
 
 /// In place of the gradient, asks for the value alone.
 struct NoGradient {};

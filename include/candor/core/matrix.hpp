@@ -2,12 +2,29 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <limits>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "candor/core/error.hpp"
 #include "candor/core/view.hpp"
 
 namespace candor {
+
+namespace detail {
+
+/// The number of elements of a matrix, whose bytes an `Index` must be able to count.
+template <class T>
+std::size_t checked_count(std::string_view where, Index rows, Index columns) {
+  constexpr Index most = std::numeric_limits<Index>::max() / Index{sizeof(T)};
+  if (rows < 0 || columns < 0 || (columns > 0 && rows > most / columns)) {
+    fail(where, "cannot be ", rows, " x ", columns);
+  }
+  return static_cast<std::size_t>(rows * columns);
+}
+
+}  // namespace detail
 
 /// A row-major matrix that owns its elements. It is storage only: it has no arithmetic.
 template <class T>
@@ -42,8 +59,7 @@ class Matrix {
 
   /// Leaves the elements unspecified, and allocates only beyond the largest size so far.
   void resize(Index rows, Index columns) {
-    if (rows < 0 || columns < 0) detail::fail("Matrix", "cannot be ", rows, " x ", columns);
-    elements_.resize(static_cast<std::size_t>(rows * columns));
+    elements_.resize(detail::checked_count<T>("Matrix", rows, columns));
     rows_ = rows;
     columns_ = columns;
   }
@@ -69,5 +85,15 @@ class Matrix {
   Index columns_ = 0;
   std::vector<T> elements_;
 };
+
+template <class T>
+class DeviceMatrix;
+
+namespace detail {
+
+template <class Space, class T>
+using MatrixIn = std::conditional_t<std::is_same_v<Space, Host>, Matrix<T>, DeviceMatrix<T>>;
+
+}  // namespace detail
 
 }  // namespace candor

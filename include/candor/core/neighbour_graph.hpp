@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <type_traits>
 
 #include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
@@ -24,6 +25,8 @@ struct NeighbourGraph {
   friend bool operator==(const NeighbourGraph&, const NeighbourGraph&) = default;
 };
 
+struct DeviceNeighbourGraph;
+
 enum class SearchKind : std::uint8_t { exact, approximate };
 
 /// How a graph was found.
@@ -41,6 +44,10 @@ struct SearchReport {
 };
 
 namespace detail {
+
+template <class Space>
+using GraphIn =
+    std::conditional_t<std::is_same_v<Space, Host>, NeighbourGraph, DeviceNeighbourGraph>;
 
 /// What an index asks of an executor's approximate search.
 struct DescentGoal {

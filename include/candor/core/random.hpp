@@ -19,10 +19,17 @@ class Random {
   }
 
   constexpr std::uint64_t bits() {
-    std::uint64_t x = state_ += 0x9e3779b97f4a7c15U;
+    std::uint64_t x = state_ += increment;
     x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
     x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
     return x ^ (x >> 31U);
+  }
+
+  /// This generator as it will be after so many more calls of `bits`, `uniform` or `below`.
+  [[nodiscard]] constexpr Random after(Index draws) const {
+    Random later = *this;
+    later.state_ += static_cast<std::uint64_t>(draws) * increment;
+    return later;
   }
 
   /// Uniform on [0, 1).
@@ -52,6 +59,8 @@ class Random {
   }
 
  private:
+  static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15U;
+
   std::uint64_t state_;
 };
 
@@ -76,7 +85,7 @@ constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Ind
 
 /// An index drawn in proportion to non-negative weights, whose `total` is positive.
 template <class T>
-Index draw_index(VectorView<T> weights, double total, Random& random) {
+constexpr Index draw_index(VectorView<T> weights, double total, Random& random) {
   double left = random.uniform() * total;
   Index drawn = 0;
   for (Index j = 0; j < weights.size() && left >= 0; ++j) {

@@ -74,8 +74,17 @@ class Scratch {
   MatrixView<T> matrix_;
 };
 
-/// Whole numbers of any type and stride, as the plain array that a kernel takes for an order of
-/// rows.
+/// The same in the memory space of `executor`.
+template <class T, class E>
+auto scratch_for(const E& executor, Index rows, Index columns = 1) {
+  if constexpr (OnHost<E>) {
+    return Scratch<T>{rows, columns};
+  } else {
+    return executor.template scratch<T>(rows, columns);
+  }
+}
+
+/// Whole numbers of any type and stride, as a plain array.
 class IndexArray {
  public:
   template <class T>
@@ -83,8 +92,7 @@ class IndexArray {
     for (Index i = 0; i < source.size(); ++i) scratch_.vector()[i] = static_cast<Index>(source[i]);
   }
 
-  [[nodiscard]] const Index* data() const { return scratch_.vector().data(); }
-  [[nodiscard]] VectorView<const Index> view() const { return scratch_.vector(); }
+  [[nodiscard]] VectorView<const Index> vector() const { return scratch_.vector(); }
 
  private:
   Scratch<Index> scratch_;

@@ -73,6 +73,8 @@ struct Mixup {
   static constexpr Field field = Field::mixup;
   VectorView<const T, Space> partners;
   double mu = 1;
+  /// If given, its one entry stands for `mu`. A captured CUDA graph reads it at each replay.
+  VectorView<const double, Space> current_mu{};
 };
 
 /// A non-negative number per class, in proportion to its total probability over the data set.
@@ -115,7 +117,8 @@ Prior(S&&) -> Prior<typename detail::Borrowed<S>::type, detail::SpaceOf<S>>;
 template <VectorLike S>
 Weights(S&&) -> Weights<typename detail::Borrowed<S>::type, detail::SpaceOf<S>>;
 template <VectorLike S>
-Mixup(S&&, double) -> Mixup<typename detail::Borrowed<S>::type, detail::SpaceOf<S>>;
+Mixup(S&&, double, VectorView<const double, detail::SpaceOf<S>> = {})
+    -> Mixup<typename detail::Borrowed<S>::type, detail::SpaceOf<S>>;
 template <VectorLike S>
 ClassTotals(S&&) -> ClassTotals<typename detail::Borrowed<S>::type, detail::SpaceOf<S>>;
 
@@ -143,6 +146,11 @@ namespace detail {
 
 template <class S, Field Wanted>
 concept Has = contains(S::fields, Wanted);
+
+template <class Space>
+constexpr double mu_in_force(double mu, VectorView<const double, Space> current) {
+  return given(current) ? current[0] : mu;
+}
 
 template <Field Dropped, class... Parts>
 constexpr auto without(const Supervision<Parts...>& supervision) {

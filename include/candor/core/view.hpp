@@ -214,6 +214,23 @@ constexpr auto output_matrix(S& source) {
   return MatrixView<Pointee<S>, SpaceOf<S>>(source);
 }
 
+/// A view as a kernel takes it: to a kernel, its executor's memory is ordinary memory.
+template <class T, class Space>
+constexpr VectorView<T> local(VectorView<T, Space> view) {
+  return {view.data(), view.size(), view.stride()};
+}
+
+template <class T, class Space>
+constexpr MatrixView<T> local(MatrixView<T, Space> view) {
+  return {view.data(), view.rows(), view.columns(), view.row_stride(), view.column_stride()};
+}
+
+/// A vector as a matrix of one column.
+template <class T, class Space>
+constexpr MatrixView<T, Space> as_column(VectorView<T, Space> view) {
+  return {view.data(), view.size(), 1, view.stride(), 1};
+}
+
 /// Calls `visit(i, entry)` for each entry, in a loop that the compiler can turn into SIMD.
 template <class T, class Visit>
 void each_entry(VectorView<T> values, Visit visit) {

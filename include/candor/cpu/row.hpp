@@ -54,14 +54,25 @@ class CpuRow {
     return result;
   }
 
-  /// This row's array in memory of the executor's `kept_size`. It lasts from one kernel to the
-  /// next.
+  /// This row's array in memory of the executor's `kept_size`, as an earlier kernel has left it.
+  /// Unless it is `needed`, it must not be read.
   template <class T>
-  Array kept(T* memory) const {
+  Array kept(T* memory, bool needed = true) const {
     const Array result{reinterpret_cast<Real*>(memory) + range_.first / Layout::rows * slots_};
-    if constexpr (looks_ahead) ahead_->expect(result.slots, slots_, 1);
+    if constexpr (looks_ahead) {
+      if (needed) ahead_->expect(result.slots, slots_, 1);
+    }
     return result;
   }
+
+  /// An array to fill and then to `keep` in `memory`. Here it lies there from the start.
+  template <class T>
+  Array to_keep(T* memory) const {
+    return kept(memory);
+  }
+
+  template <class T>
+  static void keep(T* /*memory*/, Array /*values*/) {}
 
   /// This row's entry of `source` or, with `order`, the entry of the row that `order` names for it.
   template <class U>

@@ -17,7 +17,8 @@ struct AutoIndexOptions {
 };
 
 /// The default `FeatureIndex`: exact for few rows, and approximate for many. If the recall is not
-/// reached in about the time of an exact search, it finishes with one.
+/// reached in about the time of an exact search, it finishes with one. On a device it is always
+/// exact.
 class AutoIndex {
  public:
   AutoIndex() = default;
@@ -32,21 +33,15 @@ class AutoIndex {
   /// rows. The report says which search gave them.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
-                           NeighbourGraph& graph) const {
+                           detail::GraphIn<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
     detail::check_search<E>("build_graph", "features", view, k);
-    // Judging a recall near 1 would by itself take as long as the exact search.
-    const bool judgeable =
-        16 * detail::rows_to_show(options_.recall) < static_cast<double>(view.rows());
-    if (view.rows() > options_.max_exact_rows && judgeable) {
-      // The exact search spends about so many times less on a pair.
-      constexpr double advantage = 8;
-      constexpr Index max_degree = 64;
-      const double budget = detail::pairs_among(view.rows()) / advantage;
-      const SearchReport report = E::Descent::build_graph(
-          executor, view, k, {options_.metric, options_.recall, options_.seed, budget, max_degree},
-          graph);
-      if (report.reaches(options_.recall)) return report;
+    if constexpr (detail::OnHost<E>) {
+      if (suits_descent(view.rows())) {
+        const SearchReport report =
+            E::Descent::build_graph(executor, view, k, goal_for(view.rows()), graph);
+        if (report.reaches(options_.recall)) return report;
+      }
     }
     return exact().build_graph(executor, view, k, graph);
   }
@@ -58,6 +53,20 @@ class AutoIndex {
   }
 
  private:
+  /// Judging a recall near 1 would by itself take as long as the exact search.
+  [[nodiscard]] bool suits_descent(Index rows) const {
+    return rows > options_.max_exact_rows &&
+           16 * detail::rows_to_show(options_.recall) < static_cast<double>(rows);
+  }
+
+  [[nodiscard]] detail::DescentGoal goal_for(Index rows) const {
+    // The exact search spends about so many times less on a pair.
+    constexpr double advantage = 8;
+    constexpr Index max_degree = 64;
+    return {options_.metric, options_.recall, options_.seed, detail::pairs_among(rows) / advantage,
+            max_degree};
+  }
+
   [[nodiscard]] ExactIndex exact() const { return ExactIndex{{options_.metric}}; }
 
   AutoIndexOptions options_;

@@ -26,7 +26,7 @@ class ExactIndex {
   /// starts from it, which can save time and never changes the outcome.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
-                           NeighbourGraph& graph) const {
+                           detail::GraphIn<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
     detail::check_search<E>("build_graph", "features", view, k);
     E::ExactSearch::build_graph(executor, view, options_.metric, k, graph);

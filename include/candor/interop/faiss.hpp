@@ -15,6 +15,7 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/value_checks.hpp"
 
 // Link FAISS yourself: with CMake, `find_package(OpenMP)`, `find_package(faiss)` and the target
 // `faiss`.

@@ -6,6 +6,7 @@
 
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor {
 

@@ -1,18 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor {
 
 struct ComplementaryLabelsOptions {
   std::uint64_t seed = 0;
 };
+
+namespace detail {
+
+/// A class outside a sample's `set`, or -1 if there is none.
+constexpr Index complementary_label(std::span<const std::int32_t> set, Index classes,
+                                    std::uint64_t seed, Index sample, Index epoch) {
+  const Index outside = classes - std::ssize(set);
+  if (outside == 0) return -1;
+  Index label = random_for(Stream::complementary_labels, seed, sample, epoch).below(outside);
+  for (const Index candidate : set) label += candidate <= label ? 1 : 0;
+  return label;
+}
+
+}  // namespace detail
 
 /// Labels for `NegativeLearning`: in each epoch, a class drawn uniformly from those that are not
 /// among a sample's candidates. A sample that has every class as a candidate is ignored.
@@ -38,22 +54,16 @@ class ComplementaryLabels {
     const VectorView<Index> labels = buffer.labels(ids.size());
     const VectorView<float> weights = buffer.weights(ids.size());
     for (Index i = 0; i < ids.size(); ++i) {
-      labels[i] = draw(ids[i]);
+      labels[i] =
+          detail::complementary_label(sets_[ids[i]], classes(), options_.seed, ids[i], epoch_);
       weights[i] = labels[i] < 0 ? 0.0F : 1.0F;
     }
     return {{labels}, {weights}, {}};
   }
 
  private:
-  [[nodiscard]] Index draw(Index sample) const {
-    const Index outside = classes() - std::ssize(sets_[sample]);
-    if (outside == 0) return -1;
-    Index label =
-        detail::random_for(detail::Stream::complementary_labels, options_.seed, sample, epoch_)
-            .below(outside);
-    for (const Index candidate : sets_[sample]) label += candidate <= label ? 1 : 0;
-    return label;
-  }
+  template <class>
+  friend class candor::OnDevice;
 
   CandidateSets sets_;
   ComplementaryLabelsOptions options_;

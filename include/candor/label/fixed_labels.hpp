@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor {
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "candor/core/schedule.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/index/auto_index.hpp"
 #include "candor/label/augmentation.hpp"
 #include "candor/label/detail/top_classes.hpp"
@@ -31,6 +32,14 @@ struct KnnPseudoLabellerOptions {
   std::optional<Schedule> threshold{};
   std::uint64_t seed = 0;
 };
+
+namespace detail {
+
+CANDOR_HOST_DEVICE inline float confidence_of(float log_p) {
+  return std::min(std::exp(log_p), 1.0F);
+}
+
+}  // namespace detail
 
 /// PALS's labels (Saravanan, Manwani and Gandhi 2024). Before each epoch, neighbours in the
 /// network's feature space vote on each row's class, and the rows with the clearest votes are
@@ -91,13 +100,7 @@ class KnnPseudoLabeller {
     detail::check_indices("observe", "ids", ids, samples());
     detail::check_shape("observe", "log_probabilities", log_probabilities, {ids.size(), classes()});
     if (ids.empty()) return;
-    if (features.columns() == 0) {
-      detail::fail("observe", "KnnPseudoLabeller needs features, to find neighbours");
-    }
-    const Index dimensions = features_.rows() > 0 ? features_.columns() : features.columns();
-    detail::check_search<E>("observe", "features", features, 0);
-    detail::check_shape("observe", "features", features, {ids.size(), dimensions});
-    features_.resize(samples(), dimensions);
+    features_.resize(samples(), checked_dimensions<E>(features, ids.size(), features_));
     const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
       if (top[i] >= 0) keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]));
@@ -110,15 +113,11 @@ class KnnPseudoLabeller {
     static_assert(FeatureIndex<Search, E>,
                   "candor: KnnPseudoLabeller's parameter must be a FeatureIndex");
     const auto missing = std::find(predicted_.begin(), predicted_.end(), unobserved);
-    if (missing != predicted_.end()) {
-      detail::fail(
-          where, "sample ", missing - predicted_.begin(),
-          " has no finite features and logits yet: observe every sample before begin_epoch");
-    }
-    const double threshold = threshold_at(progress);
-    const CandidateSets sets = augment_candidates(executor, sets_, predicted_, confidence_,
-                                                  {progress.epoch > 0 ? threshold : 1});
-    const std::optional<SearchReport> search = build_graph(executor);
+    if (missing != predicted_.end()) fail_unobserved(missing - predicted_.begin());
+    const CandidateSets sets =
+        augment_candidates(executor, sets_, predicted_, confidence_, {threshold_at(progress)});
+    const std::optional<SearchReport> search =
+        build_graph(executor, std::as_const(features_).view(), graph_);
     PseudoLabels labels = votes_ ? detail::vote_and_select(executor, graph_, *votes_, sets, steps())
                                  : detail::vote_and_select(executor, graph_, sets, sets, steps());
     std::vector<Index> ids = sample_selected(executor, labels, {options_.seed, progress.epoch});
@@ -160,9 +159,33 @@ class KnnPseudoLabeller {
     std::optional<SearchReport> search;
   };
 
+  template <class>
+  friend class candor::OnDevice;
+
+  [[noreturn]] static void fail_unobserved(Index sample) {
+    detail::fail(where, "sample ", sample,
+                 " has no finite features and logits yet: observe every sample before begin_epoch");
+  }
+
+  [[noreturn]] static void fail_too_early(std::string_view caller) {
+    detail::fail(caller, "there are no pseudo-labels before the first begin_epoch");
+  }
+
   const Epoch& epoch(std::string_view caller) const {
-    if (!epoch_) detail::fail(caller, "there are no pseudo-labels before the first begin_epoch");
+    if (!epoch_) fail_too_early(caller);
     return *epoch_;
+  }
+
+  /// A batch's features must have as many columns as those that are `kept`.
+  template <class E, class Features, class Kept>
+  static Index checked_dimensions(Features features, Index rows, const Kept& kept) {
+    if (features.columns() == 0) {
+      detail::fail("observe", "KnnPseudoLabeller needs features, to find neighbours");
+    }
+    const Index dimensions = kept.rows() > 0 ? kept.columns() : features.columns();
+    detail::check_search<E>("observe", "features", features, 0);
+    detail::check_shape("observe", "features", features, {rows, dimensions});
+    return dimensions;
   }
 
   [[nodiscard]] detail::PseudoLabelSteps steps() const {
@@ -175,14 +198,14 @@ class KnnPseudoLabeller {
     const double lift = std::max(0.5 / static_cast<double>(classes()) - 0.05, 0.0);
     const Schedule threshold =
         options_.threshold.value_or(Schedule::linear(0.45 + lift, 0.35 + lift));
-    return detail::checked(where, "threshold", threshold.at(progress), detail::unit_interval);
+    const double value =
+        detail::checked(where, "threshold", threshold.at(progress), detail::unit_interval);
+    return progress.epoch > 0 ? value : 1;
   }
 
-  template <class E>
-  std::optional<SearchReport> build_graph(const E& executor) {
-    const auto build = [&] {
-      return index_.build_graph(executor, std::as_const(features_).view(), options_.k, graph_);
-    };
+  template <class E, class Features, class Graph>
+  std::optional<SearchReport> build_graph(const E& executor, Features features, Graph& graph) {
+    const auto build = [&] { return index_.build_graph(executor, features, options_.k, graph); };
     if constexpr (std::convertible_to<decltype(build()), SearchReport>) {
       return build();
     } else {
@@ -201,7 +224,7 @@ class KnnPseudoLabeller {
     float* kept = &features_(sample, 0);
     detail::each_entry(features, [&](Index j, T x) { kept[j] = static_cast<float>(x); });
     VectorView{predicted_}[sample] = static_cast<std::int32_t>(top);
-    VectorView{confidence_}[sample] = std::min(std::exp(log_p), 1.0F);
+    VectorView{confidence_}[sample] = detail::confidence_of(log_p);
   }
 
   CandidateSets sets_;

@@ -12,6 +12,7 @@
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/label/detail/pls_kernels.hpp"
+#include "candor/label/detail/pls_sets.hpp"
 #include "candor/label/detail/probability_table.hpp"
 #include "candor/label/detail/top_classes.hpp"
 #include "candor/label/fixed_labels.hpp"
@@ -123,10 +124,8 @@ class PlsPrior {
     const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
       if (top[i] < 0) continue;
-      const float own = log_probabilities(i, given_.labels()[ids[i]]);
-      Sample& sample = VectorView{seen_}[ids[i]];
-      sample.loss = -own;
-      sample.contradicted = log_probabilities(i, top[i]) > own;
+      VectorView{seen_}[ids[i]].observe(log_probabilities(i, given_.labels()[ids[i]]),
+                                        log_probabilities(i, top[i]));
     }
   }
 
@@ -134,11 +133,7 @@ class PlsPrior {
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     mixture_ = progress.epoch < options_.warm_up_epochs ? LossMixture{} : fit_mixture(executor);
-    epoch_ = progress.epoch;
-    if (*std::max_element(next_totals_.begin(), next_totals_.end()) > 0) {
-      totals_.swap(next_totals_);
-      std::fill(next_totals_.begin(), next_totals_.end(), 0.0);
-    }
+    move_to(progress);
   }
 
   template <Executor E>
@@ -156,14 +151,10 @@ class PlsPrior {
           MatrixView<const float>{prior},
           detail::CoverWeightKernel{prior, 1 / options_.temperature, cover_totals.vector()});
     }
+    const detail::PlsSets sets = sets_with(mixture_.chance_wrong.data());
     const auto fill = [&](Index i) {
-      Random random = random_of(ids[i]);
-      const Index cover =
-          options_.coverage
-              ? detail::draw_index(prior.row(i), static_cast<double>(cover_totals.vector()[i]),
-                                   random)
-              : labels[i];
-      const float share = 1 / static_cast<float>(draw_set(ids[i], cover, random, &mask(i, 0)));
+      const float share = sets.draw(ids[i], labels[i], VectorView{seen_}[ids[i]].updates,
+                                    prior.row(i), &cover_totals.vector()[i], &mask(i, 0));
       std::transform(&mask(i, 0), &mask(i, 0) + classes(), &prior(i, 0),
                      [share](std::uint8_t held) { return share * static_cast<float>(held); });
     };
@@ -190,22 +181,40 @@ class PlsPrior {
  private:
   static constexpr std::string_view where = "PlsPrior";
 
-  struct Sample {
-    float loss = static_cast<float>(detail::not_a_number);
-    std::uint32_t updates = 0;
-    bool contradicted = false;
-  };
+  template <class>
+  friend class candor::OnDevice;
+
+  [[noreturn]] static void fail_unobserved(Index sample) {
+    detail::fail(
+        where, "sample ", sample,
+        " has no finite logits yet: past the warm-up, observe every sample before begin_epoch");
+  }
+
+  void move_to(Progress progress) {
+    epoch_ = progress.epoch;
+    if (*std::max_element(next_totals_.begin(), next_totals_.end()) > 0) {
+      totals_.swap(next_totals_);
+      std::fill(next_totals_.begin(), next_totals_.end(), 0.0);
+    }
+  }
+
+  [[nodiscard]] bool has_mixture() const { return !mixture_.fits.empty(); }
+
+  [[nodiscard]] detail::PlsSets sets_with(const double* chance_wrong) const {
+    return {classes(),
+            options_.coverage,
+            options_.uncertainty,
+            options_.seed,
+            epoch_,
+            has_mixture() ? chance_wrong : nullptr};
+  }
 
   template <class E>
   [[nodiscard]] LossMixture fit_mixture(const E& executor) const {
     std::vector<float> losses;
     float worst = 0;
-    for (const Sample& sample : seen_) {
-      if (std::isnan(sample.loss)) {
-        detail::fail(
-            where, "sample ", losses.size(),
-            " has no finite logits yet: past the warm-up, observe every sample before begin_epoch");
-      }
+    for (const detail::PlsSample& sample : seen_) {
+      if (std::isnan(sample.loss)) fail_unobserved(std::ssize(losses));
       losses.push_back(sample.loss);
       if (std::isfinite(sample.loss)) worst = std::max(worst, sample.loss);
     }
@@ -231,41 +240,10 @@ class PlsPrior {
     });
   }
 
-  [[nodiscard]] Random random_of(Index sample) const {
-    const Index step = (epoch_ << 32) + VectorView{seen_}[sample].updates;
-    return detail::random_for(detail::Stream::pls_prior, options_.seed, sample, step);
-  }
-
-  /// Writes a sample's set to `mask`, and returns its size.
-  Index draw_set(Index sample, Index cover, Random& random, std::uint8_t* mask) const {
-    const Index low = std::min<Index>(given_.labels()[sample], cover);
-    const Index high = std::max<Index>(given_.labels()[sample], cover);
-    const Index left = classes() - (low == high ? 1 : 2);
-    const auto among_left = [&](Index n) -> std::uint8_t& {
-      return mask[n + (n >= low ? 1 : 0) + (low < high && n + 1 >= high ? 1 : 0)];
-    };
-    const Index wanted = options_.uncertainty ? uncertain_classes(sample, left, random) : 0;
-    // Floyd's sampling takes a draw per class, so for a large set it draws those that stay out.
-    const std::uint8_t mark = 2 * wanted > left ? 0 : 1;
-    std::fill_n(mask, classes(), static_cast<std::uint8_t>(1 - mark));
-    for (Index last = mark == 1 ? left - wanted : wanted; last < left; ++last) {
-      const auto drawn = static_cast<Index>(random.uniform() * static_cast<double>(last + 1));
-      among_left(among_left(drawn) == mark ? last : drawn) = mark;
-    }
-    mask[low] = mask[high] = 1;
-    return classes() - left + wanted;
-  }
-
-  Index uncertain_classes(Index sample, Index left, Random& random) const {
-    if (mixture_.chance_wrong.empty()) return classes() > 2 ? random.below(classes() - 2) : 0;
-    const double chance = VectorView{mixture_.chance_wrong}[sample];
-    return std::lrint(chance * static_cast<double>(std::max<Index>(left - 1, 0)));
-  }
-
   FixedLabels given_;
   PlsPriorOptions options_;
   detail::ProbabilityTable memory_;
-  std::vector<Sample> seen_;
+  std::vector<detail::PlsSample> seen_;
   /// Of the last pass, and of the one under way.
   std::vector<double> totals_;
   std::vector<double> next_totals_;

@@ -30,7 +30,7 @@ void candidate_softmax(const E& executor, const Logits& logits, const Mask& cand
   const auto scores = detail::input_matrix(logits);
   const auto mask = detail::input_matrix(candidates);
   const auto output = detail::output_matrix(weights);
-  detail::check_reweighting<E>("candidate_softmax", "logits", scores, mask, output);
+  detail::check_reweighting(executor, "candidate_softmax", "logits", scores, mask, output);
   detail::reweight<detail::ProdenRule>(executor, scores, mask, output);
 }
 

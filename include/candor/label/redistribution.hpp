@@ -37,19 +37,8 @@ void redistribute(const E& executor, const LogProbabilities& log_probabilities,
   const auto log_p = detail::input_matrix(log_probabilities);
   const auto mask = detail::input_matrix(candidates);
   const auto output = detail::output_matrix(weights);
-  detail::check_reweighting<E>("redistribute", "log_probabilities", log_p, mask, output);
-  // This catches probabilities or logits passed by mistake.
-  constexpr double rounding = 1e-3;
-  if (!executor.all_of(log_p, [](auto x) { return !(x > rounding); })) {
-    for (Index i = 0; i < log_p.rows(); ++i) {
-      for (Index j = 0; j < log_p.columns(); ++j) {
-        if (static_cast<double>(log_p(i, j)) > rounding) {
-          detail::fail("redistribute", "log_probabilities[", i, "][", j, "] is ", log_p(i, j),
-                       ", but must be at most 0");
-        }
-      }
-    }
-  }
+  detail::check_reweighting(executor, "redistribute", "log_probabilities", log_p, mask, output);
+  detail::check_log_probabilities(executor, "redistribute", log_p);
   detail::reweight<detail::RedistributionRule>(executor, log_p, mask, output);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "candor/core/class_weights.hpp"
@@ -59,6 +61,23 @@ inline Index quantile_of_counts(std::vector<Index> counts, double delta) {
   return counts[below] + floor_of_share(place - static_cast<double>(below), rise);
 }
 
+inline std::vector<Index> quotas_of(std::vector<Index> counts, SelectionOptions options) {
+  if (options.quota == Quota::quantile) {
+    counts.assign(counts.size(), quantile_of_counts(counts, options.delta));
+  }
+  return counts;
+}
+
+/// A class's claim on a row that has it as a candidate.
+struct Claim {
+  double posterior;
+  Index row;
+
+  [[nodiscard]] constexpr bool outranks(Claim other) const {
+    return posterior != other.posterior ? posterior > other.posterior : row < other.row;
+  }
+};
+
 }  // namespace detail
 
 /// The quota of each class.
@@ -72,10 +91,7 @@ std::vector<Index> class_quotas(const E& /*executor*/, const ClassWeights& poste
     const Index top = posterior.top(i);
     if (candidates.contains(i, top)) ++VectorView{counts}[top];
   }
-  if (options.quota == Quota::quantile) {
-    counts.assign(counts.size(), detail::quantile_of_counts(counts, options.delta));
-  }
-  return counts;
+  return detail::quotas_of(std::move(counts), options);
 }
 
 /// Each class takes, up to its quota, the rows that have it as a candidate: the highest posterior
@@ -83,10 +99,7 @@ std::vector<Index> class_quotas(const E& /*executor*/, const ClassWeights& poste
 template <Executor E>
 Selection select_rows(const E& executor, const ClassWeights& posterior,
                       const CandidateSets& candidates, SelectionOptions options = {}) {
-  struct Claim {
-    double posterior;
-    Index row;
-  };
+  using detail::Claim;
   const auto rows = static_cast<std::size_t>(candidates.samples());
   Selection selection{std::vector(rows, Selection::unselected),
                       class_quotas(executor, posterior, candidates, options)};
@@ -98,9 +111,7 @@ Selection select_rows(const E& executor, const ClassWeights& posterior,
   const auto keep_best = [&](Index j) {
     std::vector<Claim>& own = VectorView{claims}[j];
     const auto end = own.begin() + std::min(VectorView{selection.quotas}[j], std::ssize(own));
-    std::nth_element(own.begin(), end, own.end(), [](Claim a, Claim b) {
-      return a.posterior != b.posterior ? a.posterior > b.posterior : a.row < b.row;
-    });
+    std::nth_element(own.begin(), end, own.end(), [](Claim a, Claim b) { return a.outranks(b); });
     own.erase(end, own.end());
   };
   executor.for_each(candidates.classes(), keep_best,
@@ -124,23 +135,34 @@ struct SamplingOptions {
   Index step = 0;
 };
 
+namespace detail {
+
+constexpr Random random_for(SamplingOptions options) {
+  return random_for(Stream::selected_rows, options.seed, 0, options.step);
+}
+
+inline std::vector<Index> shuffled_ids(Index samples, SamplingOptions options) {
+  std::vector<Index> ids(static_cast<std::size_t>(samples));
+  std::iota(ids.begin(), ids.end(), 0);
+  random_for(options).shuffle(ids);
+  return ids;
+}
+
+}  // namespace detail
+
 /// An epoch's ids: as many as there are rows, drawn with replacement from the selected ones. If
 /// none is selected, it is every row once, shuffled.
 template <Executor E>
 std::vector<Index> sample_selected(const E& /*executor*/, const Selection& selection,
                                    SamplingOptions options = {}) {
-  std::vector<Index> ids(selection.labels.size());
   std::vector<Index> selected;
-  for (Index i = 0; i < std::ssize(ids); ++i) {
-    VectorView{ids}[i] = i;
+  for (Index i = 0; i < std::ssize(selection.labels); ++i) {
     if (VectorView{selection.labels}[i] != Selection::unselected) selected.push_back(i);
   }
-  Random random = detail::random_for(detail::Stream::selected_rows, options.seed, 0, options.step);
-  if (selected.empty()) {
-    random.shuffle(ids);
-  } else {
-    for (Index& id : ids) id = VectorView{selected}[random.below(std::ssize(selected))];
-  }
+  if (selected.empty()) return detail::shuffled_ids(std::ssize(selection.labels), options);
+  std::vector<Index> ids(selection.labels.size());
+  Random random = detail::random_for(options);
+  for (Index& id : ids) id = VectorView{selected}[random.below(std::ssize(selected))];
   return ids;
 }
 

@@ -4,11 +4,12 @@
 #include <cmath>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/value_checks.hpp"
 
 // A transition matrix T has T(j, k) = P(given label k | true class j). Its rows sum to 1.
 namespace candor {
@@ -18,6 +19,7 @@ namespace detail {
 class TransitionCounts {
  public:
   explicit TransitionCounts(Index classes) : by_label_{classes, classes} {}
+  explicit TransitionCounts(Matrix<double> by_label) : by_label_{std::move(by_label)} {}
 
   template <class T, class Label>
   void add(MatrixView<const T> probabilities, VectorView<const Label> labels) {
@@ -91,16 +93,18 @@ void transition_posterior(const E& executor, const Probabilities& probabilities,
   const auto given = detail::input_vector(labels);
   const auto matrix = detail::input_matrix(transition);
   const auto output = detail::output_matrix(posterior);
-  detail::check_labelled_probabilities(executor, where, q, given);
-  detail::check_space<E>(matrix, output);
+  detail::check_space<E>(given, matrix, output);
+  detail::check_probabilities(executor, where, q);
+  detail::check_size(where, "labels", given, q.rows());
   detail::check_shape(where, "transition", matrix, {q.columns(), q.columns()});
-  detail::check_values(where, "transition", matrix, detail::unit_interval);
+  detail::check_entries(executor, where, "transition", matrix, detail::unit_interval);
   detail::check_output(where, "posterior", output, q);
-  const detail::IndexArray order{given};
+  const auto order = detail::checked_indices(executor, where, "labels", given, q.columns());
   executor.for_each_row(
       q, detail::TransitionPosteriorKernel<detail::Element<Probabilities>,
                                            detail::Element<Transition>, detail::Element<Output>>{
-             q, matrix.transposed(), order.data(), output});
+             detail::local(q), detail::local(matrix.transposed()), order.vector().data(),
+             detail::local(output)});
 }
 
 /// The mean absolute difference of two transition matrices, per entry.

@@ -82,9 +82,7 @@ class TransitionEm {
       read_estimates(executor, ids, labels, rows);
       counts.add(MatrixView<const float>{rows}, labels);
     });
-    transition_ = counts.matrix();
-    by_label_ = Matrix<float>{transition_.view().transposed()};
-    estimating_ = estimating;
+    estimate(counts, estimating);
   }
 
   /// The E-step.
@@ -116,6 +114,15 @@ class TransitionEm {
   }
 
  private:
+  template <class>
+  friend class candor::OnDevice;
+
+  void estimate(const detail::TransitionCounts& counts, bool estimating) {
+    transition_ = counts.matrix();
+    by_label_ = Matrix<float>{transition_.view().transposed()};
+    estimating_ = estimating;
+  }
+
   /// The posteriors; or q itself while there is no estimate of the matrix.
   template <class E>
   void read_estimates(const E& executor, VectorView<const Index> ids,

@@ -12,6 +12,7 @@
 #include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/math/exponential.hpp"
 #include "candor/math/transform.hpp"
 
@@ -81,6 +82,17 @@ class Tally {
   std::size_t count_ = 0;
 };
 
+/// Weights are relative to a row's largest, so that no temperature overflows them.
+template <class B>
+CANDOR_HOST_DEVICE Lanes<B> voter_weight(Lanes<B> gap_to_largest, double temperature) {
+  return exp_bounded(gap_to_largest / temperature);
+}
+
+/// The part of a voter's weight that goes to a class with `count` of its annotators' `total` votes.
+CANDOR_HOST_DEVICE inline double crowd_share(double count, double total) {
+  return total > 0 ? std::abs(count / total) : 0;
+}
+
 /// For `count` rows from `first` on, the weight of the row itself and then those of its neighbours.
 template <class E>
 Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Index first,
@@ -90,12 +102,11 @@ Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Ind
   for (Index i = 0; i < count; ++i) {
     double* row = &weights(i, 0);
     std::copy_n(graph.similarities.data() + (first + i) * k, k, row + 1);
-    // Weights are relative to the largest, so that no temperature overflows them.
     const double top = *std::max_element(row, row + k + 1);
     for (Index n = 0; n <= k; ++n) row[n] -= top;
   }
   const VectorView all{weights.data(), count * (k + 1)};
-  transform(executor, [=](auto gap) { return exp_bounded(gap / options.temperature); }, all, all);
+  transform(executor, [=](auto gap) { return voter_weight(gap, options.temperature); }, all, all);
   return weights;
 }
 
@@ -167,7 +178,7 @@ std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph
                            const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
                            auto count = counts.begin();
                            for (const std::int32_t label : votes.support()[voter]) {
-                             tally.add(label, total > 0 ? weight * std::abs(*count++ / total) : 0);
+                             tally.add(label, weight * detail::crowd_share(*count++, total));
                            }
                          });
 }

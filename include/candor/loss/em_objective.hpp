@@ -6,9 +6,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/em_kernels.hpp"
 #include "candor/loss/detail/planned_rows.hpp"
 
@@ -56,71 +56,73 @@ class EmObjective {
 
   /// Called by `candor::evaluate`, which has checked the arguments.
   template <class E, class Z, class S, class G>
-  LossResult<EmTerms> evaluate(const E& executor, Heads<const Z> logits, const S& supervision,
-                               Heads<G> gradient,
-                               const EvaluateOptions<ComputeType<Z>>& options) const {
+  detail::ResultIn<typename E::Space, EmTerms> evaluate(
+      const E& executor, Heads<const Z, typename E::Space> logits, const S& supervision,
+      Heads<G, typename E::Space> gradient,
+      const EvaluateOptions<ComputeType<Z>, typename E::Space>& options) const {
+    using detail::local;
     using T = ComputeType<Z>;
-    using P = detail::Element<decltype(supervision.prior)>;
-    using Kernel = detail::EmKernel<Z, P, G>;
+    using Kernel = detail::EmKernel<Z, detail::Element<decltype(supervision.prior)>, G>;
+    const bool over_batch = options_.proxy == Proxy::batch;
+    if (!over_batch && !detail::Has<S, Field::class_totals>) {
+      detail::fail("EmObjective", "Proxy::data_set needs `class_totals`, which are not given");
+    }
     const detail::Shape shape = detail::shape_of(logits.clean);
     // Class weights follow the label, even where an updater gives targets too.
-    const detail::PlannedRows<T> rows{executor, detail::without<Field::targets>(supervision), shape,
-                                      options};
-    const auto& plan = rows.plan();
-    const detail::Scratch<T> padded{
-        3, detail::divide_up(shape.columns, detail::max_lanes) * detail::max_lanes};
-    std::fill_n(padded.vector().data(), padded.vector().size(), T{0});
-    const MatrixView<T> by_class{padded.vector().data(), 3, shape.columns,
-                                 padded.matrix().columns(), 1};
-    const detail::Scratch<T> statistics{plan.sides * Index{Kernel::count}, shape.rows};
-
-    const detail::Scratch<T> kept{3, executor.kept_size(logits.clean)};
-    const detail::Scratch<T> shares{shape.rows};
-    const auto kept_array = [&](Index i) { return kept.matrix().row(i).data(); };
-    const detail::EmMemory<T> memory{kept_array(0), kept_array(1), kept_array(2), shares.vector()};
-
-    executor.sum_columns(logits.clean, detail::CleanSoftmaxKernel<Z>{logits.clean, plan, memory},
-                         by_class.row(0));
-    const bool over_batch = options_.proxy == Proxy::batch;
-    const detail::ProxyTotals<T> totals =
-        over_batch ? batch_totals(executor, logits.clean, memory, by_class)
-                   : given_totals(supervision, by_class);
-    const VectorView<T> slopes = by_class.row(2);
-    executor.sum_columns(
-        logits.clean,
-        Kernel{logits.noisy, supervision.prior, plan, memory, totals, options_.reverse_prior_term,
-               options_.direction == Direction::y_to_x, gradient.noisy, statistics.matrix()},
-        slopes);
-    if (detail::given(gradient.clean)) {
-      executor.for_each_row(
-          logits.clean, detail::CleanGradientKernel<T, G>{
-                            memory, totals, over_batch ? slopes.data() : nullptr, gradient.clean});
+    auto rows = detail::plan_rows<detail::Statistics<EmTerms, Kernel::count, 0>>(
+        executor, detail::without<Field::targets>(supervision), shape, options);
+    const auto padded = detail::scratch_for<T>(
+        executor, 3, detail::divide_up(shape.columns, detail::max_lanes) * detail::max_lanes);
+    if constexpr (detail::OnHost<E>) {
+      std::fill_n(padded.vector().data(), padded.vector().size(), T{0});
     }
-    return rows.template reduce<EmTerms, Kernel::count, 0>(executor, statistics.matrix(), options);
+    const MatrixView<T, typename E::Space> by_class{padded.vector().data(), 3, shape.columns,
+                                                    padded.matrix().columns(), 1};
+
+    const auto kept = detail::scratch_for<T>(executor, 3, executor.kept_size(logits.clean));
+    const auto shares = detail::scratch_for<T>(executor, shape.rows);
+    const auto kept_array = [&](Index i) { return kept.matrix().row(i).data(); };
+    const detail::EmMemory<T> memory{kept_array(0), kept_array(1), kept_array(2),
+                                     local(shares.vector())};
+
+    detail::ProxyTotals<T> totals = batch_totals(executor, rows, logits.clean, memory, by_class);
+    if constexpr (detail::Has<S, Field::class_totals>) {
+      if (!over_batch && shape.rows > 0) {
+        totals = given_totals(executor, supervision.class_totals, by_class);
+      }
+    }
+    const auto slopes = by_class.row(2);
+    rows.sum_columns(logits.clean,
+                     Kernel{local(logits.noisy), local(supervision.prior), memory, totals,
+                            options_.reverse_prior_term, options_.direction == Direction::y_to_x,
+                            local(gradient.noisy)},
+                     slopes);
+    if (detail::given(gradient.clean)) {
+      executor.for_each_row(logits.clean, detail::CleanGradientKernel<T, G>{
+                                              memory, totals, over_batch ? slopes.data() : nullptr,
+                                              local(gradient.clean)});
+    }
+    return rows.result();
   }
 
  private:
-  /// Takes the totals in row 0 of `memory` to their logarithms, and their inverses to row 1.
-  template <class T>
-  static detail::ProxyTotals<T> plain_totals(MatrixView<T> memory) {
-    for (Index j = 0; j < memory.columns(); ++j) {
-      memory(1, j) = 1 / memory(0, j);
-      memory(0, j) = std::log(memory(0, j));
-    }
-    return {memory.row(0).data(), memory.row(1).data()};
-  }
-
-  /// Row 0 of `memory` holds the plain sums.
-  template <class E, class Z, class T>
-  static detail::ProxyTotals<T> batch_totals(const E& executor, MatrixView<const Z> logits,
+  /// The first phase. The totals' logarithms go to row 0 of `memory`, and any inverses to row 1.
+  template <class E, class Rows, class Z, class T>
+  static detail::ProxyTotals<T> batch_totals(const E& executor, const Rows& rows,
+                                             MatrixView<const Z> logits,
                                              const detail::EmMemory<T>& kept,
                                              MatrixView<T> memory) {
     const VectorView<T> totals = memory.row(0);
+    rows.sum_columns(logits, detail::CleanSoftmaxKernel<Z, false>{logits, kept}, totals);
     const auto plain = [](T total) {
       return static_cast<double>(total) >= detail::ProxyTotals<T>::least_plain;
     };
     if (std::all_of(totals.data(), totals.data() + totals.size(), plain)) {
-      return plain_totals(memory);
+      for (Index j = 0; j < totals.size(); ++j) {
+        memory(1, j) = 1 / totals[j];
+        totals[j] = std::log(totals[j]);
+      }
+      return {totals.data(), memory.row(1).data()};
     }
 
     // Some class is unlikely in every row: sum each column in units of its largest entry.
@@ -134,20 +136,26 @@ class EmObjective {
     return {totals.data(), nullptr};
   }
 
-  template <class S, class T>
-  static detail::ProxyTotals<T> given_totals(const S& supervision, MatrixView<T> memory) {
-    if constexpr (detail::Has<S, Field::class_totals>) {
-      const auto total = [&](Index j) { return static_cast<double>(supervision.class_totals[j]); };
-      double largest = 0;
-      for (Index j = 0; j < memory.columns(); ++j) largest = std::max(largest, total(j));
-      for (Index j = 0; j < memory.columns(); ++j) {
-        memory(0, j) =
-            static_cast<T>(std::max(total(j) / largest, detail::ProxyTotals<T>::least_plain));
-      }
-      return plain_totals(memory);
-    } else {
-      detail::fail("EmObjective", "Proxy::data_set needs `class_totals`, which are not given");
-    }
+  /// A stream cannot wait to see whether a total is tiny, so a device always sums in logarithms.
+  template <class E, class Rows, class Z, class T>
+  static detail::ProxyTotals<T> batch_totals(const E& /*executor*/, const Rows& rows,
+                                             MatrixView<const Z, Device> logits,
+                                             const detail::EmMemory<T>& kept,
+                                             MatrixView<T, Device> memory) {
+    rows.sum_columns_in_logs(
+        logits, detail::CleanSoftmaxKernel<Z, true>{detail::local(logits), kept}, memory.row(0));
+    return {memory.data(), nullptr};
+  }
+
+  template <class E, class C, class T, class Space>
+  static detail::ProxyTotals<T> given_totals(const E& executor, VectorView<const C, Space> totals,
+                                             MatrixView<T, Space> memory) {
+    using detail::local;
+    if constexpr (!detail::OnHost<E>) executor.check_class_totals(totals);
+    const auto row = detail::as_column(totals).transposed();
+    executor.for_each_row(row, detail::GivenTotalKernel<C, T>{local(row), local(memory.slice(0, 1)),
+                                                              local(memory.slice(1, 1))});
+    return {memory.data(), memory.row(1).data()};
   }
 
   EmObjectiveOptions options_;
@@ -171,7 +179,7 @@ struct EmPosteriorKernel {
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
     const Softmax<Row> r{row, load_logits(row, logits)};
-    const EmPosterior<Row> b{row, r, {row, prior, nullptr}, with_prior};
+    const EmPosterior<Row> b{row, r, {row, load_dense(row, prior)}, with_prior};
     row.store(output, row.map([&](const auto& j) {
       return select(r.logits.usable(), b.p(j), not_a_number);
     }));
@@ -192,13 +200,14 @@ void em_posterior(const E& executor, const Logits& noisy_logits, const PriorTabl
   const auto known = detail::input_matrix(prior);
   const auto output = detail::output_matrix(posterior);
   detail::check_space<E>(logits, known, output);
-  detail::check_distributions(executor, where, "prior", known,
-                              detail::checked_shape(where, "noisy_logits", logits));
+  detail::check_shape(where, "prior", known, detail::checked_shape(where, "noisy_logits", logits));
+  detail::check_entries(executor, where, "prior", known, detail::non_negative);
   detail::check_output(where, "posterior", output, logits);
   executor.for_each_row(
       logits, detail::EmPosteriorKernel<detail::Element<Logits>, detail::Element<PriorTable>,
                                         detail::Element<Output>>{
-                  logits, known, options.direction == Direction::y_to_x, output});
+                  detail::local(logits), detail::local(known),
+                  options.direction == Direction::y_to_x, detail::local(output)});
 }
 
 }  // namespace candor

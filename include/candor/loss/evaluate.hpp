@@ -74,7 +74,8 @@ void check_partners_stay(Gradient gradient, const S& supervision) {
 /// - `gradient`: a matrix of the same shape (it may be the logits), or `no_gradient`.
 ///
 /// Bad arguments throw `InvalidArgument` before anything is written. A row with NaN or +inf among
-/// its logits does not: the result reports it, and the value is not finite.
+/// its logits does not: the result reports it, and the value is not finite. On a device, a bad
+/// value in an array is thrown by the next host read, and the result is a `DeviceResult`.
 template <Executor E, class L, detail::Outputs Logits, class S, class Gradient>
 auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& supervision,
               Gradient&& gradient, const detail::OptionsFor<Logits>& options = {}) {
@@ -89,7 +90,9 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& s
   detail::check_space<E>(clean);
   const detail::Shape shape = detail::checked_shape(detail::evaluating, "logits", clean);
   detail::check_options(options, shape);
-  detail::check_supervision(executor, known, shape, options);
+  detail::check_supervision_shapes(executor, known, shape, options);
+  if constexpr (detail::OnHost<E>)
+    detail::check_supervision_values(executor, known, shape, options);
 
   if constexpr (detail::TwoHeads<Logits>) {
     const auto noisy = detail::input_matrix(logits.noisy);

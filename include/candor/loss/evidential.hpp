@@ -79,8 +79,8 @@ class Evidential : public detail::RowLoss<Evidential> {
   }
 
   template <class E, class Z, class T>
-  void log_probabilities(const E& executor, MatrixView<const Z> logits,
-                         MatrixView<T> output) const {
+  void log_probabilities(const E& executor, MatrixView<const Z, typename E::Space> logits,
+                         MatrixView<T, typename E::Space> output) const {
     detail::write_log_probabilities(executor, *this, logits, output);
   }
 

@@ -32,9 +32,11 @@ struct LogProbabilityKernel {
 };
 
 template <class E, class Model, class Z, class T>
-void write_log_probabilities(const E& executor, Model model, MatrixView<const Z> logits,
-                             MatrixView<T> output) {
-  executor.for_each_row(logits, LogProbabilityKernel<Model, Z, T>{model, logits, output});
+void write_log_probabilities(const E& executor, Model model,
+                             MatrixView<const Z, typename E::Space> logits,
+                             MatrixView<T, typename E::Space> output) {
+  executor.for_each_row(logits,
+                        LogProbabilityKernel<Model, Z, T>{model, local(logits), local(output)});
 }
 
 struct PlainSoftmax {
@@ -96,7 +98,7 @@ void probabilities(const E& executor, const L& loss, const Logits& logits, Outpu
   const auto values =
       detail::checked_log_probabilities("probabilities", executor, loss, logits, output);
   executor.for_each_row(detail::input_matrix(values),
-                        detail::ExponentiateKernel<detail::Element<Output>>{values});
+                        detail::ExponentiateKernel<detail::Element<Output>>{detail::local(values)});
 }
 
 }  // namespace candor

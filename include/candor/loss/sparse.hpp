@@ -111,31 +111,13 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
   }
 
   template <class E, class Z, class T>
-  void log_probabilities(const E& executor, MatrixView<const Z> logits,
-                         MatrixView<T> output) const {
+  void log_probabilities(const E& executor, MatrixView<const Z, typename E::Space> logits,
+                         MatrixView<T, typename E::Space> output) const {
     detail::write_log_probabilities(executor, detail::Sharpening{report_tau(), options_.normalize},
                                     logits, output);
   }
 
-  template <class E, class Z, class Plan>
-  void check_logits(const E& executor, MatrixView<const Z> logits, const Plan& plan) const {
-    const auto unmasked = [](auto z) { return z != -detail::infinity; };
-    if (!options_.normalize || executor.all_of(logits, unmasked)) return;
-    for (Index i = 0; i < logits.rows(); ++i) {
-      std::optional<Index> masked;
-      bool overflowed = false;
-      for (Index j = logits.columns() - 1; j >= 0; --j) {
-        const auto z = static_cast<double>(logits(i, j));
-        if (!unmasked(z)) masked = j;
-        overflowed |= !(z < detail::infinity);
-      }
-      if (masked && !overflowed && !plan.ignored(i)) {
-        detail::fail(where, "logits[", i, "][", *masked,
-                     "] is -inf, but must be finite: a row with a masked class has no length to "
-                     "normalize by");
-      }
-    }
-  }
+  [[nodiscard]] bool refuses_masks() const { return options_.normalize; }
 
   template <class Row, class Known>
   CANDOR_HOST_DEVICE void formula(Row& row, const detail::Logits<Row>& logits, const Known& truth,

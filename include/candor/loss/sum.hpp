@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "candor/core/error.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/row_loss.hpp"
 
 namespace candor {

@@ -144,6 +144,12 @@ CANDOR_HOST_DEVICE Lanes<B> log1p_bounded(Lanes<B> x) {
   return parts.log(select(parts.exponent == 0, x, parts.mantissa - 1));
 }
 
+/// log(e^a + e^b), where neither is NaN or +inf.
+template <class B>
+CANDOR_HOST_DEVICE Lanes<B> log_of_sum(Lanes<B> a, Lanes<B> b) {
+  return max(a, b) + log1p_bounded(exp_bounded(select(a == b, 0, -abs(a - b))));
+}
+
 /// `logarithm` where x is finite and positive, and what log x is elsewhere.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> with_log_limits(Lanes<B> x, Lanes<B> logarithm) {

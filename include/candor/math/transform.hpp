@@ -33,10 +33,10 @@ void transform(const E& executor, Function function, const Input& input, Output&
   detail::check_space<E>(from, to);
   detail::check_size("transform", "input", from, from.size());
   detail::check_size("transform", "output", to, from.size());
-  executor.for_each_row(
-      MatrixView<const detail::Element<Input>, typename E::Space>{from.data(), from.size(), 1,
-                                                                  from.stride(), 1},
-      detail::TransformKernel<Function, decltype(from), decltype(to)>{function, from, to});
+  using Kernel =
+      detail::TransformKernel<Function, decltype(detail::local(from)), decltype(detail::local(to))>;
+  executor.for_each_row(detail::as_column(from),
+                        Kernel{function, detail::local(from), detail::local(to)});
 }
 
 }  // namespace candor

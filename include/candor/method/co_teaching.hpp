@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "candor/core/scratch.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/method/supervisor.hpp"
 
 namespace candor {

@@ -6,11 +6,12 @@
 #include <string_view>
 #include <type_traits>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
+#include "candor/core/value_checks.hpp"
+#include "candor/loss/detail/check_evaluation.hpp"
 
 // Mixup (Zhang et al. 2018): train on blends of two inputs, with the same blend of their losses.
 namespace candor {
@@ -47,12 +48,13 @@ struct MixKernel {
   MatrixView<const T> inputs;
   const Index* partners;
   double mu;
+  VectorView<const double> current_mu;
   MatrixView<U> output;
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
-    const typename Row::Real own_share = mu;
-    const typename Row::Real other_share = 1 - mu;
+    const typename Row::Real own_share = mu_in_force(mu, current_mu);
+    const typename Row::Real other_share = 1 - mu_in_force(mu, current_mu);
     auto own = row.load(inputs, 0);
     const auto other = row.load(inputs, 0, partners);
     row.each([&](const auto& j) { own[j] = fma(own[j], own_share, other[j] * other_share); });
@@ -92,7 +94,8 @@ auto draw_mixup(S& partners, MixupOptions options = {}) {
 /// for inputs, and for targets where a loss elsewhere needs them mixed. `output` must be other
 /// memory.
 template <Executor E, class Id, MatrixLike Inputs, MatrixLike Output>
-void mix(const E& executor, const Mixup<Id>& mixup, const Inputs& inputs, Output&& output) {
+void mix(const E& executor, const Mixup<Id, typename E::Space>& mixup, const Inputs& inputs,
+         Output&& output) {
   constexpr std::string_view where = "mix";
   static_assert(!std::is_integral_v<detail::Element<Output>>, "candor: a blend cannot be integers");
   const auto from = detail::input_matrix(inputs);
@@ -100,13 +103,15 @@ void mix(const E& executor, const Mixup<Id>& mixup, const Inputs& inputs, Output
   detail::check_space<E>(from, to);
   detail::check_shape(where, "inputs", from, detail::shape_of(from));
   detail::check_output(where, "output", to, from);
-  detail::check_mixup(where, mixup, from.rows());
+  detail::check_mixup(executor, where, mixup, from.rows());
   if (!to.empty() && static_cast<const void*>(to.data()) == from.data()) {
     detail::fail(where, "output is the inputs, whose rows are still needed as partners");
   }
-  const detail::IndexArray partners{mixup.partners};
+  const auto partners =
+      detail::checked_indices(executor, where, "partners", mixup.partners, from.rows());
   executor.for_each_row(from, detail::MixKernel<detail::Element<Inputs>, detail::Element<Output>>{
-                                  from, partners.data(), mixup.mu, to});
+                                  detail::local(from), partners.vector().data(), mixup.mu,
+                                  detail::local(mixup.current_mu), detail::local(to)});
 }
 
 }  // namespace candor

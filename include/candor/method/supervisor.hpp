@@ -1,23 +1,49 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "candor/core/concepts.hpp"
 #include "candor/core/optional_members.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/loss/evaluate.hpp"
 #include "candor/loss/probabilities.hpp"
 
 namespace candor {
+namespace detail {
+
+struct Transfer;
+class ResidentLoss;
+
+/// Makes NaN of each row of `log_probabilities` whose row of `logits` holds NaN or +inf.
+template <class Z, class T>
+struct SpoilKernel {
+  static constexpr int arrays = 2;
+
+  MatrixView<const Z> logits;
+  MatrixView<T> log_probabilities;
+
+  template <class Row>
+  CANDOR_HOST_DEVICE void operator()(Row row) const {
+    const auto sound = load_logits(row, logits).peak < infinity;
+    const auto values = row.load(MatrixView<const T>{log_probabilities}, 0);
+    row.write(values, &log_probabilities,
+              [&](const auto& j) { return select(sound, values[j], not_a_number); });
+  }
+};
+
+}  // namespace detail
 
 /// A method: a `Loss`, and a `LabelUpdater` that gives it its supervision.
 ///
 /// `step` is `read`, `evaluate` and `update` in turn. Call them apart for mixup, for several views,
-/// for validation, or to skip a step. Const members may run on several threads at once.
+/// for validation, or to skip a step. On the host, const members may run on several threads at
+/// once.
 template <class L, class U>
 class Supervisor {
   static_assert(requires { L::needs; }, "candor: a Supervisor's first part must be a Loss");
@@ -26,7 +52,9 @@ class Supervisor {
 
  public:
   using Scalar = detail::ScalarOf<U>;
-  using Buffer = SupervisionBuffer<Scalar>;
+  /// Where the updater keeps its state, and so where all arguments must lie.
+  using Space = detail::SpaceOf<U>;
+  using Buffer = SupervisionBuffer<Scalar, Space>;
 
   Supervisor(L loss, U updater) : loss_{std::move(loss)}, updater_{std::move(updater)} {
     detail::require_updater_fields<L::needs, U::gives>();
@@ -40,6 +68,7 @@ class Supervisor {
   /// Moves the schedules on, and lets the updater prepare the epoch.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
+    check_executor<E>();
     detail::check_progress("begin_epoch", progress);
     L scheduled = loss_at(progress);
     if constexpr (requires { updater_.begin_epoch(executor, progress); }) {
@@ -48,6 +77,7 @@ class Supervisor {
       static_assert(!detail::names_begin_epoch<U>,
                     "candor: the updater's `begin_epoch` must take (executor, progress)");
     }
+    if constexpr (resides) resident_.write(executor, scheduled);
     loss_.emplace(std::move(scheduled));
     progress_ = progress;
   }
@@ -55,12 +85,8 @@ class Supervisor {
   /// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
   template <Executor E, VectorLike Ids>
   auto read(const E& executor, const Ids& ids, Buffer& buffer) const {
-    static_assert(
-        LabelUpdater<U, E>,
-        "candor: a LabelUpdater has samples(), classes(), and a const read(executor, ids, "
-        "buffer) that returns a Supervision with the fields in `gives`");
-    return with_ids("read", ids,
-                    [&](auto checked) { return updater_.read(executor, checked, buffer); });
+    return with_ids(executor, "read", ids,
+                    [&](auto checked) { return read_checked(executor, checked, buffer); });
   }
 
   /// `candor::evaluate` with this method's loss.
@@ -69,7 +95,12 @@ class Supervisor {
                 const detail::OptionsFor<Logits>& options = {}) const {
     const auto clean = detail::clean_head(logits);
     detail::check_shape("evaluate", "logits", clean, {clean.rows(), updater_.classes()});
-    return candor::evaluate(executor, loss(), logits, supervision, gradient, options);
+    if constexpr (resides) {
+      return candor::evaluate(resident_.attach(executor, loss()), loss(), logits, supervision,
+                              gradient, options);
+    } else {
+      return candor::evaluate(executor, loss(), logits, supervision, gradient, options);
+    }
   }
 
   /// Lets the updater learn from the logits of the samples `ids`, which must not be of mixed
@@ -77,7 +108,7 @@ class Supervisor {
   /// counts.
   template <Executor E, VectorLike Ids, detail::Outputs Logits>
   void update(const E& executor, const Ids& ids, const Logits& logits) {
-    with_ids("update", ids, [&](auto checked) {
+    with_ids(executor, "update", ids, [&](auto checked) {
       check_batch("update", checked, logits);
       update_after(executor, checked, logits, [] { return 0; });
     });
@@ -87,7 +118,7 @@ class Supervisor {
   /// `begin_epoch`. It does nothing unless `observes`.
   template <Executor E, VectorLike Ids, MatrixLike Features, detail::Outputs Logits>
   void observe(const E& executor, const Ids& ids, const Features& features, const Logits& logits) {
-    with_ids("observe", ids, [&](auto checked) {
+    with_ids(executor, "observe", ids, [&](auto checked) {
       const auto rows = detail::input_matrix(features);
       detail::check_shape("observe", "features", rows, {checked.size(), rows.columns()});
       check_batch("observe", checked, logits);
@@ -102,8 +133,8 @@ class Supervisor {
   /// The same for an updater that needs no features.
   template <Executor E, VectorLike Ids, detail::Outputs Logits>
   void observe(const E& executor, const Ids& ids, const Logits& logits) {
-    observe(executor, ids, MatrixView<const Scalar>{nullptr, detail::input_vector(ids).size(), 0},
-            logits);
+    observe(executor, ids,
+            MatrixView<const Scalar, Space>{nullptr, detail::input_vector(ids).size(), 0}, logits);
   }
 
   /// The ids to train on in this epoch, from an updater that chooses them. They may repeat.
@@ -120,9 +151,9 @@ class Supervisor {
   template <Executor E, VectorLike Ids, detail::Outputs Logits, class Gradient>
   auto step(const E& executor, const Ids& ids, const Logits& logits, Gradient&& gradient,
             const detail::OptionsFor<Logits>& options = {}) {
-    return with_ids("step", ids, [&](auto checked) {
+    return with_ids(executor, "step", ids, [&](auto checked) {
       check_batch("step", checked, logits);
-      const auto supervision = read(executor, checked, buffer_);
+      const auto supervision = read_checked(executor, checked, buffer_);
       return update_after(executor, checked, logits, [&] {
         return evaluate(executor, logits, supervision, gradient, options);
       });
@@ -130,8 +161,33 @@ class Supervisor {
   }
 
  private:
+  friend struct detail::Transfer;
+
+  using Checked = VectorView<const Index, Space>;
+  using LogProbabilities = MatrixView<const Scalar, Space>;
+
+  /// Whether the loss has a copy on the device, so that a captured graph follows its schedules.
+  static constexpr bool resides = std::is_same_v<Space, Device> && detail::names_at<L>;
+
+  template <class E>
+  static constexpr void check_executor() {
+    static_assert(std::is_same_v<typename E::Space, Space>,
+                  "candor: this method's state lies in another memory space than the executor's: "
+                  "move it with to_device or to_host");
+  }
+
+  template <class E>
+  auto read_checked(const E& executor, Checked ids, Buffer& buffer) const {
+    static_assert(
+        LabelUpdater<U, E>,
+        "candor: a LabelUpdater has samples(), classes(), and a const read(executor, ids, "
+        "buffer) that returns a Supervision with the fields in `gives`");
+    return updater_.read(executor, ids, buffer);
+  }
+
   [[nodiscard]] L loss_at(Progress progress) const {
-    if constexpr (requires { loss().at(progress); }) {
+    // nvcc takes `loss()` in a requirement for an error.
+    if constexpr (requires(const L& current) { current.at(progress); }) {
       return loss().at(progress);
     } else {
       static_assert(!detail::names_at<L>,
@@ -141,21 +197,18 @@ class Supervisor {
   }
 
   /// Calls `use` with the ids, checked and as `Index`.
-  template <class Ids, class Use>
-  auto with_ids(std::string_view where, const Ids& ids, Use use) const {
+  template <class E, class Ids, class Use>
+  auto with_ids(const E& executor, std::string_view where, const Ids& ids, Use use) const {
     const auto view = detail::input_vector(ids);
+    check_executor<E>();
+    detail::check_space<E>(view);
     detail::check_size(where, "ids", view, view.size());
-    detail::check_indices(where, "ids", view, updater_.samples());
-    if constexpr (std::is_same_v<detail::Element<Ids>, Index>) {
-      return use(view);
-    } else {
-      return use(detail::IndexArray{view}.view());
-    }
+    const auto checked = detail::checked_indices(executor, where, "ids", view, updater_.samples());
+    return use(Checked(checked.vector()));
   }
 
   template <class Logits>
-  void check_batch(std::string_view where, VectorView<const Index> ids,
-                   const Logits& logits) const {
+  void check_batch(std::string_view where, Checked ids, const Logits& logits) const {
     detail::check_shape(where, "logits", detail::clean_head(logits),
                         {ids.size(), updater_.classes()});
     if constexpr (detail::TwoHeads<Logits>) {
@@ -166,34 +219,32 @@ class Supervisor {
   template <class E, class Logits, class Use>
   auto with_log_probabilities(const E& executor, const Logits& logits, Use use) const {
     const auto clean = detail::clean_head(logits);
-    const detail::Scratch<Scalar> log_p{clean.rows(), updater_.classes()};
+    const auto log_p = detail::scratch_for<Scalar>(executor, clean.rows(), updater_.classes());
     log_probabilities(executor, loss(), clean, log_p.matrix());
     if constexpr (detail::TwoHeads<Logits>) {
       spoil_overflowed(executor, detail::input_matrix(logits.noisy), log_p.matrix());
     }
-    return use(MatrixView<const Scalar>{log_p.matrix()});
+    return use(LogProbabilities{log_p.matrix()});
   }
 
   /// A row that has overflowed in the noisy head alone must not reach the updater either.
   template <class E, class Z>
-  static void spoil_overflowed(const E& executor, MatrixView<const Z> noisy,
-                               MatrixView<Scalar> log_p) {
-    const auto sound = [](auto z) { return z < detail::infinity; };
-    if (executor.all_of(noisy, sound)) return;
-    for (Index i = 0; i < noisy.rows(); ++i) {
-      if (executor.all_of(noisy.slice(i, 1), sound)) continue;
-      std::fill_n(&log_p(i, 0), log_p.columns(), static_cast<Scalar>(detail::not_a_number));
+  static void spoil_overflowed(const E& executor, MatrixView<const Z, Space> noisy,
+                               MatrixView<Scalar, Space> log_p) {
+    if constexpr (detail::OnHost<E>) {
+      if (executor.all_of(noisy, [](auto z) { return z < detail::infinity; })) return;
     }
+    executor.for_each_row(LogProbabilities{log_p}, detail::SpoilKernel<Z, Scalar>{
+                                                       detail::local(noisy), detail::local(log_p)});
   }
 
   /// Reads the logits before `first` runs, since a gradient may overwrite them, and updates after
   /// it, since it may throw.
   template <class E, class Logits, class First>
-  auto update_after(const E& executor, VectorView<const Index> ids, const Logits& logits,
-                    First first) {
-    if constexpr (requires { updater_.update(executor, ids, MatrixView<const Scalar>{}); }) {
+  auto update_after(const E& executor, Checked ids, const Logits& logits, First first) {
+    if constexpr (requires { updater_.update(executor, ids, LogProbabilities{}); }) {
       return with_log_probabilities(executor, logits, [&](auto log_p) {
-        const auto result = first();
+        auto result = first();
         updater_.update(executor, ids, log_p);
         return result;
       });
@@ -209,6 +260,8 @@ class Supervisor {
   U updater_;
   Progress progress_;
   Buffer buffer_;
+  [[no_unique_address]] mutable std::conditional_t<resides, detail::ResidentLoss, std::monostate>
+      resident_;
 };
 
 }  // namespace candor

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/cpu/neighbours/cells.hpp"
 #include "candor/cpu/neighbours/links.hpp"
 #include "candor/cpu/neighbours/recall.hpp"

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/cpu/neighbours/ordering.hpp"
 #include "candor/cpu/neighbours/scan.hpp"
 

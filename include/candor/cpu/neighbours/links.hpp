@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/checks.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/cpu/memory.hpp"
 #include "candor/cpu/neighbours/top_k.hpp"
 

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "candor/core/candidate_sets.hpp"
-#include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/core/supervision_buffer.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor::detail {
 
@@ -89,6 +89,9 @@ class CandidateWeights {
   }
 
  private:
+  template <class>
+  friend class candor::OnDevice;
+
   [[nodiscard]] Index cost_of_filling() const { return divide_up(classes(), 8); }
 
   void write_weights(Index sample, T* row) const {

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/value_checks.hpp"
 
 namespace candor::detail {
 
@@ -24,6 +24,38 @@ void in_batches(Index samples, Visit visit) {
     ids.resize(static_cast<std::size_t>(std::min(batch, samples - first)));
     std::iota(ids.begin(), ids.end(), first);
     visit(input_vector(ids));
+  }
+}
+
+/// An entry of a compact table.
+struct LikelyClass {
+  float probability;
+  std::int32_t label;
+};
+
+/// The probability of each class that has no entry.
+constexpr float even_rest(VectorView<const LikelyClass> entries, Index classes) {
+  float rest = 1;
+  for (Index n = 0; n < entries.size(); ++n) rest -= entries[n].probability;
+  return std::max(rest, 0.0F) / static_cast<float>(classes - entries.size());
+}
+
+/// Sets `entries` to the class `pinned`, unless that is -1, and then to the likeliest others of
+/// `row`. Of equals, the lower class stays.
+constexpr void choose_likeliest(const float* row, Index classes, std::int32_t pinned,
+                                LikelyClass* entries, Index kept) {
+  for (Index n = 0; n < kept; ++n) entries[n] = {-1, 0};
+  const Index first = pinned < 0 ? 0 : 1;
+  if (pinned >= 0) entries[0] = {row[pinned], pinned};
+  float least = -1;
+  for (std::int32_t j = 0; j < classes; ++j) {
+    if (!(row[j] > least) || j == pinned) continue;
+    Index place = kept - 1;
+    for (; place > first && entries[place - 1].probability < row[j]; --place) {
+      entries[place] = entries[place - 1];
+    }
+    entries[place] = {row[j], j};
+    least = entries[kept - 1].probability;
   }
 }
 
@@ -70,9 +102,7 @@ class ProbabilityTable {
       std::copy_n(&dense_(sample, 0), classes_, row);
       return;
     }
-    float rest = 1;
-    for (Index n = 0; n < kept(); ++n) rest -= likeliest_(sample, n).probability;
-    std::fill_n(row, classes_, std::max(rest, 0.0F) / static_cast<float>(classes_ - kept()));
+    std::fill_n(row, classes_, even_rest(likeliest_.row(sample), classes_));
     for (Index n = 0; n < kept(); ++n) {
       row[likeliest_(sample, n).label] = likeliest_(sample, n).probability;
     }
@@ -91,10 +121,12 @@ class ProbabilityTable {
               MatrixView<const float> log_probabilities, Rule rule, Changed changed) {
     check_batch("update", ids, log_probabilities);
     const Scratch<float> revised{ids.size(), classes_};
-    const Scratch<Entry> chosen{ids.size(), kept()};
+    const Scratch<LikelyClass> chosen{ids.size(), kept()};
     rule(revised.matrix());
     const auto choose = [&](Index i) {
-      choose_likeliest(ids[i], &revised.matrix()(i, 0), &chosen.matrix()(i, 0));
+      choose_likeliest(&revised.matrix()(i, 0), classes_,
+                       pinned_ > 0 ? likeliest_(ids[i], 0).label : -1, &chosen.matrix()(i, 0),
+                       kept());
     };
     if (kept() > 0) executor.for_each(ids.size(), choose, classes_);
     for (Index i = 0; i < ids.size(); ++i) {
@@ -110,10 +142,8 @@ class ProbabilityTable {
   }
 
  private:
-  struct Entry {
-    float probability;
-    std::int32_t label;
-  };
+  template <class>
+  friend class candor::OnDevice;
 
   ProbabilityTable(std::string_view where, Shape shape, std::optional<Index> kept_classes,
                    Index pinned)
@@ -129,29 +159,12 @@ class ProbabilityTable {
   /// 0 in the dense form.
   [[nodiscard]] Index kept() const { return likeliest_.columns(); }
 
-  /// Of equals, the lower class stays.
-  void choose_likeliest(Index sample, const float* row, Entry* entries) const {
-    std::fill_n(entries, kept(), Entry{-1, 0});
-    const std::int32_t label = pinned_ > 0 ? likeliest_(sample, 0).label : -1;
-    if (pinned_ > 0) entries[0] = {row[label], label};
-    float least = -1;
-    for (std::int32_t j = 0; j < classes_; ++j) {
-      if (!(row[j] > least) || j == label) continue;
-      Index place = kept() - 1;
-      for (; place > pinned_ && entries[place - 1].probability < row[j]; --place) {
-        entries[place] = entries[place - 1];
-      }
-      entries[place] = {row[j], j};
-      least = entries[kept() - 1].probability;
-    }
-  }
-
   Index samples_;
   Index classes_;
   /// 1 if the first of a sample's entries is always its label's, and else 0.
   Index pinned_;
   Matrix<float> dense_;
-  Matrix<Entry> likeliest_;
+  Matrix<LikelyClass> likeliest_;
 };
 
 }  // namespace candor::detail

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "candor/core/checks.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
 
 namespace candor::detail {
@@ -32,18 +32,20 @@ struct ReweightingKernel {
 };
 
 template <class Rule, class E, class Z, class C, class T>
-void reweight(const E& executor, MatrixView<const Z> scores, MatrixView<const C> candidates,
-              MatrixView<T> weights) {
-  executor.for_each_row(scores, ReweightingKernel<Rule, Z, C, T>{scores, candidates, weights});
+void reweight(const E& executor, MatrixView<const Z, typename E::Space> scores,
+              MatrixView<const C, typename E::Space> candidates,
+              MatrixView<T, typename E::Space> weights) {
+  executor.for_each_row(
+      scores, ReweightingKernel<Rule, Z, C, T>{local(scores), local(candidates), local(weights)});
 }
 
 template <class E, class Scores, class Mask, class Output>
-void check_reweighting(std::string_view where, std::string_view scores_name, Scores scores,
-                       Mask candidates, Output weights) {
+void check_reweighting(const E& executor, std::string_view where, std::string_view scores_name,
+                       Scores scores, Mask candidates, Output weights) {
   static_assert(!std::is_integral_v<Element<Output>>, "candor: label weights cannot be integers");
   check_space<E>(scores, candidates, weights);
   check_shape(where, "candidates", candidates, checked_shape(where, scores_name, scores));
-  check_candidates(where, candidates);
+  check_mask(executor, where, candidates);
   check_output(where, "weights", weights, scores);
 }
 

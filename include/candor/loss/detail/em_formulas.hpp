@@ -10,7 +10,7 @@
 // One row of the EM objective. em_objective.hpp has the notation.
 namespace candor::detail {
 
-/// A row's prior, raised to a floor so that it has a logarithm. It takes two arrays.
+/// A row's prior, raised to a floor so that it has a logarithm. It takes one array more.
 template <class Row>
 struct FlooredPrior {
   static constexpr double floor = 1e-9;
@@ -18,9 +18,9 @@ struct FlooredPrior {
   typename Row::Array value;
   typename Row::Array log;
 
-  template <class View>
-  CANDOR_HOST_DEVICE FlooredPrior(Row& row, const View& prior, const Index* order)
-      : value{row.load(prior, 1, order)}, log{row.array()} {
+  /// It overwrites `prior`.
+  CANDOR_HOST_DEVICE FlooredPrior(Row& row, Dense<typename Row::Array> prior)
+      : value{prior.weights}, log{row.array()} {
     row.each([&](const auto& j) {
       value[j] = max(value[j], floor);
       log[j] = log_bounded(value[j]);

@@ -22,40 +22,62 @@ struct EmMemory {
   VectorView<T> shares;
 
   template <class Row>
-  [[nodiscard]] CANDOR_HOST_DEVICE KeptSoftmax<Row> softmax(const Row& row) const {
-    return {row.kept(q), row.kept(log_q)};
-  }
-
-  template <class Row>
   [[nodiscard]] CANDOR_HOST_DEVICE auto share(const Row& row) const {
     return row.load(VectorView<const T>{shares});
   }
 };
 
-/// Keeps q, and gives a row's part in the totals S_j.
-template <class Z>
+/// Keeps q, and gives a row's part in the totals S_j or, `InLogs`, the logarithm of that.
+template <class Z, bool InLogs>
 struct CleanSoftmaxKernel {
-  using T = ComputeType<Z>;
-  static constexpr int arrays = 2;
+  static constexpr int arrays = 4;
+  static constexpr bool records = false;
 
   MatrixView<const Z> logits;
-  const RowPlan<T>& plan;
-  EmMemory<T> memory;
+  EmMemory<ComputeType<Z>> memory;
 
-  template <class Row>
-  CANDOR_HOST_DEVICE void operator()(Row& row, const auto& add) const {
-    const KeptSoftmax<Row> kept = memory.softmax(row);
+  template <class Row, class Plan>
+  CANDOR_HOST_DEVICE void operator()(Row& row, Plan& plan, const auto& add) const {
+    const KeptSoftmax<Row> kept{row.to_keep(memory.q), row.to_keep(memory.log_q)};
     const Softmax<Row> q{row, load_logits(row, logits)};
     row.each([&](const auto& j) {
       kept.p[j] = q.p(j);
       kept.log_p[j] = q.log_p(j);
     });
+    row.keep(memory.q, kept.p);
+    row.keep(memory.log_q, kept.log_p);
     auto weight = plan.weight_of(row, 0);
     if (plan.sides == 2) weight += plan.weight_of(row, 1);
     const auto share =
         select(q.logits.usable(), select(weight > 0, weight / plan.total_weight, 0), -1);
     row.store(memory.shares, share);
-    add([&](const auto& j) { return select(share > 0, share * kept.p[j], 0); });
+    if constexpr (InLogs) {
+      const auto log_share = math::log(share);
+      add([&](const auto& j) { return select(share > 0, log_share + kept.log_p[j], -infinity); });
+    } else {
+      add([&](const auto& j) { return select(share > 0, share * kept.p[j], 0); });
+    }
+  }
+};
+
+/// Turns a row of totals, in any unit, into `ProxyTotals`.
+template <class C, class T>
+struct GivenTotalKernel {
+  static constexpr int arrays = 2;
+
+  MatrixView<const C> totals;
+  MatrixView<T> logs;
+  MatrixView<T> inverses;
+
+  template <class Row>
+  CANDOR_HOST_DEVICE void operator()(Row row) const {
+    const auto values = row.load(totals, 0);
+    const auto largest = row.max([&](const auto& j) { return values[j]; });
+    const auto total = [&](const auto& j) {
+      return max(values[j] / largest, ProxyTotals<T>::least_plain);
+    };
+    row.store(logs, row.map([&](const auto& j) { return log_bounded(total(j)); }));
+    row.write(values, &inverses, [&](const auto& j) { return 1 / total(j); });
   }
 };
 
@@ -98,23 +120,22 @@ template <class Z, class P, class G>
 struct EmKernel {
   using T = ComputeType<Z>;
   static constexpr std::size_t count = 4;
-  static constexpr int arrays = 8;
+  static constexpr int arrays = 11;
+  static constexpr bool records = true;
 
   MatrixView<const Z> noisy;
   MatrixView<const P> prior;
-  const RowPlan<T>& plan;
   EmMemory<T> memory;
   ProxyTotals<T> totals;
   bool reversed;
   bool posterior_has_prior;
   MatrixView<G> noisy_gradient;
-  MatrixView<T> statistics;
 
-  template <class Row>
-  CANDOR_HOST_DEVICE void operator()(Row& outer, const auto& add) const {
+  template <class Row, class Plan>
+  CANDOR_HOST_DEVICE void operator()(Row& outer, Plan& plan, const auto& add) const {
     using Real = typename Row::Real;
-    const auto of_clean = outer.kept(memory.clean_gradient);
-    const KeptSoftmax<Row> q = memory.softmax(outer);
+    const auto of_clean = outer.to_keep(memory.clean_gradient);
+    const KeptSoftmax<Row> q{outer.kept(memory.q), outer.kept(memory.log_q)};
     const Softmax<Row> r{outer, load_logits(outer, noisy)};
     const auto has_q = memory.share(outer) >= 0;
     const auto usable = has_q && r.logits.usable();
@@ -122,20 +143,19 @@ struct EmKernel {
     const auto of_totals = outer.array();
     for (Index side = 0; side < plan.sides; ++side) {
       Row row = outer;
-      const FlooredPrior<Row> floored{row, prior, plan.order(side)};
-      const auto fit = expectation(row, r, plan.load(row, FromLabels{}, side), Surprise{});
+      const FlooredPrior<Row> floored{row, plan.template load<Field::prior>(row, prior, side)};
+      const auto label = plan.template load<Field::labels>(row, FromLabels{}, side);
+      const auto fit = expectation(row, r, label, Surprise{});
       const PriorDivergence<Row> divergence{row, q, totals, floored, reversed};
       const EmPosterior<Row> b{row, r, floored, posterior_has_prior};
       const Real e_step = b.divergence_from(row, q);
-      const std::array terms{fit.value + divergence.value() + e_step, fit.value, divergence.value(),
-                             e_step};
-      unrolled<count>([&](auto s) {
-        row.store(statistics.row(side * Index{count} + Index{s}),
-                  select(usable, terms[s], not_a_number));
-      });
+      std::array terms{fit.value + divergence.value() + e_step, fit.value, divergence.value(),
+                       e_step};
+      unrolled<count>([&](auto s) { terms[s] = select(usable, terms[s], not_a_number); });
+      plan.record(row, side, terms);
       if (!given(noisy_gradient)) continue;
 
-      const auto part = plan.gradient_part(row, side, usable && is_finite(terms[0]));
+      const auto part = plan.gradient_part(row, side, is_finite(terms[0]));
       part.add(row, of_clean, [&](const auto& j) { return divergence.gradient(j); });
       part.add(
           row, of_noisy, [&](const auto& j) { return fit.gradient(r, j) + (b.p(j) - q.p[j]); },
@@ -144,14 +164,16 @@ struct EmKernel {
       shared.counts = shared.counts && has_q;
       shared.add(row, of_totals, [&](const auto& j) { return divergence.proxy_slope(j); });
     }
-    if (given(noisy_gradient)) add([&](const auto& j) { return of_totals[j]; });
+    if (!given(noisy_gradient)) return;
+    outer.keep(memory.clean_gradient, of_clean);
+    add([&](const auto& j) { return of_totals[j]; });
   }
 };
 
 /// Writes the clean head's gradient. d log S_j / d log q_j is the row's share times its proxy.
 template <class T, class G>
 struct CleanGradientKernel {
-  static constexpr int arrays = 0;
+  static constexpr int arrays = 3;
 
   EmMemory<T> memory;
   ProxyTotals<T> totals;
@@ -163,9 +185,8 @@ struct CleanGradientKernel {
   CANDOR_HOST_DEVICE void operator()(Row row) const {
     const auto direct = row.kept(memory.clean_gradient);
     if (total_slopes == nullptr) return row.store(gradient, direct);
-    // Only the rare form of the proxy reads log q, so it is not fetched ahead.
     const auto p = row.kept(memory.q);
-    const KeptSoftmax<Row> q{p, totals.inverse != nullptr ? p : row.kept(memory.log_q)};
+    const KeptSoftmax<Row> q{p, row.kept(memory.log_q, totals.inverse == nullptr)};
     const auto share = memory.share(row);
     with_proxy(q, totals, [&](const auto& proxy) {
       const auto slope = [&](const auto& j) { return Row::of_class(total_slopes, j) * proxy(j); };

@@ -6,107 +6,154 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <utility>
+#include <optional>
 
 #include "candor/core/evaluation.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
-#include "candor/loss/detail/check_evaluation.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/row_plan.hpp"
 
 namespace candor::detail {
 
-/// The mean of the class weights under a row's target, or else over its candidates.
-template <class S, class T>
-double class_weight(const S& supervision, VectorView<const T> weights, Index row) {
-  if constexpr (Has<S, Field::targets>) {
-    double total = 0;
-    for (Index j = 0; j < weights.size(); ++j) {
-      total += static_cast<double>(supervision.targets(row, j)) * static_cast<double>(weights[j]);
-    }
-    return total;
-  } else if constexpr (Has<S, Field::labels>) {
-    return static_cast<double>(weights[static_cast<Index>(supervision.labels[row])]);
-  } else {
-    double total = 0;
-    double count = 0;
-    for (Index j = 0; j < weights.size(); ++j) {
-      const double held = static_cast<double>(supervision.candidates(row, j)) != 0 ? 1 : 0;
-      total += held * static_cast<double>(weights[j]);
-      count += held;
-    }
-    return total / count;
-  }
+template <class T>
+inline constexpr Interval sums_of_weights{'[', 0, std::numeric_limits<T>::max(), ']'};
+
+template <class T>
+double check_total_weight(double total) {
+  return checked(evaluating, "the sum of the weights", total, sums_of_weights<T>);
 }
 
-/// Makes the plan of a checked batch, holds its memory, and adds up what a kernel made of it.
+/// A plan in plain arrays, whose values are checked already.
 template <class T>
+struct ArrayPlan : RowPlan<T, ArrayPlan<T>> {
+  const Index* partners = nullptr;
+  /// Per side and row: the label, or -1 if it is none; and the `row_weight`.
+  MatrixView<const T> labels;
+  MatrixView<const T> weights;
+  /// The statistics of one side, and then of the other, with a column per row.
+  MatrixView<T> statistics;
+
+  [[nodiscard]] auto label(const auto& row, Index side) const { return row.load(labels.row(side)); }
+  [[nodiscard]] auto weight(const auto& row, Index side) const {
+    return row.load(weights.row(side));
+  }
+  [[nodiscard]] const Index* order(Index side) const { return side == 0 ? nullptr : partners; }
+
+  template <class Real, std::size_t N>
+  void record(const auto& row, Index side, const std::array<Real, N>& values) const {
+    unrolled<N>([&](auto s) { row.store(statistics.row(side * Index{N} + Index{s}), values[s]); });
+  }
+
+  static void inspect(const auto&... /*loaded*/) {}
+};
+
+/// Makes the plan of a checked batch, runs kernels with it, and adds up the statistics `Kept` that
+/// one of them `records`. Such a kernel takes the plan after the row.
+template <class E, class T, class Kept>
 class PlannedRows {
  public:
-  template <class E, class S>
+  template <class S>
   PlannedRows(const E& executor, const S& supervision, Shape shape,
               const EvaluateOptions<T>& options)
-      : numbers_{Has<S, Field::mixup> ? 4 : 2, shape.rows}, partners_{partners_in(supervision)} {
-    plan_.sides = numbers_.matrix().rows() / 2;
-    const MatrixView<T> labels = numbers_.matrix().slice(0, plan_.sides);
-    const MatrixView<T> weights = numbers_.matrix().slice(plan_.sides, plan_.sides);
+      : executor_{&executor},
+        options_{&options},
+        numbers_{(Has<S, Field::mixup> ? 2 : 1) * (2 + count), shape.rows},
+        partners_{partners_in(supervision)} {
+    const Index sides = plan_.sides = Has<S, Field::mixup> ? 2 : 1;
+    const MatrixView<T> labels = numbers_.matrix().slice(0, sides);
+    const MatrixView<T> weights = numbers_.matrix().slice(sides, sides);
     plan_.labels = labels;
     plan_.weights = weights;
+    plan_.statistics = numbers_.matrix().slice(2 * sides, count * sides);
     plan_.gradient_scale = options.gradient_scale;
     write_labels(supervision, shape, labels.data());
     write_weights(supervision, shape, options, weights.data());
     if constexpr (Has<S, Field::mixup>) {
-      plan_.shares = {supervision.mu, 1 - supervision.mu};
-      plan_.partners = partners_.data();
+      const double mu = mu_in_force(supervision.mu, supervision.current_mu);
+      plan_.shares = {mu, 1 - mu};
+      plan_.partners = partners_.vector().data();
       for (Index i = 0; i < shape.rows; ++i) {
         labels(1, i) = labels(0, plan_.partners[i]);
         weights(1, i) = weights(0, plan_.partners[i]);
       }
     }
-    const auto [total, count] = sum_rows(
-        executor, [](auto weight) { return std::array{weight, select(weight > 0, 1, 0)}; });
-    plan_.total_weight = checked(evaluating, "the sum of the weights", total,
-                                 {'[', 0, std::numeric_limits<T>::max(), ']'});
-    count_ = static_cast<Index>(count);
-    if (options.reduction == Reduction::mean) {
-      plan_.divisor = options.divisor.value_or(total > 0 ? total : 1);
+    const auto [total, weighted_rows] =
+        sum_rows([](auto weight) { return std::array{weight, select(weight > 0, 1, 0)}; });
+    plan_.total_weight = check_total_weight<T>(total);
+    plan_.gradient_divisor = divisor_of(options, total) / options.loss_scale;
+    weighted_rows_ = static_cast<Index>(weighted_rows);
+  }
+
+  /// What a kernel reaches `loss` through.
+  template <class L>
+  static const L* hold(const L& loss) {
+    return &loss;
+  }
+
+  /// Refuses -inf in a row that has weight and has not overflowed.
+  template <class Z>
+  void refuse_masked(MatrixView<const Z> logits) const {
+    const auto unmasked = [](auto z) { return z != -infinity; };
+    if (executor_->all_of(logits, unmasked)) return;
+    for (Index i = 0; i < logits.rows(); ++i) {
+      std::optional<Index> masked;
+      bool overflowed = false;
+      for (Index j = logits.columns() - 1; j >= 0; --j) {
+        const auto z = static_cast<double>(logits(i, j));
+        if (!unmasked(z)) masked = j;
+        overflowed |= !(z < infinity);
+      }
+      const bool ignored = weight(0, i) == 0 && weight(plan_.sides - 1, i) == 0;
+      if (masked && !overflowed && !ignored) fail_masked(i, *masked);
     }
   }
 
-  [[nodiscard]] const RowPlan<T>& plan() const { return plan_; }
+  template <class Z, class Kernel>
+  void for_each_row(MatrixView<const Z> logits, const Kernel& kernel) const {
+    executor_->for_each_row(logits, Planned<Kernel>{kernel, plan_});
+  }
 
-  /// Reduces the kernel's statistics, `N` rows of them a side, in a fixed order and in double.
-  /// The first is the value; the last `Counters` are counted rather than weighted.
-  template <class Terms, Index N, Index Counters, class E>
-  [[nodiscard]] LossResult<Terms> reduce(const E& executor, MatrixView<const T> statistics,
-                                         const EvaluateOptions<T>& options) const {
-    const auto sides_of = [&](Index s) {
-      return MatrixView{statistics.row(s).data(), plan_.sides, rows(), N * statistics.row_stride(),
-                        1};
+  template <class Z, class Kernel>
+  void sum_columns(MatrixView<const Z> logits, const Kernel& kernel, VectorView<T> output) const {
+    executor_->sum_columns(logits, Planned<Kernel>{kernel, plan_}, output);
+  }
+
+  /// The sums are in a fixed order and in double.
+  [[nodiscard]] LossResult<typename Kept::Terms> result() const {
+    const auto total = [&](std::size_t s) {
+      return s < Kept::weighted ? reduced(static_cast<Index>(s)) : counted(static_cast<Index>(s));
     };
-    LossResult<Terms> result{
-        .value = reduced(executor, sides_of(0)), .count = count_, .weight = plan_.total_weight};
-    [&]<Index... S, Index... C>(std::integer_sequence<Index, S...>,
-                                std::integer_sequence<Index, C...>) {
-      result.terms = Terms{reduced(executor, sides_of(1 + S))...,
-                           counted(executor, statistics.row(N - Counters + C).data())...};
-    }(std::make_integer_sequence<Index, N - 1 - Counters>{},
-      std::make_integer_sequence<Index, Counters>{});
-
+    LossResult<typename Kept::Terms> result{total(0), Kept::terms(total), weighted_rows_,
+                                            plan_.total_weight};
     for (Index i = 0; !std::isfinite(result.value) && i < rows(); ++i) {
-      if (std::isfinite(weighted(sides_of(0), i))) continue;
+      if (std::isfinite(value_of(i).weighted)) continue;
       if (result.non_finite_rows++ == 0) result.first_non_finite_row = i;
     }
-    const auto row_value =
-        options.reduction == Reduction::none ? &PlannedRows::weighted : &PlannedRows::unweighted;
-    for (Index i = 0; given(options.row_values) && i < rows(); ++i) {
-      options.row_values[i] = static_cast<T>((this->*row_value)(sides_of(0), i));
+    for (Index i = 0; given(options_->row_values) && i < rows(); ++i) {
+      options_->row_values[i] = static_cast<T>(value_of(i).under(options_->reduction));
     }
     return result;
   }
 
  private:
+  static constexpr auto count = static_cast<Index>(Kept::count);
+
+  template <class Kernel>
+  struct Planned {
+    static constexpr int arrays = Kernel::arrays;
+
+    Kernel kernel;
+    const ArrayPlan<T>& plan;
+
+    void operator()(auto&& row, const auto&... add) const { kernel(row, plan, add...); }
+  };
+
   [[nodiscard]] Index rows() const { return plan_.weights.columns(); }
+
+  [[nodiscard]] double weight(Index side, Index row) const {
+    return plan_.share(side) * static_cast<double>(plan_.weights(side, row));
+  }
 
   template <class S>
   static auto partners_in(const S& supervision) {
@@ -133,52 +180,39 @@ class PlannedRows {
   template <class S>
   static void write_weights(const S& supervision, Shape shape, const EvaluateOptions<T>& options,
                             T* weights) {
-    if (!Has<S, Field::weights> && !options.ignore_label && !given(options.class_weights)) {
+    if (!is_weighted<S>(options)) {
       std::fill_n(weights, shape.rows, T{1});
       return;
     }
     for (Index i = 0; i < shape.rows; ++i) {
-      double weight = sample_weight(supervision, options, i);
-      if (given(options.class_weights) && weight > 0) {
-        weight *= class_weight(supervision, options.class_weights, i);
-      }
-      weights[i] = static_cast<T>(weight);
+      weights[i] = static_cast<T>(row_weight(supervision, options, i));
     }
   }
 
   /// The totals of `terms(a row's weight on both sides, its entries...)`.
-  template <class E, class Terms, class... U>
-  auto sum_rows(const E& executor, Terms terms, const U*... entries) const {
+  template <class Terms, class... U>
+  auto sum_rows(Terms terms, const U*... entries) const {
     const auto of_row = [terms, shares = plan_.shares](auto own, auto other, auto... more) {
       return terms(shares[0] * own + shares[1] * other, more...);
     };
-    return executor.sum_entries(rows(), of_row, plan_.weights.data(),
-                                plan_.weights.row(plan_.sides - 1).data(), entries...);
+    return executor_->sum_entries(rows(), of_row, plan_.weights.data(),
+                                  plan_.weights.row(plan_.sides - 1).data(), entries...);
   }
 
-  // `sides` has a row per side and a column per row of the batch.
-
-  [[nodiscard]] double weighted(MatrixView<const T> sides, Index row) const {
-    const auto part = [&](Index side) {
-      const double weight = plan_.weight(side, row);
-      return weight > 0 ? weight * static_cast<double>(sides(side, row)) : 0;
-    };
-    return plan_.sides == 1 ? part(0) : part(0) + part(1);
+  [[nodiscard]] const T* statistic(Index side, Index s) const {
+    return plan_.statistics.row(side * count + s).data();
   }
 
-  /// An ignored side still shows its loss, if it has one.
-  [[nodiscard]] double unweighted(MatrixView<const T> sides, Index row) const {
-    double total = 0;
+  [[nodiscard]] RowValue value_of(Index row) const {
+    RowValue value;
     for (Index side = 0; side < plan_.sides; ++side) {
-      const auto value = static_cast<double>(sides(side, row));
-      const bool defined = plan_.labels(side, row) >= 0 && std::isfinite(value);
-      if (defined || plan_.weight(side, row) > 0) total += plan_.share(side) * value;
+      value.add(plan_.share(side), static_cast<double>(plan_.weights(side, row)),
+                plan_.labels(side, row) >= 0, static_cast<double>(statistic(side, 0)[row]));
     }
-    return total;
+    return value;
   }
 
-  template <class E>
-  [[nodiscard]] double reduced(const E& executor, MatrixView<const T> sides) const {
+  [[nodiscard]] double reduced(Index s) const {
     const auto part = [](auto weight, auto value) {
       return std::array{select(weight > 0, weight * value, 0)};
     };
@@ -186,24 +220,36 @@ class PlannedRows {
     for (Index side = 0; side < plan_.sides; ++side) {
       if (plan_.share(side) == 0) continue;
       total +=
-          plan_.share(side) * executor.sum_entries(rows(), part, plan_.weights.row(side).data(),
-                                                   sides.row(side).data())[0];
+          plan_.share(side) * executor_->sum_entries(rows(), part, plan_.weights.row(side).data(),
+                                                     statistic(side, s))[0];
     }
-    return total / plan_.divisor;
+    return total / divisor_of(*options_, plan_.total_weight);
   }
 
-  template <class E>
-  [[nodiscard]] Index counted(const E& executor, const T* flags) const {
+  [[nodiscard]] double counted(Index s) const {
     const auto counts = [](auto weight, auto flag) {
       return std::array{select(weight > 0 && flag > 0, 1, 0)};
     };
-    return static_cast<Index>(sum_rows(executor, counts, flags)[0]);
+    return sum_rows(counts, statistic(0, s))[0];
   }
 
+  const E* executor_;
+  const EvaluateOptions<T>* options_;
   Scratch<T> numbers_;
   IndexArray partners_;
-  RowPlan<T> plan_;
-  Index count_ = 0;
+  ArrayPlan<T> plan_;
+  Index weighted_rows_ = 0;
 };
+
+/// A `PlannedRows`, or what stands for one in the executor's memory space.
+template <class Kept, class E, class S, class T>
+auto plan_rows(const E& executor, const S& supervision, Shape shape,
+               const EvaluateOptions<T, typename E::Space>& options) {
+  if constexpr (OnHost<E>) {
+    return PlannedRows<E, T, Kept>{executor, supervision, shape, options};
+  } else {
+    return executor.template plan_rows<Kept>(supervision, shape, options);
+  }
+}
 
 }  // namespace candor::detail

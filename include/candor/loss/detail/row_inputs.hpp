@@ -69,8 +69,8 @@ struct Truth {
   CandidateSet candidates;
 };
 
-template <class Row, class T, class Space>
-CANDOR_HOST_DEVICE auto load_dense(Row& row, const MatrixView<const T, Space>& weights,
+template <class Row, class T>
+CANDOR_HOST_DEVICE auto load_dense(Row& row, const MatrixView<const T>& weights,
                                    const Index* order = nullptr) {
   return Dense<typename Row::Array>{row.load(weights, 0, order)};
 }

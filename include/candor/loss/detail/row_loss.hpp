@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include "candor/core/evaluation.hpp"
-#include "candor/core/scratch.hpp"
+
 #include "candor/core/supervision.hpp"
 #include "candor/loss/detail/planned_rows.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
@@ -14,41 +14,39 @@
 
 namespace candor::detail {
 
-/// Runs a formula on a row, and applies to it all that is the same for every loss.
-template <class L, class Z, class G, class TargetField, class CandidateField>
+/// Runs a formula on a row, and applies to it all that is the same for every loss. `Held` points
+/// to the loss `L`.
+template <class L, class Held, class Z, class G, class TargetField, class CandidateField>
 struct LossKernel {
-  using T = ComputeType<Z>;
   static constexpr std::size_t count = 1 + L::terms + L::counters;
   static constexpr int arrays = L::arrays + 4;
+  static constexpr bool records = true;
 
-  const L& loss;
+  Held loss;
   MatrixView<const Z> logits;
   TargetField targets;
   CandidateField candidates;
-  const RowPlan<T>& plan;
   MatrixView<G> gradient;
-  MatrixView<T> statistics;
 
-  template <class Row>
-  CANDOR_HOST_DEVICE void operator()(Row outer) const {
+  template <class Row, class Plan>
+  CANDOR_HOST_DEVICE void operator()(Row outer, Plan& plan) const {
     const Logits<Row> z = load_logits(outer, logits);
+    plan.inspect(outer, z);
     auto total = outer.array();
     for (Index side = 0; side < plan.sides; ++side) {
       Row row = outer;
-      const auto target = plan.load(row, targets, side);
-      const auto set = plan.load(row, candidates, side);
-      const auto finish = [&](const std::array<typename Row::Real, count>& values,
+      const auto target = plan.template load<Field::targets>(row, targets, side);
+      const auto set = plan.template load<Field::candidates>(row, candidates, side);
+      const auto finish = [&](std::array<typename Row::Real, count> values,
                               const auto& derivative) {
         unrolled<count>([&](auto s) {
-          const double unusable = s < count - L::counters ? not_a_number : 0;
-          row.store(statistics.row(side * Index{count} + Index{s}),
-                    select(z.usable(), values[s], unusable));
+          values[s] = select(z.usable(), values[s], s < count - L::counters ? not_a_number : 0);
         });
+        plan.record(row, side, values);
         if (!given(gradient)) return;
-        plan.gradient_part(row, side, z.usable() && is_finite(values[0]))
-            .add(row, total, derivative, &gradient);
+        plan.gradient_part(row, side, is_finite(values[0])).add(row, total, derivative, &gradient);
       };
-      loss.formula(row, z, Truth<decltype(target), decltype(set)>{target, set}, finish);
+      loss->formula(row, z, Truth<decltype(target), decltype(set)>{target, set}, finish);
     }
   }
 };
@@ -69,27 +67,24 @@ class RowLoss {
 
   /// Called by `candor::evaluate`, which has checked the arguments.
   template <class E, class Z, class S, class G, class Self = Derived>
-  LossResult<typename Self::Terms> evaluate(const E& executor, MatrixView<const Z> logits,
-                                            const S& supervision, MatrixView<G> gradient,
-                                            const EvaluateOptions<ComputeType<Z>>& options) const {
-    using T = ComputeType<Z>;
-    const auto& loss = static_cast<const Derived&>(*this);
-    const PlannedRows<T> rows{executor, supervision, shape_of(logits), options};
-    const RowPlan<T>& plan = rows.plan();
-    loss.check_logits(executor, logits, plan);
+  ResultIn<typename E::Space, typename Self::Terms> evaluate(
+      const E& executor, MatrixView<const Z, typename E::Space> logits, const S& supervision,
+      MatrixView<G, typename E::Space> gradient,
+      const EvaluateOptions<ComputeType<Z>, typename E::Space>& options) const {
+    using Kept = Statistics<typename Self::Terms, 1 + Self::terms + Self::counters, Self::counters>;
+    const auto& loss = static_cast<const Self&>(*this);
+    auto rows = plan_rows<Kept>(executor, supervision, shape_of(logits), options);
+    if (loss.refuses_masks()) rows.refuse_masked(logits);
 
-    const auto targets = source_of<Field::targets>(supervision);
-    const auto candidates = source_of<Field::candidates>(supervision);
-    using Kernel = LossKernel<Derived, Z, G, decltype(targets), decltype(candidates)>;
-    const Scratch<T> statistics{plan.sides * Index{Kernel::count}, logits.rows()};
-    executor.for_each_row(
-        logits, Kernel{loss, logits, targets, candidates, plan, gradient, statistics.matrix()});
-    return rows.template reduce<typename Derived::Terms, Kernel::count, Derived::counters>(
-        executor, statistics.matrix(), options);
+    auto held = rows.hold(loss);
+    auto targets = source_of<Field::targets>(supervision);
+    auto candidates = source_of<Field::candidates>(supervision);
+    using Kernel = LossKernel<Self, decltype(held), Z, G, decltype(targets), decltype(candidates)>;
+    rows.for_each_row(logits, Kernel{held, local(logits), targets, candidates, local(gradient)});
+    return rows.result();
   }
 
-  static void check_logits(const auto& /*executor*/, const auto& /*logits*/, const auto& /*plan*/) {
-  }
+  static constexpr bool refuses_masks() { return false; }
 
  private:
   /// The field itself if it is given, and else the labels, which stand in for it.
@@ -100,9 +95,9 @@ class RowLoss {
     } else if constexpr (!Has<S, Wanted>) {
       return FromLabels{};
     } else if constexpr (Wanted == Field::targets) {
-      return supervision.targets;
+      return local(supervision.targets);
     } else {
-      return supervision.candidates;
+      return local(supervision.candidates);
     }
   }
 };

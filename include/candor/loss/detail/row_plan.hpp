@@ -1,9 +1,13 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <type_traits>
+#include <utility>
 
+#include "candor/core/value_checks.hpp"
 #include "candor/core/view.hpp"
+#include "candor/loss/detail/check_evaluation.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
 
 namespace candor::detail {
@@ -31,48 +35,121 @@ struct GradientPart {
 /// Stands for a field that the labels serve as.
 struct FromLabels {};
 
-/// A batch's weights, labels and mixup, boiled down to plain arrays, so that one kernel serves them
-/// all. Under mixup a row has two sides: its own supervision and its partner's.
-template <class T>
+/// The numbers that a kernel records of each row and side. The first is the value, then come the
+/// members of `Terms`; the last `Counters` are counted rather than weighted.
+template <class ResultTerms, std::size_t Count, std::size_t Counters>
+struct Statistics {
+  using Terms = ResultTerms;
+  static constexpr std::size_t count = Count;
+  static constexpr std::size_t weighted = Count - Counters;
+
+  /// `total(s)` is that of statistic s.
+  template <class Total>
+  static constexpr Terms terms(Total total) {
+    return [&]<std::size_t... S, std::size_t... C>(std::index_sequence<S...>,
+                                                   std::index_sequence<C...>) {
+      return Terms{total(1 + S)..., static_cast<Index>(total(weighted + C))...};
+    }(std::make_index_sequence<weighted - 1>{}, std::make_index_sequence<Counters>{});
+  }
+};
+
+/// The mean of the class weights under a row's target, or else over its candidates.
+template <class S, class View>
+constexpr double class_weight(const S& supervision, View weights, Index row) {
+  if constexpr (Has<S, Field::targets>) {
+    double total = 0;
+    for (Index j = 0; j < weights.size(); ++j) {
+      total += static_cast<double>(supervision.targets(row, j)) * static_cast<double>(weights[j]);
+    }
+    return total;
+  } else if constexpr (Has<S, Field::labels>) {
+    const auto label = supervision.labels[row];
+    // On a device the label is not checked yet, and the row must keep its weight until it is.
+    if (!is_index(label, weights.size())) return 1;
+    return static_cast<double>(weights[static_cast<Index>(label)]);
+  } else {
+    double total = 0;
+    double count = 0;
+    for (Index j = 0; j < weights.size(); ++j) {
+      const double held = static_cast<double>(supervision.candidates(row, j)) != 0 ? 1 : 0;
+      total += held * static_cast<double>(weights[j]);
+      count += held;
+    }
+    return count > 0 ? total / count : 1;
+  }
+}
+
+/// Whether a row may have another weight than 1.
+template <class S, class Options>
+bool is_weighted(const Options& options) {
+  return Has<S, Field::weights> || options.ignore_label || given(options.class_weights);
+}
+
+template <class S, class Options>
+constexpr double row_weight(const S& supervision, const Options& options, Index row) {
+  const double weight = sample_weight(supervision, options, row);
+  if (!given(options.class_weights) || !(weight > 0)) return weight;
+  return weight * class_weight(supervision, options.class_weights, row);
+}
+
+/// What the rows' weighted sum is divided by.
+template <class Options>
+constexpr double divisor_of(const Options& options, double total_weight) {
+  if (options.reduction != Reduction::mean) return 1;
+  return options.divisor.value_or(total_weight > 0 ? total_weight : 1);
+}
+
+/// A row's loss over its sides, with its weights and without.
+struct RowValue {
+  double weighted = 0;
+  double unweighted = 0;
+
+  /// An ignored side still shows its loss, if it has one.
+  constexpr void add(double share, double weight, bool has_label, double value) {
+    const bool defined = has_label && value > -infinity && value < infinity;
+    if (share * weight > 0) weighted += share * weight * value;
+    if (share * weight > 0 || defined) unweighted += share * value;
+  }
+
+  [[nodiscard]] constexpr double under(Reduction reduction) const {
+    return reduction == Reduction::none ? weighted : unweighted;
+  }
+};
+
+/// How a kernel applies a batch's weights, labels and mixup, so that one kernel serves them all.
+/// Under mixup a row has two sides: its own supervision and its partner's.
+///
+/// `Plan` says where they lie: it has `label(row, side)`, `weight(row, side)` and `order(side)`. It
+/// also takes a side's statistics in `record`, and may `inspect` what the kernel has loaded.
+template <class T, class Plan>
 struct RowPlan {
   Index sides = 1;
   std::array<double, 2> shares{1, 0};
-  const Index* partners = nullptr;
-  /// Per side and row: the label, or -1 if it is none; and the sample weight times the class
-  /// weight.
-  MatrixView<const T> labels;
-  MatrixView<const T> weights;
   VectorView<const T> gradient_scale;
   double total_weight = 0;
-  double divisor = 1;
+  /// That of the value, over the loss scale.
+  double gradient_divisor = 1;
 
   [[nodiscard]] constexpr double share(Index side) const {
     return side == 0 ? shares[0] : shares[1];
   }
-  [[nodiscard]] constexpr const Index* order(Index side) const {
-    return side == 0 ? nullptr : partners;
-  }
-  [[nodiscard]] double weight(Index side, Index row) const {
-    return share(side) * static_cast<double>(weights(side, row));
-  }
-  [[nodiscard]] bool ignored(Index row) const {
-    return weight(0, row) == 0 && (sides == 1 || weight(1, row) == 0);
-  }
 
   template <class Row>
   [[nodiscard]] CANDOR_HOST_DEVICE auto weight_of(const Row& row, Index side) const {
-    return share(side) * row.load(weights.row(side));
+    return share(side) * plan().weight(row, side);
   }
 
   /// What one side of a row knows of a field: that field, or the labels that stand in for it.
-  template <class Row, class Source>
+  template <Field Wanted, class Row, class Source>
   [[nodiscard]] CANDOR_HOST_DEVICE auto load(Row& row, const Source& source, Index side) const {
     if constexpr (std::is_same_v<Source, Unused>) {
       return source;
     } else if constexpr (std::is_same_v<Source, FromLabels>) {
-      return OneHot<typename Row::Real>{row.load(labels.row(side))};
+      return OneHot<typename Row::Real>{plan().label(row, side)};
     } else {
-      return load_dense(row, source, order(side));
+      const auto dense = load_dense(row, source, plan().order(side));
+      plan().inspect(row, Wanted, dense, side);
+      return dense;
     }
   }
 
@@ -81,10 +158,13 @@ struct RowPlan {
   [[nodiscard]] CANDOR_HOST_DEVICE GradientPart<typename Row::Real> gradient_part(
       const Row& row, Index side, Mask sound) const {
     const auto own = weight_of(row, side);
-    auto scale = own / divisor;
+    auto scale = own / gradient_divisor;
     if (given(gradient_scale)) scale *= row.load(gradient_scale);
     return {side == 0, side + 1 == sides, own > 0, select(sound, scale, not_a_number)};
   }
+
+ private:
+  [[nodiscard]] constexpr const Plan& plan() const { return static_cast<const Plan&>(*this); }
 };
 
 }  // namespace candor::detail

@@ -1,0 +1,17 @@
+// Kernels that the build's checks must refuse.
+
+#include <candor/cuda/executor.cuh>
+
+void run_empty(const candor::Cuda& gpu) {
+  gpu.for_each(1, [] __device__(candor::Index /*i*/) {});
+}
+
+#ifdef SPILLS
+void run_spilling(const candor::Cuda& gpu, volatile float* numbers) {
+  gpu.for_each(1, [=] __device__(candor::Index /*i*/) {
+    std::array<float, 300> held;
+    candor::detail::unrolled<300>([&](auto n) { held[n] = numbers[n]; });
+    candor::detail::unrolled<300>([&](auto n) { numbers[299 - n] = held[n]; });
+  });
+}
+#endif

@@ -1,0 +1,231 @@
+// Every updater, against the CPU.
+
+#include <memory>
+#include <optional>
+
+#include "cuda/rig.cuh"
+#include "cuda/training.hpp"
+
+namespace test {
+namespace {
+
+enum class Way : std::uint8_t { plain, captured, through_the_host };
+
+struct DeviceRig {
+  Way way;
+
+  static const Cuda& executor() { return gpu(); }
+  static auto place(const auto& source) { return to_device(gpu(), source); }
+  static void fill(auto& target, const auto& source) { refill(target, source); }
+  static auto fetch(const auto& source) { return to_host(gpu(), source); }
+
+  void between_batches(auto& method) const {
+    if (way == Way::through_the_host) method = place(fetch(method));
+  }
+
+  /// If captured, only the first two calls reach `step`.
+  template <class Step>
+  struct Repeated {
+    Step step;
+    bool captures;
+    std::optional<std::invoke_result_t<Step>> last{};
+    std::unique_ptr<Captured> graph{};
+
+    const auto& operator()() {
+      const auto run = [&] { last.emplace(step()); };
+      if (captures && last && !graph) graph = std::make_unique<Captured>(run);
+      graph ? graph->replay() : run();
+      return *last;  // NOLINT(*-unchecked-optional-access)
+    }
+  };
+
+  template <class Step>
+  Repeated<Step> repeatable(Step step) const {
+    return {step, way == Way::captured};
+  }
+};
+
+void check_same(const Trace& actual, const Trace& expected, bool to_the_bit) {
+  REQUIRE(actual.size() == expected.size());
+  for (const auto& entry : expected) {
+    CAPTURE(entry.first);
+    if (to_the_bit) check_within(actual.at(entry.first), entry.second, 0, 0);
+    check_close<float>(actual.at(entry.first), entry.second);
+  }
+}
+
+TEST_CASE("a method trains as on the CPU, also from a graph and across transfers", "[sanitize]") {
+  const std::string name =
+      GENERATE("sparse", "fixed", "complementary", "proden", "robust-pll", "transition",
+               "transition variant", "em", "em variant", "pals", "pals variant");
+  for (const Index classes : {2, 11, 300}) {
+    CAPTURE(name, classes);
+    const Trace trace = train(DeviceRig{Way::plain}, name, classes);
+    check_same(trace, train_on_cpu(name, classes), false);
+    if (classes != 11) continue;
+    check_same(train(DeviceRig{Way::captured}, name, classes), trace, true);
+    check_same(train(DeviceRig{Way::through_the_host}, name, classes), trace, true);
+    if (name.starts_with("em")) CHECK(*std::ranges::max_element(trace.at("chances")) > 0.9);
+  }
+}
+
+TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
+  const Lesson lesson{5};
+  const std::vector<int> all(Lesson::batch);
+  const Matrix<float> outputs = lesson.outputs(all, 5, 0);
+  const auto logits = to_device(gpu(), outputs);
+  const auto check = [&](const auto& original, auto heads) {
+    auto method = to_device(gpu(), original);
+    for (int first = 0; first < Lesson::samples; first += Lesson::batch) {
+      std::vector<int> ids(Lesson::batch);
+      std::iota(ids.begin(), ids.end(), first);
+      method.observe(gpu(), to_device(gpu(), ids), logits, heads);
+    }
+    method.begin_epoch(gpu(), {0, 9});
+    Trace before;
+    note_state(before, to_host(gpu(), method).updater());
+    for (const int bad : {-1, 96, 1 << 30}) {
+      const auto ids = to_device(gpu(), std::vector(Lesson::batch, bad));
+      const auto result = method.step(gpu(), ids, heads, candor::no_gradient);
+      check_refused([&] { return to_host(gpu(), result); },
+                    "] is " + std::to_string(bad) + ", but must be a whole number in [0, 96)");
+      method.update(gpu(), ids, heads);
+      check_refused([&] { gpu().synchronize(); }, "update: ids[");
+      method.observe(gpu(), ids, logits, heads);
+      check_refused([&] { gpu().synchronize(); }, "observe: ids[");
+    }
+    Trace after;
+    note_state(after, to_host(gpu(), method).updater());
+    check_same(after, before, true);
+  };
+  check(candor::proden(lesson.sets), logits.view());
+  check(candor::transition_em(lesson.labels, 5), logits.view());
+  check(candor::direction_agnostic_em(lesson.labels, 5), candor::Heads{logits, logits});
+  check(candor::pals(lesson.sets, {}, candor::ExactIndex{}), logits.view());
+  check(candor::Supervisor{candor::NegativeLearning{}, candor::ComplementaryLabels{lesson.sets}},
+        logits.view());
+}
+
+TEST_CASE("an epoch cannot begin before every sample is observed") {
+  const Lesson lesson{5};
+  auto pals = to_device(gpu(), candor::pals(lesson.sets));
+  check_refused([&] { return pals.training_ids(); },
+                "no pseudo-labels before the first begin_epoch");
+  check_refused([&] { pals.begin_epoch(gpu(), {0, 1}); }, "has no finite features and logits yet");
+  auto em = to_device(gpu(), candor::direction_agnostic_em(lesson.labels, 5));
+  em.begin_epoch(gpu(), {3, 20});
+  check_refused([&] { em.begin_epoch(gpu(), {10, 20}); }, "has no finite logits yet");
+  CHECK(em.progress().epoch == 3);
+}
+
+/// A user's own index.
+struct InACircle {
+  std::int32_t after_the_last = 0;
+
+  void build_graph(const Cuda& executor, MatrixView<const float, Device> /*features*/, Index /*k*/,
+                   candor::DeviceNeighbourGraph& graph) const {
+    graph = to_device(
+        executor, candor::NeighbourGraph{{{1}, {2}, {3}, {after_the_last}}, {{1}, {1}, {1}, {1}}});
+  }
+};
+
+TEST_CASE("if PALS selects nothing, it trains on every row") {
+  // Each row follows the next one, and after two votes none has its own label.
+  const candor::CandidateSets sets{std::array{3, 2, 1, 0}, 4};
+  auto method = to_device(gpu(), candor::pals(sets, {.k = 1, .own_similarity = -9}, InACircle{}));
+  const auto ids = to_device(gpu(), std::array{0, 1, 2, 3});
+  const auto zeros = to_device(gpu(), Matrix<float>(4, 4));
+  method.observe(gpu(), ids, zeros, zeros);
+  method.begin_epoch(gpu(), {});
+  const auto counts = to_host(gpu(), method).updater().pseudo_labels();
+  CHECK(counts.selected == 0);
+  std::vector<Index> drawn = to_host(gpu(), method.training_ids());
+  std::ranges::sort(drawn);
+  CHECK(drawn == std::vector<Index>{0, 1, 2, 3});
+  decltype(method)::Buffer buffer;
+  CHECK(flat(to_host(gpu(), method.read(gpu(), ids, buffer).weights)) == std::vector<double>(4, 1));
+
+  auto broken = to_device(gpu(), candor::pals(sets, {}, InACircle{4}));
+  broken.observe(gpu(), ids, zeros, zeros);
+  check_refused([&] { broken.begin_epoch(gpu(), {}); }, "neighbours[3][0] is 4");
+}
+
+/// A user's own updater: a sample's label is the parity of its id.
+struct Parity {
+  using Space = Device;
+  static constexpr candor::Field gives = candor::Field::labels;
+
+  static Index samples() { return 10; }
+  static Index classes() { return 2; }
+
+  static candor::Supervision<candor::Labels<Index, Device>> read(
+      const Cuda& executor, VectorView<const Index, Device> ids,
+      candor::SupervisionBuffer<float, Device>& buffer) {
+    const auto labels = buffer.labels(ids.size());
+    executor.for_each(ids.size(), [=] __device__(Index i) { labels[i] = ids[i] % 2; });
+    return {{labels}};
+  }
+};
+
+/// A user's own loss, with a part that has a schedule.
+struct Wrapped {
+  static constexpr candor::Field needs = candor::Field::targets;
+
+  double before_the_part = 0;
+  candor::Sparse<candor::CrossEntropy> part;
+
+  [[nodiscard]] Wrapped at(candor::Progress progress) const { return {0, part.at(progress)}; }
+  [[nodiscard]] auto evaluate(const auto&... arguments) const {
+    return part.evaluate(arguments...);
+  }
+};
+
+TEST_CASE("a user's own updater and loss run on a device, and a replay follows the schedule") {
+  const candor::Sparse part{
+      candor::CrossEntropy{},
+      {.tau = 1, .p = 1, .lambda = candor::Schedule::geometric(1, 10), .normalize = false}};
+  candor::Supervisor method{Wrapped{0, part}, Parity{}};
+  const auto ids = to_device(gpu(), std::array{7});
+  const auto logits = to_device(gpu(), Matrix<float>{{-100, 0}});
+  std::optional<candor::DeviceResult<candor::SparseTerms>> result;
+  const auto step = [&] { result = method.step(gpu(), ids, logits, candor::no_gradient); };
+  step();
+  const Captured graph{step};
+  method.begin_epoch(gpu(), {2, 3});
+  graph.replay();
+  // With p = 1 the penalty is 1, and the label's loss is 0.
+  check_close<float>(to_host(gpu(), *result).value, 100);  // NOLINT(*-unchecked-optional-access)
+}
+
+TEST_CASE("PRODEN keeps candidates that the network rules out") {
+  auto method = to_device(gpu(), candor::proden(Matrix<int>{{0, 1, 1}}));
+  method.update(gpu(), to_device(gpu(), std::array{0}),
+                to_device(gpu(), Matrix<float>{{200, 0, 0}}));
+  CHECK(to_host(gpu(), method).updater().label_weights() == Matrix<float>{{0, 0.5, 0.5}});
+}
+
+TEST_CASE("the mixture on few, equal or infinite losses") {
+  const auto chances = [](const std::vector<float>& losses) {
+    const auto values = to_device(gpu(), losses);
+    candor::DeviceVector<candor::MixtureFit> fit{1};
+    candor::DeviceVector<double> result{values.size()};
+    candor::detail::fit_mixture_on_device(gpu(), candor::detail::local(values.view()), nullptr, {},
+                                          {fit.data(), 1}, result.data());
+    return to_host(gpu(), result);
+  };
+  CHECK(chances({}).empty());
+  CHECK(chances({3}) == std::vector<double>{0});
+  CHECK(chances({0.7F, 0.7F, 0.7F}) == std::vector<double>{0, 0, 0});
+  check_close<double>(chances({0, 0, 0, 0, 5}), {0, 0, 0, 0, 1});
+  check_close<double>(chances({9999, 0, static_cast<float>(inf)}), {1, 0, 1});
+  std::vector<float> many;
+  std::vector<double> expected;
+  for (int i = 0; i < 1500; ++i) {
+    expected.push_back(i % 7 == 0 ? 1 : 0);
+    many.push_back(static_cast<float>(5 * expected.back() + 0.001 * (i % 101)));
+  }
+  check_close<double>(chances(many), expected);
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <candor/policies.hpp>
+
+#include "support/catch.hpp"
+
+// Four epochs of each method on made-up logits, written once for the CPU and the device.
+namespace test {
+
+/// All that could be seen from outside, by name.
+using Trace = std::map<std::string, std::vector<double>>;
+
+Trace train_on_cpu(const std::string& method, Index classes);
+
+struct Lesson {
+  static constexpr Index samples = 96;
+  static constexpr Index batch = 32;
+  static constexpr Index epochs = 4;
+  static constexpr Index dimensions = 9;
+
+  Index classes;
+  std::vector<Index> labels;
+  candor::CandidateSets sets;
+  Matrix<int> votes;
+
+  explicit Lesson(Index count) : classes{count}, sets{count}, votes(samples, count) {
+    candor::Random random{1};
+    for (Index i = 0; i < samples; ++i) {
+      labels.push_back(i % 3 == 0 ? random.below(classes) : truth(i));
+      sets.push_back({labels.back(), random.below(classes)});
+      for (const Index j : sets[i]) votes(i, j) = 1 + static_cast<int>(random.below(4));
+    }
+  }
+
+  /// The last classes, so that a long row's end is used.
+  [[nodiscard]] Index truth(Index sample) const {
+    return classes - 1 - sample / 3 % std::min<Index>(classes, 4);
+  }
+
+  /// Noise, and more in the column of each row's class.
+  [[nodiscard]] Matrix<float> outputs(const std::vector<int>& ids, Index columns,
+                                      Index step) const {
+    Matrix<float> result(batch, columns);
+    for (Index i = 0; i < batch; ++i) {
+      const Index id = VectorView{ids}[i];
+      candor::Random random{static_cast<std::uint64_t>(step), i, columns};
+      for (Index j = 0; j < columns; ++j) result(i, j) = static_cast<float>(random.normal());
+      result(i, truth(id) % columns) += classes > 100 ? 7 : 3;
+    }
+    return result;
+  }
+};
+
+template <class S>
+void note(Trace& trace, const std::string& name, const S& values) {
+  const std::vector<double> numbers = flat(values);
+  trace[name].insert(trace[name].end(), numbers.begin(), numbers.end());
+}
+
+template <class U>
+void note_state(Trace& trace, const U& updater) {
+  if constexpr (requires { updater.label_weights(); })
+    note(trace, "state", updater.label_weights());
+  if constexpr (requires { updater.transition(); }) note(trace, "state", updater.transition());
+  if constexpr (requires { updater.mixture(); }) {
+    for (Index i = 0; i < updater.samples(); ++i) note(trace, "state", updater.memory(i));
+    note(trace, "chances", updater.mixture().chance_wrong);
+    note(trace, "lost classes", updater.mixture().lost_classes);
+    for (const candor::MixtureFit& fit : updater.mixture().fits) {
+      note(trace, "fits",
+           std::vector{fit.low.weight, fit.low.mean, fit.high.mean, fit.high.variance});
+      note(trace, "rounds", std::vector<Index>{fit.rounds, fit.separated ? 1 : 0});
+    }
+  }
+  if constexpr (requires { updater.graph(); }) {
+    const candor::PseudoLabels& labels = updater.pseudo_labels();
+    note(trace, "graph", updater.graph().neighbours);
+    note(trace, "state", labels.posterior.matrix());
+    note(trace, "selection", labels.labels);
+    note(trace, "quotas", labels.quotas);
+    note(trace, "counts", std::vector{labels.selected, updater.augmented()});
+    note(trace, "training ids", updater.training_ids());
+  }
+}
+
+template <class Rig, class S>
+void note_supervision(Trace& trace, const S& known) {
+  if constexpr (requires { known.labels; }) note(trace, "labels", Rig::fetch(known.labels));
+  if constexpr (requires { known.targets; }) note(trace, "targets", Rig::fetch(known.targets));
+  if constexpr (requires { known.candidates; }) note(trace, "sets", Rig::fetch(known.candidates));
+  if constexpr (requires { known.weights; }) note(trace, "weights", Rig::fetch(known.weights));
+  if constexpr (requires { known.class_totals; })
+    note(trace, "totals", Rig::fetch(known.class_totals));
+}
+
+/// `Rig` can `place` data or a method, `fill` the data and `fetch` either. It has an `executor`,
+/// says what happens `between_batches`, and makes a step `repeatable`.
+template <class Rig, class Method>
+Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
+  const auto& executor = Rig::executor();
+  auto method = Rig::place(original);
+  std::vector<int> ids(Lesson::batch);
+  auto placed_ids = Rig::place(ids);
+  const auto matrix = [](Index columns) {
+    return Rig::place(Matrix<float>(Lesson::batch, columns));
+  };
+  auto features = matrix(Lesson::dimensions);
+  auto clean = matrix(lesson.classes);
+  auto noisy = matrix(lesson.classes);
+  auto of_clean = matrix(lesson.classes);
+  auto of_noisy = matrix(lesson.classes);
+  const auto heads = [](auto& first, [[maybe_unused]] auto& second) {
+    if constexpr (requires { original.loss().heads; }) {
+      return candor::Heads{first, second};
+    } else {
+      return first.view();
+    }
+  };
+  typename decltype(method)::Buffer buffer;
+  auto step = rig.repeatable([&] {
+    const auto known = method.read(executor, placed_ids, buffer);
+    return std::pair{
+        known, method.step(executor, placed_ids, heads(clean, noisy), heads(of_clean, of_noisy))};
+  });
+
+  Index steps = 0;
+  const auto next_batch = [&](Index first, bool awkward) {
+    for (Index i = 0; i < Lesson::batch; ++i)
+      VectorView{ids}[i] = static_cast<int>((first + i) * 5 % Lesson::samples);
+    if (awkward) ids[9] = ids[20] = ids[30] = ids[2];
+    Matrix<float> logits = lesson.outputs(ids, lesson.classes, ++steps);
+    Matrix<float> second = lesson.outputs(ids, lesson.classes, ++steps);
+    Matrix<float> rows = lesson.outputs(ids, Lesson::dimensions, ++steps);
+    if (awkward) logits(30, 1) = second(4, 0) = rows(20, 8) = static_cast<float>(nan);
+    Rig::fill(placed_ids, ids);
+    Rig::fill(clean, logits);
+    Rig::fill(noisy, second);
+    Rig::fill(features, rows);
+  };
+  Trace trace;
+  for (Index epoch = 0; epoch < Lesson::epochs; ++epoch) {
+    for (Index first = 0; Method::observes && first < Lesson::samples; first += Lesson::batch) {
+      next_batch(first, epoch > 0 && first == 0);
+      method.observe(executor, placed_ids, features, heads(clean, noisy));
+      if (first == 0) rig.between_batches(method);
+    }
+    method.begin_epoch(executor, {epoch, Lesson::epochs});
+    for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
+      next_batch(first, first == Lesson::batch);
+      const auto& [known, result] = step();
+      note_supervision<Rig>(trace, known);
+      note(trace, "value", Rig::fetch(result).value);
+      note(trace, "gradient", Rig::fetch(of_clean));
+      note(trace, "noisy gradient", Rig::fetch(of_noisy));
+      if (first == 0) rig.between_batches(method);
+    }
+    note_state(trace, Rig::fetch(method).updater());
+  }
+  return trace;
+}
+
+template <class Rig>
+Trace train(const Rig& rig, const std::string& name, Index classes) {
+  using namespace candor;
+  const Lesson lesson{classes};
+  const auto run = [&](const auto& method) { return train(rig, lesson, method); };
+  const bool variant = name.ends_with("variant");
+  const auto kept = variant ? std::optional<Index>{2} : std::nullopt;
+  if (name == "sparse") {
+    return run(Supervisor{Sparse{CrossEntropy{}, {.lambda = Schedule::geometric(1, 2)}},
+                          FixedLabels{lesson.labels, classes}});
+  }
+  if (name == "fixed") return run(Supervisor{CrossEntropy{}, FixedCandidates{lesson.sets}});
+  if (name == "complementary")
+    return run(Supervisor{NegativeLearning{}, ComplementaryLabels{lesson.sets}});
+  if (name == "proden") return run(proden(lesson.sets));
+  if (name == "robust-pll") return run(robust_pll(lesson.sets));
+  if (name.starts_with("transition")) {
+    return run(transition_em(lesson.labels, classes, {.warm_up_epochs = 1, .kept_classes = kept}));
+  }
+  if (name.starts_with("em")) {
+    return run(direction_agnostic_em(lesson.labels, classes,
+                                     {.proxy = variant ? Proxy::data_set : Proxy::batch},
+                                     {.warm_up_epochs = 2,
+                                      .mixture = {.per_class = variant, .min_class_rows = 10},
+                                      .kept_classes = kept}));
+  }
+  REQUIRE(name.starts_with("pals"));
+  if (variant)
+    return run(pals(ClassWeights{lesson.votes}, {.k = 40, .quota = Quota::own_count},
+                    ExactIndex{{Metric::euclidean}}));
+  return run(pals(lesson.sets, {.k = 5}, ExactIndex{}));
+}
+
+}  // namespace test
