@@ -5,11 +5,11 @@
 namespace test {
 namespace {
 
-constexpr Index rows = 60'000;
+constexpr Index population = 60'000;
 
 std::vector<Index> cycling(Index classes) {
   std::vector<Index> labels;
-  for (Index i = 0; i < rows; ++i) labels.push_back(i % classes);
+  for (Index i = 0; i < population; ++i) labels.push_back(i % classes);
   return labels;
 }
 
@@ -17,8 +17,9 @@ std::vector<Index> cycling(Index classes) {
 void check_shares(const candor::CandidateSets& sets, const Matrix<double>& expected) {
   const Index classes = sets.classes();
   Matrix<double> shares(classes, classes);
-  for (Index i = 0; i < rows; ++i) {
-    for (const Index j : sets[i]) shares(i % classes, j) += static_cast<double>(classes) / rows;
+  for (Index i = 0; i < population; ++i) {
+    for (const Index j : sets[i])
+      shares(i % classes, j) += static_cast<double>(classes) / population;
   }
   check_within(flat(shares), flat(expected), 0, 0.015);
   for (Index at = 0; at < classes * classes; ++at) {
@@ -51,15 +52,15 @@ TEST_CASE("a row's noise depends on the seed and the row alone", "[noise]") {
 
 TEST_CASE("instance-dependent noise has its rate, and follows the features", "[noise]") {
   // One true class and two kinds of row, so large that each softmax has all its mass on one class.
-  const std::vector<Index> truth(rows, 1);
-  Matrix<float> features(rows, 1);
-  for (Index i = 0; i < rows; ++i) features(i, 0) = i % 2 == 0 ? 1e4F : -1e4F;
+  const std::vector<Index> truth(population, 1);
+  Matrix<float> features(population, 1);
+  for (Index i = 0; i < population; ++i) features(i, 0) = i % 2 == 0 ? 1e4F : -1e4F;
   const auto noisy =
       candor::instance_dependent_noise(candor::par, features, truth, 6, {.rate = 0.4});
   CHECK(
       (noisy == candor::instance_dependent_noise(candor::seq, features, truth, 6, {.rate = 0.4})));
   Matrix<double> shares(2, 6);
-  for (Index i = 0; i < rows; ++i) shares(i % 2, VectorView{noisy}[i]) += 2.0 / rows;
+  for (Index i = 0; i < population; ++i) shares(i % 2, VectorView{noisy}[i]) += 2.0 / population;
   CHECK(shares(0, 1) > 0.58);
   for (Index kind = 0; kind < 2; ++kind) {
     std::vector sorted = flat(shares.row(kind));
@@ -69,9 +70,10 @@ TEST_CASE("instance-dependent noise has its rate, and follows the features", "[n
   for (const Index j : {0, 2, 3, 4, 5}) CHECK(shares(0, j) * shares(1, j) == 0);
 
   // Without features the other classes are equally likely. Cut at 0, the rate's mean is 0.0798.
-  check_shares(
-      {candor::instance_dependent_noise(candor::par, Matrix<float>(rows, 2), cycling(3), 3, {}), 3},
-      {{0.92, 0.04, 0.04}, {0.04, 0.92, 0.04}, {0.04, 0.04, 0.92}});
+  check_shares({candor::instance_dependent_noise(candor::par, Matrix<float>(population, 2),
+                                                 cycling(3), 3, {}),
+                3},
+               {{0.92, 0.04, 0.04}, {0.04, 0.92, 0.04}, {0.04, 0.04, 0.92}});
 }
 
 TEST_CASE("candidate sets are drawn as if an empty one were drawn again", "[noise]") {

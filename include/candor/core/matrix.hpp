@@ -37,13 +37,14 @@ class Matrix {
     elements_.assign(elements_.size(), value);
   }
 
-  Matrix(std::initializer_list<std::initializer_list<T>> rows)
-      : rows_{std::ssize(rows)}, columns_{rows_ > 0 ? std::ssize(*rows.begin()) : 0} {
+  Matrix(std::initializer_list<std::initializer_list<T>> rows) {
+    resize(std::ssize(rows), std::empty(rows) ? 0 : std::ssize(*rows.begin()));
+    T* next = data();
     for (const auto& row : rows) {
       if (std::ssize(row) != columns_) {
         detail::fail("Matrix", "a row has ", row.size(), " entries, but the first has ", columns_);
       }
-      elements_.insert(elements_.end(), row);
+      for (const T& entry : row) *next++ = entry;
     }
   }
 
