@@ -170,7 +170,7 @@ TEST_CASE("an upstream gradient per row", "[loss]") {
   CHECK(result.gradient == Matrix<float>{{0, 0}, {-1, 1}});
 }
 
-TEST_CASE("a row stride of 2^30", "[loss]") {
+TEST_CASE("a row stride of 2^30", "[loss][cpu]") {
   constexpr Index stride = Index{1} << 30;
   constexpr std::size_t bytes = (2 * stride + 1024) * sizeof(float);
   // Address space only: just the three pages that are touched become memory.
