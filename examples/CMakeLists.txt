@@ -5,6 +5,7 @@ candor_need_zlib()
 add_library(
   candor_trainer STATIC
   trainer/array.cpp
+  trainer/checkpoint_file.cpp
   trainer/dataset.cpp
   trainer/em.cpp
   trainer/idx.cpp
@@ -20,7 +21,7 @@ add_library(
   trainer/several_networks.cpp
   trainer/training.cpp
   trainer/transition_head.cpp)
-candor_compile_together(candor_trainer 8)
+candor_compile_together(candor_trainer 9)
 target_include_directories(candor_trainer PUBLIC .)
 target_link_libraries(candor_trainer PUBLIC candor_own ZLIB::ZLIB PRIVATE nlohmann_json::nlohmann_json)
 

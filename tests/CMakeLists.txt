@@ -72,6 +72,16 @@ target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOU
 candor_add_tests(candor_conformance_tests conformance)
 target_link_libraries(candor_conformance_tests PRIVATE candor_conformance_cases candor_test_support)
 
+# Their data is tiny, so the optimiser would cost more time than it saves.
+add_library(candor_training_on_cpu OBJECT support/training_on_cpu.cpp)
+target_link_libraries(candor_training_on_cpu PRIVATE candor_test_main)
+candor_add_tests(candor_checkpoint_tests checkpoint checkpoint/checkpoint_test.cpp)
+target_link_libraries(candor_checkpoint_tests PRIVATE candor_training_on_cpu)
+target_compile_definitions(candor_checkpoint_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+foreach(target candor_training_on_cpu candor_checkpoint_tests)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
+endforeach()
+
 # The tests that reach each SIMD primitive for the least compile time, for `tests/run-on --quick`.
 if(NOT CANDOR_NATIVE)
   candor_add_tests(candor_quick_tests "" library/approximate_index_test.cpp library/em_objective_test.cpp
@@ -93,7 +103,10 @@ else()
 endif()
 
 if(CANDOR_BUILD_EXAMPLES)
-  candor_add_tests(candor_trainer_tests trainer trainer/command_test.cpp trainer/input_test.cpp trainer/network_test.cpp)
+  candor_add_tests(candor_trainer_tests "" trainer/command_test.cpp trainer/input_test.cpp trainer/network_test.cpp
+                   trainer/resume_test.cpp)
+  catch_discover_tests(candor_trainer_tests TEST_SPEC "~[checkpoint]" PROPERTIES LABELS trainer)
+  catch_discover_tests(candor_trainer_tests TEST_SPEC "[checkpoint]" PROPERTIES LABELS checkpoint)
   candor_compile_together(candor_trainer_tests 4)
   target_link_libraries(candor_trainer_tests PRIVATE candor_trainer)
   add_dependencies(candor_trainer_tests candor-train candor-demo candor-experiments candor-minimal)

@@ -36,6 +36,11 @@ class EmMethod : public Method {
  protected:
   [[nodiscard]] const Prior& prior() const { return method_.updater(); }
 
+  void keep_own(const State& state) override {
+    state.policy("method", method_);
+    head_.keep(state.part("head"));
+  }
+
   double run_epoch(candor::Progress progress) override {
     if (Supervisor::observes) observe_all(method_);
     method_.begin_epoch(candor::par, progress);

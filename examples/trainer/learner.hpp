@@ -37,6 +37,11 @@ class Learner {
     optimizer_.step(network_.parameters(), network_.gradient());
   }
 
+  void keep(const State& state) {
+    network_.keep(state);
+    optimizer_.keep(state);
+  }
+
  private:
   Network network_;
   Optimizer optimizer_;

@@ -55,7 +55,10 @@ Arguments parse(CLI::App& app, int argc, char** argv) {
                  "For co-teaching: the share of wrong labels, by default 0.2");
   app.add_option("--delta", own.delta,
                  "For pals: the quantile, 0 to 1, that sets how many rows a class keeps");
-  add_path("--out", arguments.out, "A folder for summary.json and test_predictions.csv");
+  add_path("--out", arguments.out, "A folder for the summary, the predictions and a checkpoint");
+  app.add_flag("--resume", arguments.training.resume,
+               "Go on from the checkpoint in --out, if there is one")
+      ->needs("--out");
   app.parse(argc, argv);
   return arguments;
 }
@@ -76,12 +79,13 @@ void check_method_options(const MethodOptions& options, const MethodEntry* metho
         [](const std::string& x) { return x == "y_to_x" || x == "x_to_y"; });
 }
 
-void run(const Arguments& arguments) {
+void run(Arguments arguments) {
   const MethodEntry* chosen = arguments.method ? &find_method(*arguments.method) : nullptr;
   check_method_options(arguments.training.method, chosen);
   const Dataset data = read_dataset(arguments.files);
   std::optional<OutputFolder> folder;
-  if (!arguments.out.empty()) folder.emplace(arguments.out);
+  if (!arguments.out.empty())
+    arguments.training.checkpoint = folder.emplace(arguments.out).checkpoint();
 
   std::cout << data.features.rows() << " rows, " << data.features.columns() << " features, "
             << data.labels.sets.classes() << " classes; " << candor::Parallel::instruction_set()

@@ -1,6 +1,8 @@
 #include "trainer/method.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <stdexcept>
 
@@ -37,6 +39,27 @@ double Method::train_epoch(Index epoch) {
   epoch_ = epoch;
   for (Learner& learner : learners_) learner.begin_epoch(progress);
   return run_epoch(progress);
+}
+
+void Method::keep(const State& state) {
+  const auto flag = [](std::optional<double> value) {
+    std::array<char, 32> digits{};
+    return value
+               ? std::string{digits.data(), std::to_chars(digits.begin(), digits.end(), *value).ptr}
+               : "not given";
+  };
+  state.setting("--seed", setup_.seed);
+  state.setting("--epochs", setup_.recipe.epochs);
+  state.setting("--delta", flag(setup_.options.delta));
+  state.setting("--noise-rate", flag(setup_.options.noise_rate));
+  state.setting("--direction", setup_.options.direction.value_or("not given"));
+  state.setting("--rows", setup_.features.rows());
+  state.data("--features", setup_.features);
+  state.data("--labels", setup_.labels.sets);
+  for (std::size_t n = 0; n < learners_.size(); ++n) {
+    learners_[n].keep(state.part("networks").part(std::to_string(n)));
+  }
+  keep_own(state);
 }
 
 std::vector<Index> Method::shuffled_rows() const {

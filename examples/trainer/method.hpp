@@ -75,11 +75,17 @@ class Method {
   virtual void probabilities(std::span<const Eigen::MatrixXf> logits,
                              Eigen::MatrixXf& output) const = 0;
 
+  /// All that the next epoch depends on.
+  void keep(const State& state);
+
  protected:
   /// Trains on a batch, and returns its loss.
   using Step = std::function<double(Ids ids, const Inputs& inputs)>;
 
   virtual double run_epoch(candor::Progress progress) = 0;
+
+  /// What the method has beside its networks.
+  virtual void keep_own(const State& state) = 0;
 
   [[nodiscard]] std::span<Learner> learners() { return learners_; }
   [[nodiscard]] Learner& learner() { return learners_.front(); }

@@ -89,6 +89,15 @@ void Network::backward(const Inputs& inputs, const Eigen::MatrixXf& of_logits,
   backward(first, inputs, second, second.delta);
 }
 
+void Network::keep(const State& state) {
+  state.numbers("parameters", parameters_);
+  for (std::size_t n = 0; n < hidden_.size(); ++n) {
+    const State layer = state.part(std::to_string(n));
+    layer.numbers("running_mean", hidden_[n].running_mean);
+    layer.numbers("running_variance", hidden_[n].running_variance);
+  }
+}
+
 Inputs Network::input_gradient() {
   const Hidden& first = hidden_.front();
   return first.delta * first.weights(parameters_).transpose();

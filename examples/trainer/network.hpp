@@ -6,6 +6,8 @@
 #include <Eigen/Core>
 #include <candor/core/random.hpp>
 
+#include "trainer/state.hpp"
+
 namespace trainer {
 
 using candor::Index;
@@ -44,6 +46,8 @@ class Network {
 
   [[nodiscard]] Eigen::VectorXf& parameters() { return parameters_; }
   [[nodiscard]] const Eigen::VectorXf& gradient() const { return gradient_; }
+
+  void keep(const State& state);
 
  private:
   /// Where a layer lies in the flat vectors: its weights, then a bias, a scale and a shift per

@@ -23,6 +23,12 @@ void Optimizer::begin_epoch(candor::Progress progress) {
   }
 }
 
+void Optimizer::keep(const State& state) {
+  state.numbers("steps", steps_);
+  state.numbers("first_moment", first_moment_);
+  if (options_.kind == OptimizerOptions::Kind::adam) state.numbers("second_moment", second_moment_);
+}
+
 float Optimizer::clipping(const Eigen::VectorXf& gradient) const {
   if (!options_.max_gradient_norm) return 1;
   Eigen::Array<float, block_count, 1> squares;

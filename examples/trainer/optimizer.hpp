@@ -6,6 +6,8 @@
 #include <Eigen/Core>
 #include <candor/core/schedule.hpp>
 
+#include "trainer/state.hpp"
+
 namespace trainer {
 
 using candor::Index;
@@ -27,6 +29,7 @@ class Optimizer {
 
   void begin_epoch(candor::Progress progress);
   void step(Eigen::VectorXf& parameters, const Eigen::VectorXf& gradient);
+  void keep(const State& state);
 
  private:
   [[nodiscard]] float clipping(const Eigen::VectorXf& gradient) const;

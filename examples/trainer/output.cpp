@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* summary_name = "summary.json";
 constexpr const char* predictions_name = "test_predictions.csv";
+constexpr const char* checkpoint_name = "checkpoint.candor";
 
 std::string predictions_csv(const Outcome& outcome) {
   std::ostringstream csv;
@@ -62,10 +63,13 @@ OutputFolder::OutputFolder(fs::path folder) : folder_{std::move(folder)} {
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error) refuse(folder_, "cannot be made a folder: " + error.message());
-  for (const char* name : {summary_name, predictions_name}) {
+  for (const char* name : {summary_name, predictions_name, checkpoint_name}) {
     const PendingFile trial{folder_ / name, "trial"};
+    PendingFile::sweep(folder_ / name);
   }
 }
+
+fs::path OutputFolder::checkpoint() const { return folder_ / checkpoint_name; }
 
 void OutputFolder::write(const Dataset& data, const Outcome& outcome) const {
   const PendingFile predictions{folder_ / predictions_name, predictions_csv(outcome)};

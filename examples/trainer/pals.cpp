@@ -55,6 +55,11 @@ class Pals final : public Method {
   }
 
  protected:
+  void keep_own(const State& state) override {
+    state.policy("method", method_);
+    state.numbers("steps", steps_);
+  }
+
   double run_epoch(candor::Progress progress) override {
     observe_all(method_);
     method_.begin_epoch(candor::par, progress);

@@ -30,6 +30,8 @@ class CoTeaching final : public Method {
   }
 
  protected:
+  void keep_own(const State& state) override { state.policy("method", method_); }
+
   double run_epoch(candor::Progress progress) override {
     method_.begin_epoch(candor::par, progress);
     return train_on(shuffled_rows(), [&](Ids ids, const Inputs& inputs) {
@@ -63,6 +65,12 @@ class RobustPllEnsemble final : public Method {
   }
 
  protected:
+  void keep_own(const State& state) override {
+    for (std::size_t m = 0; m < members_.size(); ++m) {
+      state.part("methods").policy(std::to_string(m), members_[m]);
+    }
+  }
+
   double run_epoch(candor::Progress progress) override {
     for (auto& member : members_) member.begin_epoch(candor::par, progress);
     return train_on(shuffled_rows(), [&](Ids ids, const Inputs& inputs) {

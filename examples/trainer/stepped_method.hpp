@@ -29,6 +29,8 @@ class SteppedMethod : public Method {
  protected:
   [[nodiscard]] const Composition& composition() const { return method_; }
 
+  void keep_own(const State& state) override { state.policy("method", method_); }
+
   double run_epoch(candor::Progress progress) override {
     left_out_ = 0;
     method_.begin_epoch(candor::par, progress);

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <iomanip>
 
+#include "trainer/checkpoint_file.hpp"
+
 namespace trainer {
 
 MethodSetup setup_for(const MethodEntry& method, const Features& features, const Labels& labels,
@@ -14,17 +16,30 @@ MethodSetup setup_for(const MethodEntry& method, const Features& features, const
 
 Outcome train(const MethodEntry& method, const Features& features, const Labels& labels,
               const Features& test_features, const TrainingOptions& options, std::ostream& log) {
-  const auto start = std::chrono::steady_clock::now();
+  using Clock = std::chrono::steady_clock;
+  const auto start = Clock::now();
   const auto running = method.make(setup_for(method, features, labels, options));
   const Index epochs = running->setup().recipe.epochs;
 
   Outcome outcome;
   outcome.method = method.name;
   outcome.seed = options.seed;
-  for (Index epoch = 0; epoch < epochs; ++epoch) {
+  CheckpointFile checkpoint{options.checkpoint, [&](const State& state) {
+                              state.setting("--method", outcome.method);
+                              running->keep(state);
+                              state.list("losses", outcome.losses);
+                              state.numbers("seconds", outcome.seconds);
+                            }};
+  if (options.resume) {
+    log << (checkpoint.read() ? "resuming" : "no checkpoint yet: starting") << " with "
+        << outcome.losses.size() << " of " << epochs << " epochs done\n";
+  }
+  const double earlier_seconds = outcome.seconds;
+  for (Index epoch = std::ssize(outcome.losses); epoch < epochs; ++epoch) {
     outcome.losses.push_back(running->train_epoch(epoch));
-    outcome.seconds =
-        std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+    outcome.seconds = earlier_seconds + std::chrono::duration<double>{Clock::now() - start}.count();
+    if (!options.checkpoint.empty() && (checkpoint.is_due() || epoch + 1 == epochs))
+      checkpoint.write();
     log << method.name << "  epoch " << epoch + 1 << '/' << epochs << "  loss " << std::fixed
         << std::setprecision(4) << outcome.losses.back() << running->status() << "  "
         << std::setprecision(1) << outcome.seconds << " s\n"

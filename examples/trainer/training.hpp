@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -17,6 +18,9 @@ struct TrainingOptions {
   std::optional<Index> epochs{};
   std::uint64_t seed = 0;
   MethodOptions method{};
+  /// The file to keep a checkpoint in, if any, and whether to go on from it.
+  std::filesystem::path checkpoint{};
+  bool resume = false;
 };
 
 struct Outcome {

@@ -23,6 +23,11 @@ class TransitionHead {
   /// Takes a step, and returns the gradient for the features.
   const Eigen::MatrixXf& descend(const Eigen::MatrixXf& of_logits);
 
+  void keep(const State& state) {
+    state.numbers("parameters", parameters_);
+    optimizer_.keep(state);
+  }
+
  private:
   /// The last row is the bias.
   [[nodiscard]] Eigen::Map<Eigen::MatrixXf> as_weights(Eigen::VectorXf& flat) const {

@@ -8,6 +8,7 @@
 #include "candor/analysis/label_noise.hpp"
 #include "candor/analysis/opinions.hpp"
 #include "candor/analysis/out_of_distribution.hpp"
+#include "candor/checkpoint.hpp"
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/matrix.hpp"

@@ -6,10 +6,6 @@ list(TRANSFORM candor_loss_kernels PREPEND ${PROJECT_SOURCE_DIR}/tests/support/)
 set(candor_device_tests conformance_test.cu index_test.cu losses_test.cu methods_test.cu)
 list(TRANSFORM candor_device_tests PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
-add_library(candor_training_on_cpu OBJECT training_on_cpu.cpp)
-target_link_libraries(candor_training_on_cpu PRIVATE candor_test_main)
-target_compile_options(candor_training_on_cpu PRIVATE $<$<CONFIG:Release>:-O0>)
-
 function(candor_link_device_tests target)
   target_compile_definitions(${target} PRIVATE CANDOR_TEST_ON_DEVICE)
   target_link_libraries(${target} PRIVATE candor_test_main candor_loss_tests candor_conformance_cases

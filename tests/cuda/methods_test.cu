@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "cuda/rig.cuh"
-#include "cuda/training.hpp"
+#include "support/training.hpp"
 
 namespace test {
 namespace {
 
-enum class Way : std::uint8_t { plain, captured, through_the_host };
+enum class Way : std::uint8_t { plain, captured, through_the_host, through_a_checkpoint };
 
 struct DeviceRig {
   Way way;
@@ -19,8 +19,18 @@ struct DeviceRig {
   static void fill(auto& target, const auto& source) { refill(target, source); }
   static auto fetch(const auto& source) { return to_host(gpu(), source); }
 
-  void between_batches(auto& method) const {
+  void between_batches(auto& method, const auto& original) const {
     if (way == Way::through_the_host) method = place(fetch(method));
+    if (way != Way::through_a_checkpoint) return;
+    auto fresh = place(original);
+    const std::string file = pass_on(gpu(), method, gpu(), fresh);
+    // The host's updater writes the same records.
+    auto on_host = original.updater();
+    const std::string of_updater = pass_on(gpu(), fresh.updater(), gpu(), on_host);
+    CHECK((pass_on(gpu(), on_host, gpu(), on_host) == of_updater));
+    std::istringstream cut{file.substr(0, file.size() - 1)};
+    CHECK_THROWS_AS(candor::load_checkpoint(gpu(), fresh, cut), candor::CheckpointError);
+    method = std::move(fresh);
   }
 
   /// If captured, only the first two calls reach `step`.
@@ -45,19 +55,9 @@ struct DeviceRig {
   }
 };
 
-void check_same(const Trace& actual, const Trace& expected, bool to_the_bit) {
-  REQUIRE(actual.size() == expected.size());
-  for (const auto& entry : expected) {
-    CAPTURE(entry.first);
-    if (to_the_bit) check_within(actual.at(entry.first), entry.second, 0, 0);
-    check_close<float>(actual.at(entry.first), entry.second);
-  }
-}
-
-TEST_CASE("a method trains as on the CPU, also from a graph and across transfers", "[sanitize]") {
-  const std::string name =
-      GENERATE("sparse", "fixed", "complementary", "proden", "robust-pll", "transition",
-               "transition variant", "em", "em variant", "pals", "pals variant");
+TEST_CASE("a method trains as on the CPU, also from a graph and across transfers and checkpoints",
+          "[sanitize]") {
+  const std::string name = GENERATE(from_range(trained_methods));
   for (const Index classes : {2, 11, 300}) {
     CAPTURE(name, classes);
     const Trace trace = train(DeviceRig{Way::plain}, name, classes);
@@ -65,6 +65,7 @@ TEST_CASE("a method trains as on the CPU, also from a graph and across transfers
     if (classes != 11) continue;
     check_same(train(DeviceRig{Way::captured}, name, classes), trace, true);
     check_same(train(DeviceRig{Way::through_the_host}, name, classes), trace, true);
+    check_same(train(DeviceRig{Way::through_a_checkpoint}, name, classes), trace, true);
     if (name.starts_with("em")) CHECK(*std::ranges::max_element(trace.at("chances")) > 0.9);
   }
 }

@@ -59,6 +59,12 @@ namespace detail {
 template <class T>
 concept OnHost = std::is_same_v<typename T::Space, Host>;
 
+template <class T>
+inline constexpr bool is_on_device = false;
+
+template <class U>
+inline constexpr bool is_on_device<OnDevice<U>> = true;
+
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 

@@ -32,13 +32,17 @@ void append(std::string& text, const Part& part) {
   }
 }
 
+template <class... Parts>
+std::string text_of(const Parts&... parts) {
+  std::string text;
+  (append(text, parts), ...);
+  return text;
+}
+
 /// Throws "where: parts...".
 template <class... Parts>
 [[noreturn]] CANDOR_NOINLINE void fail(std::string_view where, const Parts&... parts) {
-  std::string text{where};
-  text += ": ";
-  (append(text, parts), ...);
-  throw InvalidArgument{text};
+  throw InvalidArgument{text_of(where, ": ", parts...)};
 }
 
 /// The values that an option may take. NaN lies in no interval.
@@ -54,11 +58,7 @@ struct Interval {
   }
 
   [[nodiscard]] std::string text() const {
-    std::string result(1, opening);
-    append(result, low);
-    result += ", ";
-    append(result, high);
-    return result + closing;
+    return text_of(std::string_view{&opening, 1}, low, ", ", high, std::string_view{&closing, 1});
   }
 };
 

@@ -12,6 +12,7 @@ struct OptionalMembers {
   int begin_epoch;
   int update;
   int observe;
+  int save;
 };
 
 /// A name that T has too is ambiguous here.
@@ -28,5 +29,7 @@ template <class T>
 concept names_update = !requires { &Beside<T>::update; };
 template <class T>
 concept names_observe = !requires { &Beside<T>::observe; };
+template <class T>
+concept names_save = !requires { &Beside<T>::save; };
 
 }  // namespace candor::detail

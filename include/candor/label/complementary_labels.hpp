@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
@@ -41,6 +42,7 @@ class ComplementaryLabels {
 
   [[nodiscard]] Index samples() const { return sets_.samples(); }
   [[nodiscard]] Index classes() const { return sets_.classes(); }
+  [[nodiscard]] const ComplementaryLabelsOptions& options() const { return options_; }
 
   template <Executor E>
   void begin_epoch(const E& /*executor*/, Progress progress) {
@@ -59,6 +61,20 @@ class ComplementaryLabels {
       weights[i] = labels[i] < 0 ? 0.0F : 1.0F;
     }
     return {{labels}, {weights}, {}};
+  }
+
+  template <Executor E>
+  void save(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write_policy("ComplementaryLabels", *this, sets_);
+    out.write("seed", options_.seed);
+    out.write("epoch", epoch_);
+  }
+
+  template <Executor E>
+  void load(const E& /*executor*/, CheckpointReader& in) {
+    in.expect_policy("ComplementaryLabels", *this, sets_);
+    in.restore("seed", options_.seed);
+    in.restore("epoch", epoch_, detail::within(detail::non_negative));
   }
 
  private:

@@ -11,7 +11,7 @@ template <class T = float>
 class FixedCandidates : public detail::CandidateWeights<T> {
  public:
   explicit FixedCandidates(CandidateSets candidates)
-      : detail::CandidateWeights<T>{std::move(candidates)} {}
+      : detail::CandidateWeights<T>{"FixedCandidates", std::move(candidates)} {}
 };
 
 }  // namespace candor

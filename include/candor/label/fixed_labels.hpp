@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/value_checks.hpp"
 
@@ -33,6 +34,16 @@ class FixedLabels {
     const VectorView<Index> batch = buffer.labels(ids.size());
     for (Index i = 0; i < ids.size(); ++i) batch[i] = labels()[ids[i]];
     return {{batch}};
+  }
+
+  template <Executor E>
+  void save(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write_policy("FixedLabels", *this, labels_);
+  }
+
+  template <Executor E>
+  void load(const E& /*executor*/, CheckpointReader& in) {
+    in.expect_policy("FixedLabels", *this, labels_);
   }
 
  private:

@@ -10,10 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include "candor/checkpoint.hpp"
+#include "candor/core/optional_members.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/index/auto_index.hpp"
 #include "candor/label/augmentation.hpp"
+#include "candor/label/detail/pseudo_label_checkpoint.hpp"
 #include "candor/label/detail/top_classes.hpp"
 #include "candor/label/pseudo_labels.hpp"
 
@@ -146,6 +149,45 @@ class KnnPseudoLabeller {
       weights[i] = selected || selection.selected == 0 ? 1.0F : 0.0F;
     }
     return {{targets}, {mask}, {weights}};
+  }
+
+  template <Executor E>
+  void save(const E& executor, CheckpointWriter& out) const {
+    votes_ ? out.write_policy(where, *this, *votes_) : out.write_policy(where, *this, sets_);
+    out.write("seed", options_.seed);
+    out.write("features", features_);
+    out.write("predicted", predicted_);
+    out.write("confidence", confidence_);
+    // An approximate search starts from the last graph, and its outcome depends on that.
+    detail::write_graph(out, graph_);
+    if constexpr (detail::names_save<Search>) out.save(executor, "index", index_);
+    if (!epoch_) return;
+    out.write("training_ids", epoch_->ids);
+    out.write("augmented", epoch_->augmented);
+    detail::write_pseudo_labels(out, epoch_->labels);
+    if (epoch_->search) detail::write_search(out, *epoch_->search);
+  }
+
+  template <Executor E>
+  void load(const E& executor, CheckpointReader& in) {
+    votes_ ? in.expect_policy(where, *this, *votes_) : in.expect_policy(where, *this, sets_);
+    in.restore("seed", options_.seed);
+    auto features = in.read<Matrix<float>>("features", detail::within(detail::finite));
+    if (features.rows() != 0 && (features.rows() != samples() || features.columns() == 0)) {
+      in.refuse("features", "must have a row for each sample");
+    }
+    in.restore("predicted", predicted_,
+               detail::among(unobserved, features.rows() > 0 ? classes() : 0));
+    in.restore("confidence", confidence_, detail::within(detail::unit_interval));
+    in.assign(features_, std::move(features));
+    in.assign(graph_, detail::read_graph(in, samples()));
+    if constexpr (detail::names_save<Search>) in.load(executor, "index", index_);
+    if (!in.has("training_ids")) return in.assign(epoch_, {});
+    in.assign(epoch_, Epoch{detail::read_pseudo_labels(in, {samples(), classes()}),
+                            in.read_shaped<std::vector<Index>>("training_ids", {samples(), 1},
+                                                               detail::among(0, samples())),
+                            in.read<Index>("augmented", detail::among(0, samples() + 1)),
+                            detail::read_search(in)});
   }
 
  private:

@@ -8,9 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
+#include "candor/label/detail/mixture_checkpoint.hpp"
 #include "candor/label/detail/pls_kernels.hpp"
 #include "candor/label/detail/pls_sets.hpp"
 #include "candor/label/detail/probability_table.hpp"
@@ -176,6 +178,34 @@ class PlsPrior {
               detail::PlsMemoryKernel{log_probabilities, options_.momentum, revised});
         },
         [&](Index sample) { ++VectorView{seen_}[sample].updates; });
+  }
+
+  template <Executor E>
+  void save(const E& executor, CheckpointWriter& out) const {
+    out.write_policy(where, *this, given_.labels());
+    out.write("seed", options_.seed);
+    out.write("epoch", epoch_);
+    out.save(executor, "memory", memory_);
+    out.write("losses", detail::each_of(seen_, &detail::PlsSample::loss));
+    out.write("updates", detail::each_of(seen_, &detail::PlsSample::updates));
+    out.write("contradicted", detail::each_of(seen_, &detail::PlsSample::contradicted));
+    out.write("totals", totals_);
+    out.write("next_totals", next_totals_);
+    if (has_mixture()) detail::write_mixture(out, mixture_);
+  }
+
+  template <Executor E>
+  void load(const E& executor, CheckpointReader& in) {
+    in.expect_policy(where, *this, given_.labels());
+    in.restore("seed", options_.seed);
+    in.restore("epoch", epoch_, detail::within(detail::non_negative));
+    in.load(executor, "memory", memory_);
+    in.restore_each("losses", seen_, &detail::PlsSample::loss);
+    in.restore_each("updates", seen_, &detail::PlsSample::updates);
+    in.restore_each("contradicted", seen_, &detail::PlsSample::contradicted);
+    in.restore("totals", totals_, detail::within(detail::non_negative));
+    in.restore("next_totals", next_totals_, detail::within(detail::non_negative));
+    in.assign(mixture_, detail::read_mixture(in, given_.labels(), classes()));
   }
 
  private:

@@ -39,7 +39,8 @@ void candidate_softmax(const E& executor, const Logits& logits, const Mask& cand
 template <class T = float>
 class Proden : public detail::CandidateWeights<T> {
  public:
-  explicit Proden(CandidateSets candidates) : detail::CandidateWeights<T>{std::move(candidates)} {}
+  explicit Proden(CandidateSets candidates)
+      : detail::CandidateWeights<T>{"Proden", std::move(candidates)} {}
 
   template <Executor E>
   void update(const E& executor, VectorView<const Index> ids,

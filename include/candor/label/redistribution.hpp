@@ -47,7 +47,7 @@ template <class T = float>
 class Redistribution : public detail::CandidateWeights<T> {
  public:
   explicit Redistribution(CandidateSets candidates)
-      : detail::CandidateWeights<T>{std::move(candidates)} {}
+      : detail::CandidateWeights<T>{"Redistribution", std::move(candidates)} {}
 
   template <Executor E>
   void update(const E& executor, VectorView<const Index> ids,

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/label/detail/probability_table.hpp"
 #include "candor/label/fixed_labels.hpp"
@@ -111,6 +113,27 @@ class TransitionEm {
               detail::SharpenKernel{log_probabilities, options_.temperature, revised});
         },
         [&](Index /*sample*/) { updated_ = true; });
+  }
+
+  template <Executor E>
+  void save(const E& executor, CheckpointWriter& out) const {
+    out.write_policy("TransitionEm", *this, given_.labels());
+    out.save(executor, "q", probabilities_);
+    out.write("transition", transition_);
+    out.write("updated", updated_);
+    out.write("estimating", estimating_);
+  }
+
+  template <Executor E>
+  void load(const E& executor, CheckpointReader& in) {
+    in.expect_policy("TransitionEm", *this, given_.labels());
+    in.load(executor, "q", probabilities_);
+    auto transition = in.read_shaped<Matrix<double>>("transition", {classes(), classes()},
+                                                     detail::within(detail::unit_interval));
+    in.assign(by_label_, Matrix<float>{transition.view().transposed()});
+    in.assign(transition_, std::move(transition));
+    in.restore("updated", updated_);
+    in.restore("estimating", estimating_);
   }
 
  private:

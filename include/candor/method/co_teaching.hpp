@@ -141,6 +141,20 @@ class CoTeaching {
     return std::array{train(0), train(1)};
   }
 
+  template <Executor E>
+  void save(const E& executor, CheckpointWriter& out) const {
+    out.write("policy", "CoTeaching");
+    out.save(executor, "first", members_[0]);
+    out.save(executor, "second", members_[1]);
+  }
+
+  template <Executor E>
+  void load(const E& executor, CheckpointReader& in) {
+    in.expect("policy", "CoTeaching");
+    in.load(executor, "first", members_[0]);
+    in.load(executor, "second", members_[1]);
+  }
+
  private:
   std::array<Member, 2> members_;
   std::array<typename Member::Buffer, 2> buffers_;

@@ -95,6 +95,19 @@ class Nlnl {
                               gradient, options);
   }
 
+  template <Executor E>
+  void save(const E& executor, CheckpointWriter& out) const {
+    out.write("policy", "Nlnl");
+    out.save(executor, "negative", negative_);
+  }
+
+  template <Executor E>
+  void load(const E& executor, CheckpointReader& in) {
+    in.expect("policy", "Nlnl");
+    in.load(executor, "negative", negative_);
+    in.then([this] { options_.seed = negative_.updater().options().seed; });
+  }
+
  private:
   /// The cross-entropy from which on a row is left out.
   [[nodiscard]] double loss_limit() const {

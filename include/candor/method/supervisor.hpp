@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/optional_members.hpp"
 #include "candor/core/schedule.hpp"
@@ -77,9 +78,7 @@ class Supervisor {
       static_assert(!detail::names_begin_epoch<U>,
                     "candor: the updater's `begin_epoch` must take (executor, progress)");
     }
-    if constexpr (resides) resident_.write(executor, scheduled);
-    loss_.emplace(std::move(scheduled));
-    progress_ = progress;
+    move_to(executor, progress, std::move(scheduled));
   }
 
   /// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
@@ -160,6 +159,27 @@ class Supervisor {
     });
   }
 
+  template <Executor E>
+  void save(const E& executor, CheckpointWriter& out) const {
+    check_executor<E>();
+    out.write("policy", "Supervisor");
+    out.write("epoch", progress_.epoch);
+    out.write("epochs", progress_.epochs);
+    out.save(executor, "updater", updater_);
+  }
+
+  template <Executor E>
+  void load(const E& executor, CheckpointReader& in) {
+    check_executor<E>();
+    in.expect("policy", "Supervisor");
+    const auto epochs = in.read<Index>("epochs");
+    const Progress progress{in.read<Index>("epoch", detail::among(0, epochs)), epochs};
+    in.load(executor, "updater", updater_);
+    in.then([this, executor, progress, scheduled = loss_at(progress)] {
+      move_to(executor, progress, scheduled);
+    });
+  }
+
  private:
   friend struct detail::Transfer;
 
@@ -194,6 +214,13 @@ class Supervisor {
                     "candor: the loss's `at` must be const and take a Progress");
       return loss();
     }
+  }
+
+  template <class E>
+  void move_to([[maybe_unused]] const E& executor, Progress progress, L scheduled) {
+    if constexpr (resides) resident_.write(executor, scheduled);
+    loss_.emplace(std::move(scheduled));
+    progress_ = progress;
   }
 
   /// Calls `use` with the ids, checked and as `Index`.

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
@@ -26,7 +28,9 @@ class CandidateWeights {
   using Scalar = T;
   static constexpr Field gives = Field::targets | Field::candidates;
 
-  explicit CandidateWeights(CandidateSets candidates) : sets_{std::move(candidates)} {
+  /// `name`, a literal, tells its checkpoints from those of the others.
+  CandidateWeights(std::string_view name, CandidateSets candidates)
+      : name_{name}, sets_{std::move(candidates)} {
     weights_.reserve(static_cast<std::size_t>(sets_.offset(samples())));
     for (Index i = 0; i < samples(); ++i) {
       weights_.insert(weights_.end(), sets_[i].size(), 1 / static_cast<T>(sets_[i].size()));
@@ -67,6 +71,18 @@ class CandidateWeights {
     return {{targets}, {mask}};
   }
 
+  template <Executor E>
+  void save(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write_policy(name_, *this, sets_);
+    out.write("weights", weights_);
+  }
+
+  template <Executor E>
+  void load(const E& /*executor*/, CheckpointReader& in) {
+    in.expect_policy(name_, *this, sets_);
+    in.restore("weights", weights_, within(non_negative));
+  }
+
  protected:
   /// Replaces the weights of `ids` by what `rule(mask, weights)` writes. A row that comes out as
   /// NaN changes nothing, and of the others with one id the last counts.
@@ -105,6 +121,7 @@ class CandidateWeights {
     for (const Index j : sets_[sample]) row[j] = 1;
   }
 
+  std::string_view name_;
   CandidateSets sets_;
   std::vector<T> weights_;
 };

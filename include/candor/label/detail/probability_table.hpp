@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "candor/checkpoint.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
@@ -139,6 +140,26 @@ class ProbabilityTable {
       }
       changed(ids[i]);
     }
+  }
+
+  template <Executor E>
+  void save(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write("entries_per_sample", kept());
+    if (kept() == 0) return out.write("probabilities", dense_);
+    const VectorView entries{likeliest_.data(), samples_ * kept()};
+    out.write("probabilities", each_of(entries, &LikelyClass::probability));
+    out.write("classes", each_of(entries, &LikelyClass::label));
+  }
+
+  template <Executor E>
+  void load(const E& /*executor*/, CheckpointReader& in) {
+    if (in.read<Index>("entries_per_sample") != kept()) {
+      in.refuse("entries_per_sample", "comes from another kept_classes");
+    }
+    if (kept() == 0) return in.restore("probabilities", dense_, within(non_negative));
+    const VectorView entries{likeliest_.data(), samples_ * kept()};
+    in.restore_each("probabilities", entries, &LikelyClass::probability, within(non_negative));
+    in.restore_each("classes", entries, &LikelyClass::label, among(0, classes_));
   }
 
  private:

@@ -1,23 +1,29 @@
 #include <candor/cpu/sequential.hpp>
 
-#include "cuda/training.hpp"
+#include "support/training.hpp"
 
 namespace test {
 namespace {
 
 struct CpuRig {
+  bool resumed;
+
   static const auto& executor() { return candor::seq; }
   static auto place(const auto& source) { return source; }
   static void fill(auto& target, const auto& source) { target = source; }
   static auto fetch(const auto& source) { return source; }
-  static void between_batches(const auto& /*method*/) {}
+  void between_batches(auto& method, auto fresh) const {
+    if (!resumed) return;
+    pass_on(candor::seq, method, candor::seq, fresh);
+    method = fresh;
+  }
   static auto repeatable(auto step) { return step; }
 };
 
 }  // namespace
 
-Trace train_on_cpu(const std::string& method, Index classes) {
-  return train(CpuRig{}, method, classes);
+Trace train_on_cpu(const std::string& method, Index classes, bool resumed) {
+  return train(CpuRig{resumed}, method, classes);
 }
 
 }  // namespace test

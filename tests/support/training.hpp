@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <map>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,30 @@ namespace test {
 /// All that could be seen from outside, by name.
 using Trace = std::map<std::string, std::vector<double>>;
 
-Trace train_on_cpu(const std::string& method, Index classes);
+inline constexpr std::array trained_methods{
+    "sparse",     "fixed",      "complementary",      "proden",
+    "robust-pll", "transition", "transition variant", "em",
+    "em variant", "pals",       "pals variant"};
+
+/// If `resumed`, it goes on from a checkpoint twice an epoch.
+Trace train_on_cpu(const std::string& method, Index classes, bool resumed = false);
+
+inline void check_same(const Trace& actual, const Trace& expected, bool to_the_bit) {
+  REQUIRE(actual.size() == expected.size());
+  for (const auto& entry : expected) {
+    CAPTURE(entry.first);
+    if (to_the_bit) check_within(actual.at(entry.first), entry.second, 0, 0);
+    check_close<float>(actual.at(entry.first), entry.second);
+  }
+}
+
+/// Loads into `target` what `source` saves, and returns those bytes.
+std::string pass_on(const auto& from, const auto& source, const auto& to, auto& target) {
+  std::stringstream file;
+  candor::save_checkpoint(from, source, file);
+  candor::load_checkpoint(to, target, file);
+  return file.str();
+}
 
 struct Lesson {
   static constexpr Index samples = 96;
@@ -146,7 +171,7 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
     for (Index first = 0; Method::observes && first < Lesson::samples; first += Lesson::batch) {
       next_batch(first, epoch > 0 && first == 0);
       method.observe(executor, placed_ids, features, heads(clean, noisy));
-      if (first == 0) rig.between_batches(method);
+      if (first == 0) rig.between_batches(method, original);
     }
     method.begin_epoch(executor, {epoch, Lesson::epochs});
     for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
@@ -156,7 +181,7 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
       note(trace, "value", Rig::fetch(result).value);
       note(trace, "gradient", Rig::fetch(of_clean));
       note(trace, "noisy gradient", Rig::fetch(of_noisy));
-      if (first == 0) rig.between_batches(method);
+      if (first == 0) rig.between_batches(method, original);
     }
     note_state(trace, Rig::fetch(method).updater());
   }

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <ostream>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "candor/checkpoint/values.hpp"
+#include "candor/core/concepts.hpp"
+
+namespace candor {
+
+/// What a policy's `save(executor, writer) const` writes its state to, under names of its choice.
+class CheckpointWriter {
+ public:
+  /// A number, a text, a vector or a matrix.
+  template <class S>
+  void write(std::string_view name, const S& values) {
+    const auto view = detail::input_matrix(detail::as_record(values));
+    const std::string full = detail::text_of(prefix_, name);
+    detail::check_shape("save", full, view, detail::shape_of(view));
+    if (name.empty() || full.size() > std::numeric_limits<std::uint16_t>::max()) {
+      detail::fail("save", "a name must have 1 to 65535 bytes");
+    }
+    if (!names_.insert(full).second) detail::fail("save", full, " is written twice");
+    output_.add(full, view);
+  }
+
+  /// Only a checksum, for what the state belongs to. It takes `CandidateSets` and `ClassWeights`
+  /// too.
+  template <class S>
+  void write_digest(std::string_view name, const S& values) {
+    write(name, detail::digest_of(values));
+  }
+
+  /// A part that has a `save` of its own.
+  template <Executor E, class Part>
+  void save(const E& executor, std::string_view name, const Part& part) {
+    const detail::NameScope scope{prefix_, name};
+    if constexpr (detail::is_on_device<Part>) {
+      to_host(executor, part).save(executor, *this);
+    } else if constexpr (requires { part.save(executor, *this); }) {
+      part.save(executor, *this);
+    } else {
+      static_assert(sizeof(Part) == 0,
+                    "candor: for a checkpoint, give it `save(executor, CheckpointWriter&) const`");
+    }
+  }
+
+  // The members below are for the library's own use.
+
+  explicit CheckpointWriter(std::ostream& stream) : output_{stream} {}
+
+  /// What `CheckpointReader::expect_policy` looks for.
+  template <class U, class Labels>
+  void write_policy(std::string_view kind, const U& updater, const Labels& given) {
+    write("policy", kind);
+    write("samples", updater.samples());
+    write("classes", updater.classes());
+    write_digest("given", given);
+  }
+
+  void finish() { output_.finish(); }
+
+ private:
+  detail::RecordOutput output_;
+  std::string prefix_;
+  std::set<std::string> names_;
+};
+
+/// Writes all that a method or a label updater has learned to a binary stream, and flushes it.
+/// Throws `CheckpointError` if the stream fails.
+template <Executor E, class Policy>
+void save_checkpoint(const E& executor, const Policy& policy, std::ostream& stream) {
+  CheckpointWriter writer{stream};
+  writer.save(executor, "", policy);
+  writer.finish();
+}
+
+}  // namespace candor

@@ -1,0 +1,113 @@
+#include <sstream>
+
+#include "trainer/task.hpp"
+#include "trainer/training.hpp"
+
+namespace test {
+namespace {
+
+/// A log that ends the run at the first epoch's line.
+struct Interrupting : std::stringbuf {
+  int sync() override { return -1; }
+};
+
+TEST_CASE_METHOD(Task, "a run that is resumed after each epoch is the unbroken one",
+                 "[checkpoint]") {
+  const trainer::Dataset data =
+      trainer::read_dataset({path() / "x.npy", path() / "y.npy", path() / "x.npy", {}, 60});
+  for (const char* name : {"sr", "robust-pll", "pals", "em", "transition-em", "co-teaching", "nlnl",
+                           "robust-pll-ensemble", "nl"}) {
+    CAPTURE(name);
+    const auto run = [&](const trainer::TrainingOptions& options, std::ostream& log) {
+      return trainer::train(trainer::find_method(name), data.features, data.labels,
+                            data.test_features, options, log);
+    };
+    const trainer::TrainingOptions resuming{
+        .epochs = 4, .checkpoint = path() / name, .resume = true};
+    for (int epoch = 1; epoch <= 4; ++epoch) {
+      Interrupting buffer;
+      std::ostream log{&buffer};
+      log.exceptions(std::ios::badbit);
+      CHECK_THROWS_AS(run(resuming, log), std::ios::failure);
+      CHECK(buffer.str().find("epoch " + std::to_string(epoch) + "/4") != std::string::npos);
+    }
+    std::ostringstream log;
+    const trainer::Outcome resumed = run(resuming, log);
+    CHECK(log.str() == "resuming with 4 of 4 epochs done\n");
+    const trainer::Outcome unbroken = run({.epochs = 4}, log);
+    CHECK(resumed.losses == unbroken.losses);
+    CHECK(std::ranges::equal(resumed.test_predictions, unbroken.test_predictions, {},
+                             &trainer::Prediction::confidence, &trainer::Prediction::confidence));
+  }
+}
+
+TEST_CASE_METHOD(Task, "candor-train --resume survives kill -9", "[checkpoint]") {
+  const std::string flags = "--labels y.npy --method pals --epochs 30";
+  REQUIRE(train(flags));
+  const std::string predictions = read("out/test_predictions.csv");
+  const auto losses = summary().at("losses");
+  fs::remove_all(path() / "out");
+  // Each try lives a little longer, so the kills fall all over the run.
+  const std::string program = std::string{"'" CANDOR_TRAIN "' "} + files + flags + " --resume";
+  int kills = 0;
+  while (!run("timeout", "-s KILL " + std::to_string(0.002 * (kills + 1)) + ' ' + program)) {
+    REQUIRE(read("stderr").find("candor-train:") == std::string::npos);
+    REQUIRE(++kills < 500);
+  }
+  CHECK(kills > 0);
+  CHECK(read("out/test_predictions.csv") == predictions);
+  CHECK(summary().at("losses") == losses);
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 3);
+}
+
+TEST_CASE_METHOD(Task, "a write that is cut off or fails leaves the last checkpoint",
+                 "[checkpoint]") {
+  const std::string flags = "--labels y.npy --epochs 2";
+  REQUIRE(train(flags));
+  const std::string before = read("out/checkpoint.candor");
+  const auto with_little_room = [&](const std::string& trap) {
+    return run("sh", "-c \"" + trap + "ulimit -c 0; ulimit -f 100; exec '" CANDOR_TRAIN "' " +
+                         files + flags + '"');
+  };
+  // The signal for a file that is too large kills the program in the middle of it.
+  CHECK(!with_little_room(""));
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 4);
+  write("out/checkpoint.candor.mine.part", "");
+  CHECK(!with_little_room("trap '' XFSZ; "));
+  CHECK(read("stderr") ==
+        "candor-train: out/checkpoint.candor: cannot be written: File too large\n");
+  CHECK(fs::remove(path() / "out/checkpoint.candor.mine.part"));
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 3);
+  CHECK((read("out/checkpoint.candor") == before));
+}
+
+TEST_CASE_METHOD(Task, "--resume refuses the checkpoint of another run, and keeps it",
+                 "[checkpoint]") {
+  REQUIRE(train("--labels y.npy --epochs 2 --method pals"));
+  const auto refused = [&](const std::string& flags, const char* words) {
+    const std::string before = read("out/checkpoint.candor");
+    CHECK(!train("--resume " + flags));
+    const std::string error = read("stderr");
+    CAPTURE(flags, error);
+    CHECK(error.find(words) != std::string::npos);
+    CHECK((read("out/checkpoint.candor") == before));
+  };
+  const std::string same = "--labels y.npy --epochs 2 --method pals";
+  refused("--labels y.npy --epochs 2", "'--method' is pals, but here it is sr");
+  refused("--labels y.npy --epochs 3 --method pals", "'--epochs' is 2, but here it is 3");
+  refused("--labels truth.npy --epochs 2 --method pals", "'--labels' is of other data");
+  refused(same + " --seed 1", "'--seed' is 0, but here it is 1");
+  refused(same + " --rows 100", "'--rows' is 257, but here it is 100");
+  refused(same + " --delta 0.3", "'--delta' is not given, but here it is 0.3");
+  std::string features = read("x.npy");
+  features.back() = 0;
+  write("x.npy", features);
+  refused(same, "'--features' is of other data");
+  fs::resize_file(path() / "out/checkpoint.candor", 1000);
+  refused(same, "out/checkpoint.candor: the checkpoint is cut short after 1000 bytes");
+  CHECK(!run(CANDOR_TRAIN, "--features x.npy --labels y.npy --resume"));
+  CHECK(read("stderr") == "candor-train: --resume requires --out\n");
+}
+
+}  // namespace
+}  // namespace test
