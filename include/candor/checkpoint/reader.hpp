@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/ranks.hpp"
 #include "candor/checkpoint/values.hpp"
 #include "candor/core/concepts.hpp"
 
@@ -43,7 +44,7 @@ inline std::string printable(std::string text) {
 /// What a policy's `load(executor, reader)` takes its state from, by the names that it was written
 /// under. The checksums have passed by then.
 ///
-/// `load` changes nothing itself. It asks for changes with `restore` and `assign`, and they are
+/// `load` changes nothing itself. It asks for changes with `restore`, `assign` and `then`, and they are
 /// made once all of the checkpoint has been accepted. Where a member takes `valid`, an entry for
 /// which that function returns false refuses the checkpoint.
 class CheckpointReader {
@@ -88,6 +89,9 @@ class CheckpointReader {
       target = std::move(*kept);
     });
   }
+
+  /// Any other change, which must not throw either.
+  void then(std::function<void()> change) { changes_.push_back(std::move(change)); }
 
   [[nodiscard]] bool has(std::string_view name) const {
     return records_.contains(detail::text_of(prefix_, name));
@@ -137,15 +141,20 @@ class CheckpointReader {
   explicit CheckpointReader(std::istream& stream)
       : records_{detail::RecordInput{stream}.records()} {}
 
-  template <class U, class Labels>
-  void expect_policy(std::string_view kind, const U& updater, const Labels& given) {
+  template <class U>
+  void expect_policy(std::string_view kind, const U& updater) {
     expect("policy", kind);
     expect("samples", updater.samples());
     expect("classes", updater.classes());
+  }
+
+  template <class U, class Labels>
+  void expect_policy(std::string_view kind, const U& updater, const Labels& given) {
+    expect_policy(kind, updater);
     expect_digest("given", given);
   }
 
-  /// `read`, for a known shape.
+/// `read`, for a known shape.
   template <class Value, class Valid = detail::AnyValue>
   [[nodiscard]] Value read_shaped(std::string_view name, detail::Shape shape, Valid valid = {}) {
     check_shape(name, find(name)->second.header, shape);
@@ -162,10 +171,14 @@ class CheckpointReader {
     });
   }
 
-  void then(std::function<void()> change) { changes_.push_back(std::move(change)); }
+  
+
+  void check_all_read() const {
+    if (!records_.empty()) refuse(records_.begin()->first, "has no place here");
+  }
 
   void finish() {
-    if (!records_.empty()) refuse(records_.begin()->first, "has no place here");
+    check_all_read();
     make_changes(0);
   }
 
@@ -219,8 +232,12 @@ class CheckpointReader {
 /// it was. The stream is left just after the checkpoint.
 template <Executor E, class Policy>
 void load_checkpoint(const E& executor, Policy& policy, std::istream& stream) {
-  CheckpointReader reader{stream};
-  reader.load(executor, "", policy);
+  auto reader = detail::together(executor, [&] {
+    CheckpointReader checked{stream};
+    checked.load(executor, "", policy);
+    checked.check_all_read();
+    return checked;
+  });
   reader.finish();
 }
 

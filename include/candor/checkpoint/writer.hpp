@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "candor/core/ranks.hpp"
 #include "candor/checkpoint/values.hpp"
 #include "candor/core/concepts.hpp"
 
@@ -54,15 +55,20 @@ class CheckpointWriter {
   explicit CheckpointWriter(std::ostream& stream) : output_{stream} {}
 
   /// What `CheckpointReader::expect_policy` looks for.
-  template <class U, class Labels>
-  void write_policy(std::string_view kind, const U& updater, const Labels& given) {
+  template <class U>
+  void write_policy(std::string_view kind, const U& updater) {
     write("policy", kind);
     write("samples", updater.samples());
     write("classes", updater.classes());
+  }
+
+  template <class U, class Labels>
+  void write_policy(std::string_view kind, const U& updater, const Labels& given) {
+    write_policy(kind, updater);
     write_digest("given", given);
   }
 
-  void finish() { output_.finish(); }
+void finish() { output_.finish(); }
 
  private:
   detail::RecordOutput output_;
@@ -74,9 +80,11 @@ class CheckpointWriter {
 /// Throws `CheckpointError` if the stream fails.
 template <Executor E, class Policy>
 void save_checkpoint(const E& executor, const Policy& policy, std::ostream& stream) {
+  detail::alone(executor, [&] {
   CheckpointWriter writer{stream};
   writer.save(executor, "", policy);
   writer.finish();
+  });
 }
 
 }  // namespace candor

@@ -7,6 +7,7 @@
 
 #include "candor/core/error.hpp"
 #include "candor/core/metric.hpp"
+#include "candor/core/view.hpp"
 
 namespace candor::detail {
 
@@ -61,6 +62,12 @@ class FeatureScale {
     const auto wide = static_cast<double>(score);
     return static_cast<float>(metric_ == Metric::euclidean ? 0 - std::sqrt(-2 * wide) * unit_
                                                            : wide * unit_ * unit_);
+  }
+
+ void to_similarities(MatrixView<float> scores) const {
+    for (Index i = 0; i < scores.rows(); ++i) {
+      for (Index n = 0; n < scores.columns(); ++n) scores(i, n) = similarity(scores(i, n));
+    }
   }
 
  private:

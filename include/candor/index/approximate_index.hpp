@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
@@ -43,7 +44,8 @@ class ApproximateIndex {
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            NeighbourGraph& graph) const {
-    const auto view = detail::input_matrix(features);
+    detail::check_index_spans<ApproximateIndex, E>();
+const auto view = detail::input_matrix(features);
     detail::check_search<E>("build_graph", "features", view, k);
     // Few rows meet again and again, and are soon done all the same.
     constexpr double least_budget = 1e8;

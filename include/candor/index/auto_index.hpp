@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "candor/core/ranks.hpp"
 #include "candor/index/approximate_index.hpp"
 #include "candor/index/exact_index.hpp"
 
@@ -17,11 +18,13 @@ struct AutoIndexOptions {
 };
 
 /// The default `FeatureIndex`: exact for few rows, and approximate for many. If the recall is not
-/// reached in about the time of an exact search, it finishes with one. On a device it is always
-/// exact.
+/// reached in about the time of an exact search, it finishes with one. On a device and across
+/// ranks it is always exact.
 class AutoIndex {
  public:
-  AutoIndex() = default;
+  static constexpr bool spans_ranks = true;
+
+AutoIndex() = default;
   explicit AutoIndex(AutoIndexOptions options) : options_{options} {
     detail::checked("AutoIndex", "recall", options.recall, detail::positive_fraction);
     detail::checked("AutoIndex", "max_exact_rows", options.max_exact_rows, detail::non_negative);
@@ -35,8 +38,8 @@ class AutoIndex {
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            detail::GraphIn<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
-    detail::check_search<E>("build_graph", "features", view, k);
-    if constexpr (detail::OnHost<E>) {
+    if constexpr (detail::OnHost<E> && !detail::AcrossRanks<E>) {
+detail::check_search<E>("build_graph", "features", view, k); 
       if (suits_descent(view.rows())) {
         const SearchReport report =
             E::Descent::build_graph(executor, view, k, goal_for(view.rows()), graph);

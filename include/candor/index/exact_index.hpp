@@ -1,5 +1,6 @@
 #pragma once
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
@@ -17,7 +18,9 @@ struct ExactIndexOptions {
 /// has the method.
 class ExactIndex {
  public:
-  ExactIndex() = default;
+  static constexpr bool spans_ranks = true;
+
+ExactIndex() = default;
   explicit ExactIndex(ExactIndexOptions options) : options_{options} {}
 
   [[nodiscard]] const ExactIndexOptions& options() const { return options_; }
@@ -28,8 +31,8 @@ class ExactIndex {
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            detail::GraphIn<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
-    detail::check_search<E>("build_graph", "features", view, k);
-    E::ExactSearch::build_graph(executor, view, options_.metric, k, graph);
+    detail::together(executor, [&] {
+detail::check_search<E>("build_graph", "features", view, k); E::ExactSearch::build_graph(executor, view, options_.metric, k, graph); });
     return {};
   }
 

@@ -4,12 +4,14 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "candor/core/ranks.hpp"
 #include "candor/checkpoint.hpp"
 #include "candor/core/optional_members.hpp"
 #include "candor/core/schedule.hpp"
@@ -103,10 +105,19 @@ class KnnPseudoLabeller {
     detail::check_indices("observe", "ids", ids, samples());
     detail::check_shape("observe", "log_probabilities", log_probabilities, {ids.size(), classes()});
     if (ids.empty()) return;
-    features_.resize(samples(), checked_dimensions<E>(features, ids.size(), features_));
+    const Index dimensions = checked_dimensions<E>(features, ids.size(), features_);
+    const Shard own = checked_shard(executor);
+    for (Index i = 0; i < ids.size(); ++i) {
+      if (own.contains(ids[i])) continue;
+      detail::fail("observe", "ids[", i, "] is ", ids[i], ", but this rank's own rows are [", own.first, ", ", own.first + own.count, ")");
+    }
+    features_.resize(own.count, dimensions);
+    first_row_ = own.first;
     const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
-      if (top[i] >= 0) keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]));
+      if (top[i] < 0 || !keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]))) continue;
+      // Across ranks, features stay where they are.
+      if constexpr (!detail::AcrossRanks<E>) changed_.add(ids[i]);
     }
   }
 
@@ -115,10 +126,15 @@ class KnnPseudoLabeller {
   void begin_epoch(const E& executor, Progress progress) {
     static_assert(FeatureIndex<Search, E>,
                   "candor: KnnPseudoLabeller's parameter must be a FeatureIndex");
-    const auto missing = std::find(predicted_.begin(), predicted_.end(), unobserved);
-    if (missing != predicted_.end()) fail_unobserved(missing - predicted_.begin());
+    detail::check_index_spans<Search, E>();
+    const auto of_all_ranks = [&, own = checked_shard(executor)](const auto& values) {
+      return detail::join_over_ranks(executor, std::vector(values.begin() + own.first, values.begin() + own.first + own.count));
+    };
+    const auto predicted = of_all_ranks(predicted_);
+    const auto missing = std::find(predicted.begin(), predicted.end(), unobserved);
+    if (missing != predicted.end()) fail_unobserved(missing - predicted.begin());
     const CandidateSets sets =
-        augment_candidates(executor, sets_, predicted_, confidence_, {threshold_at(progress)});
+        augment_candidates(executor, sets_, predicted, of_all_ranks(confidence_), {threshold_at(progress)});
     const std::optional<SearchReport> search =
         build_graph(executor, std::as_const(features_).view(), graph_);
     PseudoLabels labels = votes_ ? detail::vote_and_select(executor, graph_, *votes_, sets, steps())
@@ -155,6 +171,9 @@ class KnnPseudoLabeller {
   void save(const E& executor, CheckpointWriter& out) const {
     votes_ ? out.write_policy(where, *this, *votes_) : out.write_policy(where, *this, sets_);
     out.write("seed", options_.seed);
+    const Shard own = checked_shard(executor);
+    out.write("first_own_row", own.first);
+    out.write("own_rows", own.count);
     out.write("features", features_);
     out.write("predicted", predicted_);
     out.write("confidence", confidence_);
@@ -172,23 +191,62 @@ class KnnPseudoLabeller {
   void load(const E& executor, CheckpointReader& in) {
     votes_ ? in.expect_policy(where, *this, *votes_) : in.expect_policy(where, *this, sets_);
     in.restore("seed", options_.seed);
+    const Shard own = detail::own_rows(executor, samples());
+    in.expect("first_own_row", own.first);
+    in.expect("own_rows", own.count);
+    in.assign(first_row_, own.first);
     auto features = in.read<Matrix<float>>("features", detail::within(detail::finite));
-    if (features.rows() != 0 && (features.rows() != samples() || features.columns() == 0)) {
+    if (features.rows() != 0 && (features.rows() != own.count || features.columns() == 0)) {
       in.refuse("features", "must have a row for each sample");
     }
-    in.restore("predicted", predicted_,
-               detail::among(unobserved, features.rows() > 0 ? classes() : 0));
+    in.restore("predicted", predicted_, detail::among(unobserved, features.rows() > 0 ? classes() : 0));
+    in.then([this] { changed_.clear(); });
     in.restore("confidence", confidence_, detail::within(detail::unit_interval));
     in.assign(features_, std::move(features));
-    in.assign(graph_, detail::read_graph(in, samples()));
+    in.assign(graph_, detail::read_graph(in, samples(), own.count));
     if constexpr (detail::names_save<Search>) in.load(executor, "index", index_);
     if (!in.has("training_ids")) return in.assign(epoch_, {});
-    in.assign(epoch_, Epoch{detail::read_pseudo_labels(in, {samples(), classes()}),
+    in.assign(epoch_, Epoch{detail::read_pseudo_labels(in, {samples(), classes()}, own.count),
                             in.read_shaped<std::vector<Index>>("training_ids", {samples(), 1},
                                                                detail::among(0, samples())),
                             in.read<Index>("augmented", detail::among(0, samples() + 1)),
-                            detail::read_search(in)});
+                            detail::read_search(in)}); }
+
+  void track_changes() { changed_.start(); }
+
+  template <Executor E>
+  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write_policy(where, *this);
+    out.write("ids", changed_.ids());
+    if (changed_.ids().empty()) return;
+    out.write("dimensions", features_.columns());
+    out.write("features", detail::rows_at(features_, changed_.ids()));
+    out.write("predicted", detail::entries_at(predicted_, changed_.ids()));
+    out.write("confidence", detail::entries_at(confidence_, changed_.ids()));
   }
+
+  template <Executor E>
+  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
+    // A copy that has observed nothing yet gets its table here.
+    const auto fresh = std::make_shared<Matrix<float>>();
+    Matrix<float>& features = features_.rows() > 0 ? features_ : *fresh;
+    for (CheckpointReader& in : copies) {
+      in.expect_policy(where, *this);
+      const std::vector<Index> ids = detail::read_ids(in, "ids", samples());
+      if (ids.empty()) continue;
+      const auto dimensions = in.read<Index>("dimensions", detail::among(1, detail::max_dimensions + 1));
+      if (features.rows() == 0) features = Matrix<float>(samples(), dimensions);
+      if (features.rows() != samples()) in.refuse("features", "cannot join those of one shard");
+      detail::restore_rows(in, "features", features.view(), ids, detail::within(detail::finite));
+      detail::restore_rows(in, "predicted", detail::as_record(predicted_), ids, detail::among(0, classes()));
+      detail::restore_rows(in, "confidence", detail::as_record(confidence_), ids, detail::within(detail::unit_interval));
+    }
+    copies.back().then([this, fresh] {
+      if (features_.rows() == 0) features_ = std::move(*fresh);
+      changed_.clear();
+    });
+  }
+
 
  private:
   static constexpr std::string_view where = "KnnPseudoLabeller";
@@ -230,6 +288,17 @@ class KnnPseudoLabeller {
     return dimensions;
   }
 
+  /// The rows whose features are kept here.
+  template <class E>
+  [[nodiscard]] Shard checked_shard(const E& executor) const {
+    const Shard own = detail::own_rows(executor, samples());
+    if (features_.rows() > 0 && own != Shard{first_row_, features_.rows()}) {
+      detail::fail(where, "it has the features of ", features_.rows(), " rows from ", first_row_,
+                   " on, but this executor's own are ", own.count, " from ", own.first, " on");
+    }
+    return own;
+  }
+
   [[nodiscard]] detail::PseudoLabelSteps steps() const {
     return {where, options_, index_, votes_.has_value()};
   }
@@ -257,27 +326,28 @@ class KnnPseudoLabeller {
   }
 
   template <class T>
-  void keep(Index sample, VectorView<const T> features, Index top, float log_p) {
+  bool keep(Index sample, VectorView<const T> features, Index top, float log_p) {
     int overflowed = 0;
     detail::each_entry(features, [&](Index /*j*/, T x) {
       overflowed += std::isfinite(static_cast<float>(x)) ? 0 : 1;
     });
-    if (overflowed > 0) return;
-    float* kept = &features_(sample, 0);
+    if (overflowed > 0) return false;
+ float* kept = &features_(sample - first_row_, 0);
     detail::each_entry(features, [&](Index j, T x) { kept[j] = static_cast<float>(x); });
     VectorView{predicted_}[sample] = static_cast<std::int32_t>(top);
-    VectorView{confidence_}[sample] = detail::confidence_of(log_p);
-  }
+    VectorView{confidence_}[sample] = detail::confidence_of(log_p); return true; }
 
   CandidateSets sets_;
   std::optional<ClassWeights> votes_;
   KnnPseudoLabellerOptions options_;
   Search index_;
   Matrix<float> features_;
+ Index first_row_ = 0;
   std::vector<std::int32_t> predicted_;
   std::vector<float> confidence_;
   NeighbourGraph graph_;
   std::optional<Epoch> epoch_;
+ detail::ChangeLog changed_;
 };
 
 }  // namespace candor

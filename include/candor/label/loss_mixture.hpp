@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/label/detail/two_gaussians.hpp"
@@ -69,15 +70,24 @@ struct GroupOnHost {
   }
 };
 
-template <class T>
-std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorView<const T> labels,
-                                Index classes) {
+template <class E>
+auto group_of(const E& executor, const std::vector<double>& values) {
+  if constexpr (AcrossRanks<E>) {
+    return executor.group_of(values);
+  } else {
+    return GroupOnHost<E>{executor, values};
+  }
+}
+
+template <class T, class E = Host>
+std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorView<const T> labels, Index classes, const E& executor = {}) {
   std::vector<double> least_chance(static_cast<std::size_t>(classes), infinity);
   for (Index i = 0; i < labels.size(); ++i) {
     double& least = VectorView{least_chance}[static_cast<Index>(labels[i])];
     least = std::min(least, VectorView{chance_wrong}[i]);
   }
-  std::vector<Index> lost;
+  min_over_ranks(executor, least_chance);
+ std::vector<Index> lost;
   for (Index j = 0; j < classes; ++j) {
     const double least = VectorView{least_chance}[j];
     if (least > 0.5 && least <= 1) lost.push_back(j);
@@ -89,7 +99,7 @@ std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorV
 /// its noise looks like two peaks.
 template <class E, class T, class GroupOf>
 LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index groups,
-                       GroupOf group_of, const LossMixtureOptions& options) {
+                       GroupOf group_number, const LossMixtureOptions& options) {
   constexpr std::string_view where = "fit_loss_mixture";
   check_mixture_options(where, options);
   check_space<E>(losses);
@@ -102,15 +112,16 @@ LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index grou
   for (Index i = 0; i < losses.size(); ++i) {
     least = std::min(least, loss(i));
     most = std::max(most, loss(i));
-    VectorView{members}[group_of(i)].push_back(i);
-  }
+    VectorView{members}[group_number(i)].push_back(i); }
+ min_over_ranks(executor, VectorView{&least, 1});
+ max_over_ranks(executor, VectorView{&most, 1});
   LossMixture mixture;
   mixture.chance_wrong.resize(static_cast<std::size_t>(losses.size()));
   std::vector<double> values;
   for (const std::vector<Index>& rows : members) {
     values.clear();
     for (const Index i : rows) values.push_back(scaled_loss(loss(i), least, most));
-    const MixtureFit fit = fit_two_gaussians(GroupOnHost<E>{executor, values}, options);
+    const MixtureFit fit = fit_two_gaussians(group_of(executor, values), options);
     mixture.fits.push_back(fit);
     if (!fit.separated) continue;
     transform(
@@ -129,11 +140,13 @@ LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index grou
 template <Executor E, VectorLike Losses>
 LossMixture fit_loss_mixture(const E& executor, const Losses& losses,
                              LossMixtureOptions options = {}) {
+  return detail::together(executor, [&] {
   if (options.per_class) {
     detail::fail("fit_loss_mixture", "per_class needs the labels and the number of classes");
   }
   return detail::fit_groups(
       executor, detail::input_vector(losses), 1, [](Index /*row*/) { return 0; }, options);
+  });
 }
 
 /// The same with the rows' given labels, for `per_class` and `lost_classes`.
@@ -143,14 +156,15 @@ LossMixture fit_loss_mixture(const E& executor, const Losses& losses, const S& l
   constexpr std::string_view where = "fit_loss_mixture";
   const auto values = detail::input_vector(losses);
   const auto given = detail::input_vector(labels);
-  detail::check_size(where, "labels", given, values.size());
+  return detail::together(executor, [&] {
+detail::check_size(where, "labels", given, values.size());
   detail::check_indices(where, "labels", given, detail::checked_classes(where, classes));
   const auto label = [&](Index row) { return static_cast<Index>(given[row]); };
   LossMixture mixture = detail::fit_groups(
       executor, values, options.per_class ? classes : 1,
       [&](Index row) { return options.per_class ? label(row) : 0; }, options);
-  mixture.lost_classes = detail::lost_classes(mixture.chance_wrong, given, classes);
-  return mixture;
+  mixture.lost_classes = detail::lost_classes(mixture.chance_wrong, given, classes, executor);
+ return mixture; });
 }
 
 }  // namespace candor

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/label/detail/mixture_checkpoint.hpp"
+#include "candor/label/detail/pls_changes.hpp"
 #include "candor/label/detail/pls_kernels.hpp"
 #include "candor/label/detail/pls_sets.hpp"
 #include "candor/label/detail/probability_table.hpp"
@@ -128,6 +130,7 @@ class PlsPrior {
       if (top[i] < 0) continue;
       VectorView{seen_}[ids[i]].observe(log_probabilities(i, given_.labels()[ids[i]]),
                                         log_probabilities(i, top[i]));
+ changes_.observed.add(ids[i]);
     }
   }
 
@@ -177,7 +180,7 @@ class PlsPrior {
               log_probabilities,
               detail::PlsMemoryKernel{log_probabilities, options_.momentum, revised});
         },
-        [&](Index sample) { ++VectorView{seen_}[sample].updates; });
+        [&](Index sample) { ++VectorView{seen_}[sample].updates; changes_.updated.add(sample); });
   }
 
   template <Executor E>
@@ -206,6 +209,24 @@ class PlsPrior {
     in.restore("totals", totals_, detail::within(detail::non_negative));
     in.restore("next_totals", next_totals_, detail::within(detail::non_negative));
     in.assign(mixture_, detail::read_mixture(in, given_.labels(), classes()));
+ in.then([this] { changes_.restart(next_totals_); });
+ }
+
+  void track_changes() { changes_.start(next_totals_); }
+
+  template <Executor E>
+  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write_policy(where, *this);
+    changes_.write(out, memory_, seen_, next_totals_);
+  }
+
+  template <Executor E>
+  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
+    for (CheckpointReader& in : copies) {
+      in.expect_policy(where, *this);
+      changes_.read(in, memory_, seen_);
+    }
+    copies.back().then([this] { changes_.settle(seen_, next_totals_); });
   }
 
  private:
@@ -225,6 +246,7 @@ class PlsPrior {
     if (*std::max_element(next_totals_.begin(), next_totals_.end()) > 0) {
       totals_.swap(next_totals_);
       std::fill(next_totals_.begin(), next_totals_.end(), 0.0);
+ changes_.count_from(next_totals_);
     }
   }
 
@@ -250,7 +272,10 @@ class PlsPrior {
     }
     // A masked label has an infinite loss, which would flatten the scale of the others.
     for (float& loss : losses) loss = std::min(loss, worst);
-    return fit_loss_mixture(executor, losses, given_.labels(), classes(), options_.mixture);
+    const auto [first, count] = detail::own_rows(executor, samples());
+    LossMixture mixture = fit_loss_mixture(executor, VectorView{losses}.slice(first, count), given_.labels().slice(first, count), classes(), options_.mixture);
+    mixture.chance_wrong = detail::join_over_ranks(executor, std::move(mixture.chance_wrong));
+    return mixture;
   }
 
   /// Calls `visit(sample, its set)` for every sample, without holding all sets at once.
@@ -258,7 +283,7 @@ class PlsPrior {
   void each_set(const E& executor, Visit visit) const {
     SupervisionBuffer<> buffer;
     std::vector<Index> set;
-    detail::in_batches(samples(), [&](VectorView<const Index> ids) {
+    detail::in_batches({0, samples()}, [&](VectorView<const Index> ids) {
       const auto mask = read(executor, ids, buffer).candidates;
       for (Index i = 0; i < ids.size(); ++i) {
         set.clear();
@@ -279,6 +304,7 @@ class PlsPrior {
   std::vector<double> next_totals_;
   LossMixture mixture_;
   Index epoch_ = 0;
+ detail::PlsChanges changes_;
 };
 
 }  // namespace candor

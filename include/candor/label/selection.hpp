@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
@@ -41,12 +42,16 @@ struct Selection {
 
 namespace detail {
 
-inline void check_same_table(std::string_view where, const ClassWeights& posterior,
+/// Returns the sample that the posterior's first row belongs to.
+template <class E>
+Index check_same_table(const E& executor, std::string_view where, const ClassWeights& posterior,
                              const CandidateSets& sets) {
-  if (posterior.samples() != sets.samples() || posterior.classes() != sets.classes()) {
+  const auto [first, count] = own_rows(executor, sets.samples());
+  if (posterior.samples() != count || posterior.classes() != sets.classes()) {
     fail(where, "the posterior is ", posterior.samples(), " x ", posterior.classes(),
-         ", but the candidates are ", sets.samples(), " x ", sets.classes());
+         ", but the candidates are ", count, " x ", sets.classes());
   }
+  return first;
 }
 
 /// The floor of the interpolated quantile of the counts above 0. With the zeros in, a data set with
@@ -82,15 +87,18 @@ struct Claim {
 
 /// The quota of each class.
 template <Executor E>
-std::vector<Index> class_quotas(const E& /*executor*/, const ClassWeights& posterior,
+std::vector<Index> class_quotas(const E& executor, const ClassWeights& posterior,
                                 const CandidateSets& candidates, SelectionOptions options = {}) {
-  detail::checked("class_quotas", "delta", options.delta, detail::unit_interval);
-  detail::check_same_table("class_quotas", posterior, candidates);
   std::vector<Index> counts(static_cast<std::size_t>(candidates.classes()));
-  for (Index i = 0; i < candidates.samples(); ++i) {
+  detail::together(executor, [&] {
+  detail::checked("class_quotas", "delta", options.delta, detail::unit_interval);
+  const Index first = detail::check_same_table(executor, "class_quotas", posterior, candidates);
+  for (Index i = 0; i < posterior.samples(); ++i) {
     const Index top = posterior.top(i);
-    if (candidates.contains(i, top)) ++VectorView{counts}[top];
+    if (candidates.contains(first + i, top)) ++VectorView{counts}[top];
   }
+  });
+  detail::sum_over_ranks(executor, counts);
   return detail::quotas_of(std::move(counts), options);
 }
 
@@ -100,17 +108,20 @@ template <Executor E>
 Selection select_rows(const E& executor, const ClassWeights& posterior,
                       const CandidateSets& candidates, SelectionOptions options = {}) {
   using detail::Claim;
-  const auto rows = static_cast<std::size_t>(candidates.samples());
+  const auto rows = static_cast<std::size_t>(posterior.samples());
   Selection selection{std::vector(rows, Selection::unselected),
                       class_quotas(executor, posterior, candidates, options)};
 
   std::vector<std::vector<Claim>> claims(selection.quotas.size());
-  for (Index i = 0; i < candidates.samples(); ++i) {
-    for (const Index j : candidates[i]) VectorView{claims}[j].push_back({posterior(i, j), i});
+  const Index first = detail::own_rows(executor, candidates.samples()).first;
+  for (Index i = 0; i < posterior.samples(); ++i) {
+    for (const Index j : candidates[first + i]) VectorView{claims}[j].push_back({posterior(i, j), i});
   }
+  std::vector<Index> quotas = selection.quotas;
+  if constexpr (detail::AcrossRanks<E>) quotas = executor.own_quotas(claims, quotas);
   const auto keep_best = [&](Index j) {
     std::vector<Claim>& own = VectorView{claims}[j];
-    const auto end = own.begin() + std::min(VectorView{selection.quotas}[j], std::ssize(own));
+    const auto end = own.begin() + std::min(VectorView{quotas}[j], std::ssize(own));
     std::nth_element(own.begin(), end, own.end(), [](Claim a, Claim b) { return a.outranks(b); });
     own.erase(end, own.end());
   };
@@ -126,7 +137,9 @@ Selection select_rows(const E& executor, const ClassWeights& posterior,
       }
     }
   }
-  return selection;
+  selection.labels = detail::join_over_ranks(executor, std::move(selection.labels));
+ detail::sum_over_ranks(executor, VectorView{&selection.selected, 1});
+ return selection;
 }
 
 struct SamplingOptions {

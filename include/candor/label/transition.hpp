@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
@@ -27,6 +28,11 @@ class TransitionCounts {
       double* sums = &by_label_(static_cast<Index>(labels[i]), 0);
       each_entry(probabilities.row(i), [&](Index j, T q) { sums[j] += static_cast<double>(q); });
     }
+  }
+
+  template <class E>
+  void sum_over_ranks(const E& executor) {
+    detail::sum_over_ranks(executor, VectorView{by_label_.data(), by_label_.rows() * by_label_.columns()});
   }
 
   /// A class without mass gets a row of the identity.

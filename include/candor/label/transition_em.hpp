@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/schedule.hpp"
@@ -78,14 +80,14 @@ class TransitionEm {
     const bool estimating = progress.epoch >= options_.warm_up_epochs && updated_;
     detail::TransitionCounts counts{classes()};
     SupervisionBuffer<> buffer;
-    detail::in_batches(estimating ? samples() : 0, [&](VectorView<const Index> ids) {
+    detail::in_batches(estimating ? detail::own_rows(executor, samples()) : Shard{}, [&](VectorView<const Index> ids) {
       const auto labels = given_.read(executor, ids, buffer).labels;
       const MatrixView<float> rows = buffer.targets(ids.size(), classes());
       read_estimates(executor, ids, labels, rows);
       counts.add(MatrixView<const float>{rows}, labels);
     });
-    estimate(counts, estimating);
-  }
+    counts.sum_over_ranks(executor);
+ estimate(counts, estimating); }
 
   /// The E-step.
   template <Executor E>
@@ -112,7 +114,7 @@ class TransitionEm {
               log_probabilities,
               detail::SharpenKernel{log_probabilities, options_.temperature, revised});
         },
-        [&](Index /*sample*/) { updated_ = true; });
+        [&](Index sample) { updated_ = true; changed_.add(sample); });
   }
 
   template <Executor E>
@@ -134,7 +136,28 @@ class TransitionEm {
     in.assign(transition_, std::move(transition));
     in.restore("updated", updated_);
     in.restore("estimating", estimating_);
+ in.then([this] { changed_.clear(); });
+ }
+
+  void track_changes() { changed_.start(); }
+
+  template <Executor E>
+  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
+    out.write_policy("TransitionEm", *this);
+    out.write("ids", changed_.ids());
+    probabilities_.write_rows(out, changed_.ids());
   }
+
+  template <Executor E>
+  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
+    for (CheckpointReader& in : copies) {
+      in.expect_policy("TransitionEm", *this);
+      const std::vector<Index> ids = detail::read_ids(in, "ids", samples());
+      probabilities_.read_rows(in, ids);
+      in.then([this, any = !ids.empty()] { updated_ = updated_ || any; changed_.clear(); });
+    }
+  }
+
 
  private:
   template <class>
@@ -165,6 +188,7 @@ class TransitionEm {
   Matrix<float> by_label_;
   bool updated_ = false;
   bool estimating_ = false;
+ detail::ChangeLog changed_;
 };
 
 }  // namespace candor

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/neighbour_graph.hpp"
@@ -36,7 +37,7 @@ inline void check_vote_options(std::string_view where, VoteOptions options) {
 template <class E>
 void check_graph(const E& executor, std::string_view where, const NeighbourGraph& graph,
                  Index samples) {
-  const Shape shape{samples, graph.neighbours.columns()};
+  const Shape shape{own_rows(executor, samples).count, graph.neighbours.columns()};
   check_shape(where, "the graph's neighbours", graph.neighbours.view(), shape);
   check_shape(where, "the graph's similarities", graph.similarities.view(), shape);
   if (!all_indices(VectorView{graph.neighbours.data(), shape.rows * shape.columns}, samples)) {
@@ -110,11 +111,11 @@ Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Ind
   return weights;
 }
 
-/// For each row, calls `cast(tally, voter, weight)` for itself and its neighbours, then `count(row,
-/// tally)`.
+/// For each row of the graph, calls `cast(tally, voter, weight)` for itself and its neighbours, then
+/// `count(row, tally)`. The voters are among `shape.rows` samples.
 template <class E, class Cast, class Count>
-void hold_votes(const E& executor, const NeighbourGraph& graph, Index classes, VoteOptions options,
-                Cast cast, Count count) {
+void hold_votes(const E& executor, const NeighbourGraph& graph, Shape shape, VoteOptions options, Cast cast, Count count) {
+ const Index first_voter = own_rows(executor, shape.rows).first;
   constexpr Index run = 512;
   const Index rows = graph.neighbours.rows();
   const Index k = graph.neighbours.columns();
@@ -122,9 +123,9 @@ void hold_votes(const E& executor, const NeighbourGraph& graph, Index classes, V
     const Index first = at * run;
     const Matrix<double> weights =
         voter_weights(executor, graph, first, std::min(run, rows - first), options);
-    Tally tally{classes};
+    Tally tally{shape.columns};
     for (Index i = 0; i < weights.rows(); ++i) {
-      cast(tally, first + i, weights(i, 0));
+      cast(tally, first_voter + first + i, weights(i, 0));
       for (Index n = 0; n < k; ++n) {
         cast(tally, Index{graph.neighbours(first + i, n)}, weights(i, n + 1));
       }
@@ -139,8 +140,8 @@ std::vector<Index> winners(const E& executor, const NeighbourGraph& graph,
                            const CandidateSets& sets, VoteOptions options, Cast cast) {
   check_vote_options("candidate_vote", options);
   check_graph(executor, "candidate_vote", graph, sets.samples());
-  std::vector<Index> labels(static_cast<std::size_t>(sets.samples()));
-  hold_votes(executor, graph, sets.classes(), options, cast, [&](Index row, Tally& tally) {
+  std::vector<Index> labels(static_cast<std::size_t>(graph.neighbours.rows()));
+ hold_votes(executor, graph, {sets.samples(), sets.classes()}, options, cast, [&](Index row, Tally& tally) {
     double best = -1;
     Index winner = 0;
     tally.drain([&](Index label, double total) {
@@ -195,11 +196,11 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
   detail::check_graph(executor, where, graph, given.size());
 
   const Index most = std::min(graph.neighbours.columns() + 1, classes);
-  Matrix<std::int32_t> voted(given.size(), most);
-  Matrix<double> totals(given.size(), most);
-  std::vector<Index> sizes(static_cast<std::size_t>(given.size()));
-  detail::hold_votes(
-      executor, graph, classes, options,
+  const Index rows = graph.neighbours.rows();
+  Matrix<std::int32_t> voted(rows, most);
+  Matrix<double> totals(rows, most);
+  std::vector<Index> sizes(static_cast<std::size_t>(rows));
+  detail::hold_votes(executor, graph, {given.size(), classes}, options,
       [&](detail::Tally& tally, Index voter, double weight) {
         tally.add(static_cast<std::int32_t>(given[voter]), weight);
       },
@@ -215,8 +216,7 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
   CandidateSets support{classes};
   std::vector<double> shares;
   shares.reserve(static_cast<std::size_t>(std::accumulate(sizes.begin(), sizes.end(), Index{0})));
-  for (Index i = 0; i < given.size(); ++i) {
-    const Index size = VectorView{sizes}[i];
+  for (Index i = 0; i < rows; ++i) { const Index size = VectorView{sizes}[i];
     const double all = std::accumulate(&totals(i, 0), &totals(i, 0) + size, 0.0);
     support.push_back(voted.row(i).slice(0, size));
     for (Index n = 0; n < size; ++n) shares.push_back(totals(i, n) / all);

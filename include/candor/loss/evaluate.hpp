@@ -3,6 +3,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/evaluation.hpp"
@@ -65,6 +66,48 @@ void check_partners_stay(Gradient gradient, const S& supervision) {
   }
 }
 
+template <class E, class L, class Logits, class S, class Gradient>
+auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits, const S& supervision,
+              Gradient& gradient, const OptionsFor<Logits>& options) {
+  const auto known = as_supervision(supervision);
+  require_fields<L::needs, decltype(known)::fields>();
+
+  const auto clean = clean_head(logits);
+  check_space<E>(clean);
+  const Shape shape = checked_shape(evaluating, "logits", clean);
+  check_options(options, shape);
+  check_supervision_shapes(executor, known, shape, options);
+  if constexpr (OnHost<E>)
+    check_supervision_values(executor, known, shape, options);
+
+  if constexpr (TwoHeads<Logits>) {
+    const auto noisy = input_matrix(logits.noisy);
+    check_space<E>(noisy);
+    check_shape(evaluating, "the noisy head", noisy, shape);
+    const auto gradients = [&] {
+      if constexpr (TwoHeads<Gradient>) {
+        static_assert(MatrixLike<decltype(gradient.clean)> == MatrixLike<decltype(gradient.noisy)>,
+                      "candor: give both heads a gradient, or neither");
+        return Heads{checked_gradient<E>(clean, gradient.clean),
+                     checked_gradient<E>(noisy, gradient.noisy)};
+      } else {
+        static_assert(!MatrixLike<Gradient>, "candor: two heads have two gradients: pass Heads");
+        return Heads{checked_gradient<E>(clean, gradient),
+                     checked_gradient<E>(noisy, gradient)};
+      }
+    }();
+    check_apart(evaluating, "one head's gradient", gradients.clean, "the other's",
+                        gradients.noisy);
+    check_partners_stay(gradients.clean, known);
+    check_partners_stay(gradients.noisy, known);
+    return loss.evaluate(executor, Heads{clean, noisy}, known, gradients, options);
+  } else {
+    const auto output = checked_gradient<E>(clean, gradient);
+    check_partners_stay(output, known);
+    return loss.evaluate(executor, clean, known, output, options);
+  }
+}
+
 }  // namespace detail
 
 /// The value of `loss` on a batch, and its gradient with respect to the logits, in one pass.
@@ -83,43 +126,7 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& s
   static_assert(detail::heads_of<L> == (detail::TwoHeads<Logits> ? 2 : 1),
                 "candor: a loss on two heads takes candor::Heads, and any other loss one matrix");
   static_assert(!std::is_integral_v<detail::LogitOf<Logits>>, "candor: logits cannot be integers");
-  const auto known = detail::as_supervision(supervision);
-  detail::require_fields<L::needs, decltype(known)::fields>();
-
-  const auto clean = detail::clean_head(logits);
-  detail::check_space<E>(clean);
-  const detail::Shape shape = detail::checked_shape(detail::evaluating, "logits", clean);
-  detail::check_options(options, shape);
-  detail::check_supervision_shapes(executor, known, shape, options);
-  if constexpr (detail::OnHost<E>)
-    detail::check_supervision_values(executor, known, shape, options);
-
-  if constexpr (detail::TwoHeads<Logits>) {
-    const auto noisy = detail::input_matrix(logits.noisy);
-    detail::check_space<E>(noisy);
-    detail::check_shape(detail::evaluating, "the noisy head", noisy, shape);
-    const auto gradients = [&] {
-      if constexpr (detail::TwoHeads<Gradient>) {
-        static_assert(MatrixLike<decltype(gradient.clean)> == MatrixLike<decltype(gradient.noisy)>,
-                      "candor: give both heads a gradient, or neither");
-        return Heads{detail::checked_gradient<E>(clean, gradient.clean),
-                     detail::checked_gradient<E>(noisy, gradient.noisy)};
-      } else {
-        static_assert(!MatrixLike<Gradient>, "candor: two heads have two gradients: pass Heads");
-        return Heads{detail::checked_gradient<E>(clean, gradient),
-                     detail::checked_gradient<E>(noisy, gradient)};
-      }
-    }();
-    detail::check_apart(detail::evaluating, "one head's gradient", gradients.clean, "the other's",
-                        gradients.noisy);
-    detail::check_partners_stay(gradients.clean, known);
-    detail::check_partners_stay(gradients.noisy, known);
-    return loss.evaluate(executor, Heads{clean, noisy}, known, gradients, options);
-  } else {
-    const auto output = detail::checked_gradient<E>(clean, gradient);
-    detail::check_partners_stay(output, known);
-    return loss.evaluate(executor, clean, known, output, options);
-  }
+  return detail::together(executor, [&] { return detail::check_and_evaluate(executor, loss, logits, supervision, gradient, options); });
 }
 
 }  // namespace candor

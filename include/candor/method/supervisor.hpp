@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <variant>
 
+#include "candor/core/ranks.hpp"
 #include "candor/checkpoint.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/optional_members.hpp"
@@ -70,8 +72,10 @@ class Supervisor {
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     check_executor<E>();
+    detail::together(executor, [&] {
     detail::check_progress("begin_epoch", progress);
     L scheduled = loss_at(progress);
+    if constexpr (observes) share_changes(executor);
     if constexpr (requires { updater_.begin_epoch(executor, progress); }) {
       updater_.begin_epoch(executor, progress);
     } else {
@@ -79,9 +83,10 @@ class Supervisor {
                     "candor: the updater's `begin_epoch` must take (executor, progress)");
     }
     move_to(executor, progress, std::move(scheduled));
+    });
   }
 
-  /// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
+/// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
   template <Executor E, VectorLike Ids>
   auto read(const E& executor, const Ids& ids, Buffer& buffer) const {
     return with_ids(executor, "read", ids,
@@ -93,7 +98,7 @@ class Supervisor {
   auto evaluate(const E& executor, const Logits& logits, const S& supervision, Gradient&& gradient,
                 const detail::OptionsFor<Logits>& options = {}) const {
     const auto clean = detail::clean_head(logits);
-    detail::check_shape("evaluate", "logits", clean, {clean.rows(), updater_.classes()});
+    detail::alone(executor, [&] { detail::check_shape("evaluate", "logits", clean, {clean.rows(), updater_.classes()}); });
     if constexpr (resides) {
       return candor::evaluate(resident_.attach(executor, loss()), loss(), logits, supervision,
                               gradient, options);
@@ -109,7 +114,8 @@ class Supervisor {
   void update(const E& executor, const Ids& ids, const Logits& logits) {
     with_ids(executor, "update", ids, [&](auto checked) {
       check_batch("update", checked, logits);
-      update_after(executor, checked, logits, [] { return 0; });
+      // No rank learns before all have passed the checks.
+      update_after(executor, checked, logits, [&] { return detail::together(executor, [] { return 0; }); });
     });
   }
 
@@ -122,7 +128,8 @@ class Supervisor {
       detail::check_shape("observe", "features", rows, {checked.size(), rows.columns()});
       check_batch("observe", checked, logits);
       if constexpr (observes) {
-        with_log_probabilities(executor, logits, [&](auto log_p) {
+ track_for<E>();
+ with_log_probabilities(executor, logits, [&](auto log_p) {
           updater_.observe(executor, checked, rows, log_p);
         });
       }
@@ -180,8 +187,28 @@ class Supervisor {
     });
   }
 
+ /// From now on it notes which samples change, for `export_changes`.
+  void track_changes() {
+    static_assert(!learns || requires(U& updater) { updater.track_changes(); },
+                  "candor: to share what it learns, an updater must lie on the host and have "
+                  "track_changes, save_changes and load_changes");
+    if constexpr (learns) updater_.track_changes();
+  }
+
+  template <Executor E>
+  void save_changes([[maybe_unused]] const E& executor, [[maybe_unused]] CheckpointWriter& out) const {
+    if constexpr (learns) updater_.save_changes(executor, out);
+  }
+
+  template <Executor E>
+  void load_changes([[maybe_unused]] const E& executor, [[maybe_unused]] std::span<CheckpointReader> copies) {
+    if constexpr (learns) updater_.load_changes(executor, copies);
+  }
+
  private:
   friend struct detail::Transfer;
+
+  static constexpr bool learns = observes || detail::names_update<U> || requires { &U::update; };
 
   using Checked = VectorView<const Index, Space>;
   using LogProbabilities = MatrixView<const Scalar, Space>;
@@ -229,9 +256,23 @@ class Supervisor {
     const auto view = detail::input_vector(ids);
     check_executor<E>();
     detail::check_space<E>(view);
+    return detail::alone(executor, [&] {
     detail::check_size(where, "ids", view, view.size());
     const auto checked = detail::checked_indices(executor, where, "ids", view, updater_.samples());
     return use(Checked(checked.vector()));
+    });
+  }
+
+  /// Across ranks, each has a copy of the updater.
+  template <class E>
+  void track_for() {
+    if constexpr (detail::AcrossRanks<E>) track_changes();
+  }
+
+  template <class E>
+  void share_changes([[maybe_unused]] const E& executor) {
+    track_for<E>();
+    if constexpr (detail::AcrossRanks<E>) executor.share_changes(*this);
   }
 
   template <class Logits>
@@ -272,7 +313,9 @@ class Supervisor {
     if constexpr (requires { updater_.update(executor, ids, LogProbabilities{}); }) {
       return with_log_probabilities(executor, logits, [&](auto log_p) {
         auto result = first();
-        updater_.update(executor, ids, log_p);
+        track_for<E>();
+ updater_.update(executor, ids, log_p);
+ share_changes(executor);
         return result;
       });
     } else {

@@ -20,9 +20,8 @@ template <class S>
 class ExactSearch {
  public:
   template <class E, class T>
-  ExactSearch(const E& executor, MatrixView<const T> features, Metric metric)
-      : dimensions_{features.columns()},
-        points_{executor, "ExactIndex", "features", features, metric},
+  ExactSearch(const E& executor, MatrixView<const T> features, Metric metric, double unit = 0) : dimensions_{features.columns()},
+        points_{executor, "ExactIndex", "features", features, metric, unit},
         twins_{executor, points_.rows().view()},
         basis_{executor, points_, twins_.firsts()},
         layout_{lay_out(executor, points_, twins_.firsts(), block)},
@@ -33,7 +32,21 @@ class ExactSearch {
   /// The `k` rows of the set that are nearest to each query, or all if there are fewer.
   template <class E, MatrixLike Queries>
   void query(const E& executor, const Queries& queries, Index k, NeighbourGraph& result) const {
-    const auto view = input_matrix(queries);
+    query_scores(executor, input_matrix(queries), k, result);
+    points_.scale().to_similarities(result.similarities);
+  }
+
+  // The members below are for the library's own use.
+
+  template <class E, class T>
+  static double longest_row(const E& executor, MatrixView<const T> features, Metric metric) {
+    const Points<S> points{executor, "ExactIndex", "features", features, metric};
+    return points.size() > 0 ? std::ranges::max(points.lengths()) : 0;
+  }
+
+/// With scores in place of the similarities, since those round some neighbours to a tie.
+  template <class E, class T>
+  void query_scores(const E& executor, MatrixView<const T> view, Index k, NeighbourGraph& result) const {
     check_search<E>("query", "queries", view, k);
     if (size() > 0) check_shape("query", "queries", view, {view.rows(), dimensions_});
     const Points<S> points{executor, "ExactIndex",     "queries",
@@ -141,10 +154,9 @@ class ExactSearch {
         const RowId own = VectorView{layout_.ids}[place];
         expand(best, place, {points_.score(own, points_, own), own}, graph.neighbours.columns() + 1,
                matches);
-        for (RowId id = own; id != Twins::none; id = twins_.next(id)) write(matches, id, id, graph);
-      }
-    });
-  }
+        for (RowId id = own; id != Twins::none; id = twins_.next(id)) write(matches, id, id, graph); } });
+ points_.scale().to_similarities(graph.similarities);
+ }
 
   [[nodiscard]] std::vector<Ranked> blocks_by_distance(const Lanes<S>* centre) const {
     const Rows<S>& centres = layout_.centres;
@@ -190,13 +202,12 @@ class ExactSearch {
     std::sort(matches.begin(), matches.end(), [](Match a, Match b) { return a.beats(b); });
   }
 
-  void write(const std::vector<Match>& matches, RowId excluded, Index row,
-             NeighbourGraph& graph) const {
+  static void write(const std::vector<Match>& matches, RowId excluded, Index row, NeighbourGraph& graph) {
     auto next = matches.begin();
     for (Index n = 0; n < graph.neighbours.columns(); ++n, ++next) {
       if (next->id == excluded) ++next;
       graph.neighbours(row, n) = next->id;
-      graph.similarities(row, n) = points_.similarity(next->score);
+      graph.similarities(row, n) = next->score;
     }
   }
 

@@ -38,7 +38,9 @@ class Points {
 
   [[nodiscard]] Index size() const { return rows_.rows(); }
   [[nodiscard]] const Rows<S>& rows() const { return rows_; }
-  [[nodiscard]] Metric metric() const { return scale_.metric(); }
+  [[nodiscard]] const FeatureScale& scale() const { return scale_; }
+  [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
+[[nodiscard]] Metric metric() const { return scale_.metric(); }
   [[nodiscard]] double unit() const { return scale_.unit(); }
   [[nodiscard]] bool is_zero(Index i) const { return VectorView{lengths_}[i] == 0; }
 

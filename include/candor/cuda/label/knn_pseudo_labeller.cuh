@@ -30,7 +30,7 @@ class OnDevice<KnnPseudoLabeller<Search>> {
       : host_{std::move(host)},
         sets_{executor, host_.sets_},
         crowd_shares_{to_device(executor, crowd_shares())},
-        features_{to_device(executor, std::exchange(host_.features_, {}))},
+        features_{take_features(executor, host_)},
         predicted_{to_device(executor, host_.predicted_)},
         confidence_{to_device(executor, host_.confidence_)},
         last_rows_{executor, samples()},
@@ -57,6 +57,7 @@ class OnDevice<KnnPseudoLabeller<Search>> {
 
   [[nodiscard]] Original on_host(const Cuda& executor) const {
     Original host = host_;
+ host.changed_ = {};
     host.features_ = to_host(executor, features_);
     host.predicted_ = to_host(executor, predicted_);
     host.confidence_ = to_host(executor, confidence_);
@@ -185,6 +186,12 @@ class OnDevice<KnnPseudoLabeller<Search>> {
 
   static void refuse_unobserved(const detail::Fault& fault) {
     Original::fail_unobserved(fault.row);
+  }
+
+  static DeviceMatrix<float> take_features(const Cuda& executor, Original& host) {
+    // A rank's shard of them is refused.
+    static_cast<void>(host.checked_shard(executor));
+    return to_device(executor, std::exchange(host.features_, {}));
   }
 
   [[nodiscard]] std::vector<double> crowd_shares() const {

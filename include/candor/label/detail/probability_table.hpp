@@ -4,11 +4,13 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "candor/core/ranks.hpp"
 #include "candor/checkpoint.hpp"
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
@@ -16,14 +18,14 @@
 
 namespace candor::detail {
 
-/// Calls `visit(ids)` for the ids 0 ... samples - 1, in batches.
+/// Calls `visit(ids)` for the ids of `rows`, in batches.
 template <class Visit>
-void in_batches(Index samples, Visit visit) {
+void in_batches(Shard rows, Visit visit) {
   constexpr Index batch = 1024;
   std::vector<Index> ids;
-  for (Index first = 0; first < samples; first += batch) {
-    ids.resize(static_cast<std::size_t>(std::min(batch, samples - first)));
-    std::iota(ids.begin(), ids.end(), first);
+  for (Index done = 0; done < rows.count; done += batch) {
+    ids.resize(static_cast<std::size_t>(std::min(batch, rows.count - done)));
+    std::iota(ids.begin(), ids.end(), rows.first + done);
     visit(input_vector(ids));
   }
 }
@@ -146,20 +148,30 @@ class ProbabilityTable {
   void save(const E& /*executor*/, CheckpointWriter& out) const {
     out.write("entries_per_sample", kept());
     if (kept() == 0) return out.write("probabilities", dense_);
-    const VectorView entries{likeliest_.data(), samples_ * kept()};
-    out.write("probabilities", each_of(entries, &LikelyClass::probability));
-    out.write("classes", each_of(entries, &LikelyClass::label));
+    write_entries(out, likeliest_);
   }
 
   template <Executor E>
   void load(const E& /*executor*/, CheckpointReader& in) {
-    if (in.read<Index>("entries_per_sample") != kept()) {
-      in.refuse("entries_per_sample", "comes from another kept_classes");
-    }
+    expect_form(in);
     if (kept() == 0) return in.restore("probabilities", dense_, within(non_negative));
-    const VectorView entries{likeliest_.data(), samples_ * kept()};
-    in.restore_each("probabilities", entries, &LikelyClass::probability, within(non_negative));
-    in.restore_each("classes", entries, &LikelyClass::label, among(0, classes_));
+    restore_entries(in, likeliest_);
+  }
+
+void write_rows(CheckpointWriter& out, const std::vector<Index>& ids) const {
+    out.write("entries_per_sample", kept());
+    if (kept() == 0) return out.write("probabilities", rows_at(dense_, ids));
+    write_entries(out, rows_at(likeliest_, ids));
+  }
+
+  void read_rows(CheckpointReader& in, const std::vector<Index>& ids) {
+    expect_form(in);
+    if (kept() == 0) return restore_rows(in, "probabilities", dense_.view(), ids, within(non_negative));
+    const auto rows = std::make_shared<Matrix<LikelyClass>>(std::ssize(ids), kept());
+    restore_entries(in, *rows);
+    in.then([this, ids, rows] {
+      for (Index i = 0; i < rows->rows(); ++i) std::copy_n(&(*rows)(i, 0), kept(), &likeliest_(VectorView{ids}[i], 0));
+    });
   }
 
  private:
@@ -175,6 +187,24 @@ class ProbabilityTable {
     } else {
       dense_ = Matrix<float>(samples_, classes_);
     }
+  }
+
+  void expect_form(CheckpointReader& in) const {
+    if (in.read<Index>("entries_per_sample") != kept()) {
+      in.refuse("entries_per_sample", "comes from another kept_classes");
+    }
+  }
+
+  static void write_entries(CheckpointWriter& out, const Matrix<LikelyClass>& rows) {
+    const VectorView entries{rows.data(), rows.rows() * rows.columns()};
+    out.write("probabilities", each_of(entries, &LikelyClass::probability));
+    out.write("classes", each_of(entries, &LikelyClass::label));
+  }
+
+  void restore_entries(CheckpointReader& in, Matrix<LikelyClass>& rows) const {
+    const VectorView entries{rows.data(), rows.rows() * rows.columns()};
+    in.restore_each("probabilities", entries, &LikelyClass::probability, within(non_negative));
+    in.restore_each("classes", entries, &LikelyClass::label, among(0, classes_));
   }
 
   /// 0 in the dense form.

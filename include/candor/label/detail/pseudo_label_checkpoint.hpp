@@ -13,7 +13,8 @@
 #include "candor/core/neighbour_graph.hpp"
 #include "candor/label/pseudo_labels.hpp"
 
-// The records of `KnnPseudoLabeller`'s larger parts. `Shape` is the data set's samples and classes.
+// The records of `KnnPseudoLabeller`'s larger parts. `Shape` is the data set's samples and classes, and
+// `own` the number of those whose features the labeller keeps.
 namespace candor::detail {
 
 inline void write_graph(CheckpointWriter& out, const NeighbourGraph& graph) {
@@ -21,9 +22,9 @@ inline void write_graph(CheckpointWriter& out, const NeighbourGraph& graph) {
   out.write("graph/similarities", graph.similarities);
 }
 
-inline NeighbourGraph read_graph(CheckpointReader& in, Index samples) {
+inline NeighbourGraph read_graph(CheckpointReader& in, Index samples, Index own) {
   auto ids = in.read<Matrix<std::int32_t>>("graph/neighbours", among(0, samples));
-  if (ids.rows() != 0 && ids.rows() != samples)
+  if (ids.rows() != 0 && ids.rows() != own)
     in.refuse("graph/neighbours", "must have a row for each sample");
   auto similarities = in.read_shaped<Matrix<float>>("graph/similarities", shape_of(ids));
   return {std::move(ids), std::move(similarities)};
@@ -78,7 +79,7 @@ inline ClassWeights read_posterior(CheckpointReader& in, Shape shape) {
           in.read_shaped<std::vector<double>>("posterior/weights", entries, within(non_negative))};
 }
 
-inline PseudoLabels read_pseudo_labels(CheckpointReader& in, Shape shape) {
+inline PseudoLabels read_pseudo_labels(CheckpointReader& in, Shape shape, Index own) {
   using Numbers = std::vector<Index>;
   auto labels = in.read_shaped<Numbers>("labels", {shape.rows, 1},
                                         among(Selection::unselected, shape.columns));
@@ -87,7 +88,7 @@ inline PseudoLabels read_pseudo_labels(CheckpointReader& in, Shape shape) {
   return {
       {std::move(labels),
        in.read_shaped<Numbers>("quotas", {shape.columns, 1}, among(0, shape.rows + 1)), selected},
-      read_posterior(in, shape)};
+      read_posterior(in, {own, shape.columns})};
 }
 
 }  // namespace candor::detail

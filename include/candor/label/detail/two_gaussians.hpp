@@ -123,15 +123,15 @@ struct Cut {
 };
 
 /// The best cut before one of the places [first, end). `below` is the sum of the values before
-/// `first`, and `total` that of all.
+/// `first`, and `total` that of all. Further values may lie elsewhere: `lesser` and `greater` ones.
 constexpr Cut best_cut(VectorView<const double> sorted, Index first, Index end, double below,
-                       double total) {
-  const auto count = static_cast<double>(sorted.size());
+                       double total, Index lesser = 0, Index greater = 0) {
+  const auto count = static_cast<double>(lesser + sorted.size() + greater);
   Cut best{sorted[sorted.size() - 1], 0};
   for (Index i = first; i < end; ++i) {
     const double lower = std::exchange(below, below + sorted[i]);
-    if (i == 0 || sorted[i] == sorted[i - 1]) continue;
-    const auto left = static_cast<double>(i);
+    if (i == 0 ? lesser == 0 : sorted[i] == sorted[i - 1]) continue;
+    const auto left = static_cast<double>(lesser + i);
     const double gap = lower - left * total / count;
     best = best.or_later({sorted[i], gap * gap / (left * (count - left))});
   }

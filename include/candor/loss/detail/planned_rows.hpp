@@ -8,6 +8,7 @@
 #include <limits>
 #include <optional>
 
+#include "candor/core/ranks.hpp"
 #include "candor/core/evaluation.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
@@ -78,8 +79,9 @@ class PlannedRows {
         weights(1, i) = weights(0, plan_.partners[i]);
       }
     }
-    const auto [total, weighted_rows] =
-        sum_rows([](auto weight) { return std::array{weight, select(weight > 0, 1, 0)}; });
+    auto sums = sum_rows([](auto weight) { return std::array{weight, select(weight > 0, 1, 0)}; });
+    sum_over_ranks(executor, sums);
+    const auto [total, weighted_rows] = sums;
     plan_.total_weight = check_total_weight<T>(total);
     plan_.gradient_divisor = divisor_of(options, total) / options.loss_scale;
     weighted_rows_ = static_cast<Index>(weighted_rows);
@@ -121,16 +123,20 @@ class PlannedRows {
 
   /// The sums are in a fixed order and in double.
   [[nodiscard]] LossResult<typename Kept::Terms> result() const {
-    const auto total = [&](std::size_t s) {
-      return s < Kept::weighted ? reduced(static_cast<Index>(s)) : counted(static_cast<Index>(s));
-    };
+    std::array<double, Kept::count> totals{};
+    for (std::size_t s = 0; s < Kept::count; ++s) {
+      totals[s] = s < Kept::weighted ? reduced(static_cast<Index>(s)) : counted(static_cast<Index>(s));
+    }
+    sum_over_ranks(*executor_, totals);
+    const auto total = [&](std::size_t s) { return totals[s]; };
     LossResult<typename Kept::Terms> result{total(0), Kept::terms(total), weighted_rows_,
                                             plan_.total_weight};
     for (Index i = 0; !std::isfinite(result.value) && i < rows(); ++i) {
       if (std::isfinite(value_of(i).weighted)) continue;
       if (result.non_finite_rows++ == 0) result.first_non_finite_row = i;
     }
-    for (Index i = 0; given(options_->row_values) && i < rows(); ++i) {
+    if (!std::isfinite(result.value)) sum_over_ranks(*executor_, VectorView{&result.non_finite_rows, 1});
+ for (Index i = 0; given(options_->row_values) && i < rows(); ++i) {
       options_->row_values[i] = static_cast<T>(value_of(i).under(options_->reduction));
     }
     return result;

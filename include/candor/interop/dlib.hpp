@@ -1,0 +1,121 @@
+#pragma once
+
+#include <istream>
+#include <ostream>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <dlib/dnn/core.h>
+
+#include "candor/checkpoint.hpp"
+#include "candor/core/optional_members.hpp"
+#include "candor/cpu/parallel.hpp"
+#include "candor/interop/detail/layer.hpp"
+
+namespace candor {
+
+/// What a `DlibLoss` on a method takes in place of a label. A number converts to it.
+struct DlibSample {
+  Index id = 0;
+  /// dlib does not tell a loss whether it is training, so set this to false for test steps.
+  bool learn = true;
+
+  constexpr DlibSample() = default;
+  constexpr DlibSample(Index sample, bool learns = true) : id{sample}, learn{learns} {}
+};
+
+/// A `Loss` or a `Supervisor` as a dlib loss layer, on top of logits: K of them, or 2K for two
+/// heads. It predicts the class with the largest (clean) logit.
+///
+/// A loss takes labels. A method takes `DlibSample`s, and is borrowed: a `dnn_trainer` uses it from
+/// a thread of its own, so call `trainer.get_net()` before you touch it.
+template <class Policy, class E = Parallel>
+class DlibLoss {
+  using Layer = detail::Layer<Policy, E>;
+
+ public:
+  // NOLINTBEGIN(readability-identifier-naming): dlib's names.
+  using training_label_type = std::conditional_t<detail::IsMethod<Policy>, DlibSample, unsigned long>;
+  using output_label_type = unsigned long;
+  // NOLINTEND(readability-identifier-naming)
+
+  DlibLoss() = default;
+  DlibLoss(const E& executor, typename Layer::Argument policy, const EvaluateOptions<float>& options = {})
+      : layer_{executor, policy}, options_{options} {}
+
+  template <class Subnet, class Labels>
+  void to_label(const dlib::tensor& /*inputs*/, const Subnet& subnet, Labels labels) const {
+    const auto logits = detail::clean_head(Layer::split(where, outputs_of(subnet)));
+    for (Index i = 0; i < logits.rows(); ++i) {
+      *labels++ = static_cast<output_label_type>(detail::top_class(logits.row(i)));
+    }
+  }
+
+  template <class Truth, class Subnet>
+  double compute_loss_value_and_gradient(const dlib::tensor& /*inputs*/, Truth truth, Subnet& subnet) const {
+    const MatrixView<const float> outputs = outputs_of(subnet);
+    const detail::Scratch<Index> keys{outputs.rows()};
+    bool learns = true;
+    for (Index i = 0; i < outputs.rows(); ++i, ++truth) {
+      if constexpr (detail::IsMethod<Policy>) {
+        const DlibSample sample = *truth;
+        keys.vector()[i] = sample.id;
+        learns = learns && sample.learn;
+      } else {
+        keys.vector()[i] = static_cast<Index>(*truth);
+      }
+    }
+    const MatrixView gradient{subnet.get_gradient_input().host(), outputs.rows(), outputs.columns()};
+    return layer_.evaluate(where, outputs, keys.vector(), gradient, options_, learns);
+  }
+
+  /// A method's checkpoint goes along, so that a trainer's synchronisation file resumes it too.
+  friend void serialize(const DlibLoss& loss, std::ostream& out) {
+    std::ostringstream state;
+    if constexpr (has_state) {
+      if (const Policy* method = loss.layer_.policy()) save_checkpoint(loss.layer_.executor(), *method, state);
+    }
+    dlib::serialize(std::string{tag}, out);
+    dlib::serialize(state.str(), out);
+  }
+
+  /// A layer without a method skips the checkpoint.
+  friend void deserialize([[maybe_unused]] DlibLoss& loss, std::istream& in) {
+    std::string text;
+    dlib::deserialize(text, in);
+    if (text != tag) throw dlib::serialization_error{"the network's loss layer is no candor::DlibLoss"};
+    dlib::deserialize(text, in);
+    if constexpr (has_state) {
+      std::istringstream state{text};
+      if (Policy* method = loss.layer_.policy(); method != nullptr && !text.empty()) {
+        load_checkpoint(loss.layer_.executor(), *method, state);
+      }
+    }
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const DlibLoss& /*loss*/) { return out << tag; }
+  friend void to_xml(const DlibLoss& /*loss*/, std::ostream& out) { out << '<' << tag << "/>"; }
+
+ private:
+  static constexpr std::string_view where = "DlibLoss";
+  static constexpr std::string_view tag = "candor_loss";
+  static constexpr bool has_state = requires(const Policy& method) {
+    requires detail::names_save<std::remove_cvref_t<decltype(method.updater())>>;
+  };
+
+  template <class Subnet>
+  static MatrixView<const float> outputs_of(const Subnet& subnet) {
+    const dlib::tensor& outputs = subnet.get_output();
+    if (subnet.sample_expansion_factor() != 1 || outputs.nr() != 1 || outputs.nc() != 1) {
+      detail::fail(where, "the layer below must give one vector of logits a sample, as fc does");
+    }
+    return {outputs.host(), outputs.num_samples(), outputs.k()};
+  }
+
+  Layer layer_;
+  EvaluateOptions<float> options_;
+};
+
+}  // namespace candor

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <utility>
+
+#include <mlpack/base.hpp>
+
+#include "candor/core/schedule.hpp"
+#include "candor/cpu/parallel.hpp"
+#include "candor/interop/detail/layer.hpp"
+
+namespace candor {
+
+/// A view of an Armadillo matrix with a row for each of its columns, which are mlpack's samples.
+template <class Mat>
+auto samples_of(Mat& matrix) {
+  return MatrixView{matrix.memptr(), static_cast<Index>(matrix.n_cols), static_cast<Index>(matrix.n_rows)};
+}
+
+/// A `Loss` or a `Supervisor` as the output layer of an `mlpack::FFN`, which must end in logits: K
+/// of them, or 2K for two heads.
+///
+/// For a loss, the responses are one row of labels, or K rows of targets, whose entries above 0
+/// are also the candidates. For a method they are one
+/// row of sample ids; the layer borrows the method, and updates it with each gradient.
+template <class Policy, class Mat = arma::mat, class E = Parallel>
+class MlpackLoss {
+  using Layer = detail::Layer<Policy, E>;
+  using T = typename Mat::elem_type;
+
+ public:
+  MlpackLoss() = default;
+
+  /// The default is the sum, as in mlpack's own losses.
+  MlpackLoss(const E& executor, typename Layer::Argument policy,
+             const EvaluateOptions<T>& options = {.reduction = Reduction::sum})
+      : layer_{executor, policy}, options_{options} {
+    if constexpr (detail::IsMethod<Policy>) {
+      if (policy.updater().samples() > Index{1} << std::numeric_limits<T>::digits) {
+        detail::fail(where, "the ids of ", policy.updater().samples(), " samples do not fit in float: use arma::mat");
+      }
+    }
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming): mlpack calls these.
+
+  T Forward(const Mat& prediction, const Mat& responses) const {
+    return static_cast<T>(evaluate(prediction, responses, {}));
+  }
+
+  void Backward(const Mat& prediction, const Mat& responses, Mat& gradient) const {
+    gradient.set_size(arma::size(prediction));
+    evaluate(prediction, responses, samples_of(gradient));
+  }
+
+  // NOLINTEND(readability-identifier-naming)
+
+  /// A saved network holds nothing of this layer. A method goes into a checkpoint of its own.
+  template <class Archive>
+  void serialize(Archive& /*archive*/, std::uint32_t /*version*/) {}
+
+ private:
+  static constexpr std::string_view where = "MlpackLoss";
+
+  double evaluate(const Mat& prediction, const Mat& responses, MatrixView<T> gradient) const {  // NOLINT(*-nodiscard)
+    const auto run = [&](const auto& keys) {
+      return layer_.evaluate(where, samples_of(prediction), keys, gradient, options_, detail::given(gradient));
+    };
+    const MatrixView<const T> known = samples_of(responses);
+    if (known.columns() == 1) return run(known.column(0));
+    if constexpr (!detail::IsMethod<Policy>) {
+      if constexpr (contains(Field::targets | Field::complementary, Policy::needs)) {
+        return run(Targets{known});
+      } else if constexpr (contains(Field::targets | Field::candidates, Policy::needs)) {
+        return run(Supervision{Targets{known}, Candidates{known}});
+      }
+    }
+    detail::fail(where, "the responses have ", known.columns(), " rows, but must have one, of ",
+                 detail::IsMethod<Policy> ? "sample ids" : "labels");
+  }
+
+  Layer layer_;
+  EvaluateOptions<T> options_{.reduction = Reduction::sum};
+};
+
+/// A callback for ensmallen's optimisers that calls `begin(progress)` before each epoch, as a
+/// method's `begin_epoch` needs, and ends training after `epochs`.
+template <class Begin>
+class EnsmallenEpochs {
+ public:
+  EnsmallenEpochs(Index epochs, Begin begin)
+      : epochs_{detail::checked("EnsmallenEpochs", "epochs", epochs, detail::positive)}, begin_{std::move(begin)} {}
+
+  template <class Optimizer, class Function, class Mat>
+  bool BeginEpoch(  // NOLINT(readability-identifier-naming): ensmallen calls it.
+      Optimizer& /*optimizer*/, Function& /*function*/, const Mat& /*parameters*/, std::size_t from_one, double /*objective*/) {
+    const auto epoch = static_cast<Index>(from_one) - 1;
+    if (epoch < epochs_) begin_(Progress{epoch, epochs_});
+    return epoch >= epochs_;
+  }
+
+ private:
+  Index epochs_;
+  Begin begin_;
+};
+
+}  // namespace candor

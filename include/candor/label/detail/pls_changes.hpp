@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "candor/checkpoint.hpp"
+#include "candor/label/detail/pls_sets.hpp"
+#include "candor/label/detail/probability_table.hpp"
+
+namespace candor::detail {
+
+/// What a `PlsPrior` has learned since the last merge. Its counts of updates and its class totals
+/// add up over the copies, where the rest is overwritten.
+class PlsChanges {
+ public:
+  ChangeLog updated;
+  ChangeLog observed;
+
+  void start(const std::vector<double>& totals) {
+    if (updated.kept()) return;
+    updated.start();
+    observed.start();
+    merged_totals_ = totals;
+  }
+
+  void count_from(const std::vector<double>& totals) {
+    if (updated.kept()) merged_totals_ = totals;
+  }
+
+  void restart(const std::vector<double>& totals) {
+    updated.clear();
+    observed.clear();
+    count_from(totals);
+  }
+
+  void write(CheckpointWriter& out, const ProbabilityTable& memory,
+             const std::vector<PlsSample>& seen, std::vector<double> totals) const {
+    out.write("ids", updated.ids());
+    memory.write_rows(out, updated.ids());
+    out.write("observed", observed.ids());
+    if (observed.ids().empty()) return;
+    const std::vector<PlsSample> samples = entries_at(seen, observed.ids());
+    out.write("losses", each_of(samples, &PlsSample::loss));
+    out.write("contradicted", each_of(samples, &PlsSample::contradicted));
+    std::ranges::transform(totals, merged_totals_, totals.begin(), std::minus{});
+    out.write("totals", totals);
+  }
+
+  /// Of one copy.
+  void read(CheckpointReader& in, ProbabilityTable& memory, VectorView<PlsSample> seen) {
+    const std::vector<Index> ids = read_ids(in, "ids", seen.size());
+    memory.read_rows(in, ids);
+    in.then([ids, seen] {
+      for (const Index id : ids) ++seen[id].updates;
+    });
+    const std::vector<Index> others = read_ids(in, "observed", seen.size());
+    if (others.empty()) return;
+    const Shape shape{std::ssize(others), 1};
+    in.then([others, seen, losses = in.read_shaped<std::vector<float>>("losses", shape),
+             contradicted = in.read_shaped<std::vector<std::uint8_t>>("contradicted", shape)] {
+      for (std::size_t n = 0; n < others.size(); ++n) {
+        seen[others[n]].loss = losses[n];
+        seen[others[n]].contradicted = contradicted[n] != 0;
+      }
+    });
+    in.then([this, totals = in.read_shaped<std::vector<double>>("totals", {std::ssize(merged_totals_), 1}, within(non_negative))] {
+      std::ranges::transform(merged_totals_, totals, merged_totals_.begin(), std::plus{});
+    });
+  }
+
+  /// After all copies, of which this one has then been counted twice.
+  void settle(VectorView<PlsSample> seen, std::vector<double>& totals) {
+    for (const Index id : updated.ids()) --seen[id].updates;
+    totals = merged_totals_;
+    restart(totals);
+  }
+
+ private:
+  std::vector<double> merged_totals_;
+};
+
+}  // namespace candor::detail
