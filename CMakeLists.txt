@@ -13,6 +13,7 @@ option(CANDOR_INSTALL "Add install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(CANDOR_FETCH "Download pinned versions of the dependencies that are not found" ON)
 option(CANDOR_NATIVE "Compile Candor's own programs for this CPU" OFF)
 option(CANDOR_WERROR "Treat warnings in Candor's own programs as errors" OFF)
+set(CANDOR_ADAPTERS "" CACHE STRING "The adapters to define, build examples for and test, such as torch;mpi")
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -26,6 +27,15 @@ candor_link_core_dependencies(candor)
 
 include(cmake/CudaTarget.cmake)
 candor_add_cuda_target(${PROJECT_SOURCE_DIR}/include)
+
+include(cmake/Adapters.cmake)
+foreach(adapter ${CANDOR_ADAPTERS})
+  candor_add_adapter(${adapter})
+  if(NOT TARGET candor::${adapter})
+    candor_why_missing(${adapter} problem)
+    message(FATAL_ERROR ${problem})
+  endif()
+endforeach()
 
 if(CANDOR_BUILD_EXAMPLES OR CANDOR_BUILD_TESTS OR CANDOR_BUILD_BENCHMARKS)
   include(cmake/OwnPrograms.cmake)

@@ -8,8 +8,8 @@ install(EXPORT candorTargets NAMESPACE candor:: DESTINATION ${candor_package_dir
 
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/candorConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/candorConfig.cmake cmake/CudaTarget.cmake ${PROJECT_BINARY_DIR}/candorConfigVersion.cmake
-        DESTINATION ${candor_package_dir})
+install(FILES cmake/candorConfig.cmake cmake/Adapters.cmake cmake/CudaTarget.cmake
+              ${PROJECT_BINARY_DIR}/candorConfigVersion.cmake DESTINATION ${candor_package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

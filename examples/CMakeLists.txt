@@ -48,3 +48,5 @@ if(CANDOR_HAS_NVCC)
   add_executable(candor-on-gpu on_gpu.cu)
   candor_use_nvcc(candor-on-gpu)
 endif()
+
+add_subdirectory(interop)

@@ -105,14 +105,14 @@ auto run_method(std::string_view where, const E& executor, const Supervisor<L, U
       }, frozen);
 }
 
-/// Calls `use(core, viewer, ids, logits)`.
-template <class Types, class L, class E, class Logits, class Use>
+/// Calls `use(core, viewer, ids, logits)`. Of two heads, the clean one may come alone.
+template <class Types, class E, class Logits, class Use>
 void with_batch(std::string_view where, const E& executor, const at::Tensor& samples, const Logits& logits, Use use) {
-  const PerHead heads = heads_for<L>(logits);
+  const PerHead heads = per_head(logits);
   const at::Tensor ids = as_indices(where, "ids", samples);
   with_dtype(Types{}, where, heads[0], [&]<class Z>(Z) {
     on_device_of(executor, where, heads[0], [&](const auto& core, auto viewer) {
-      use(core, viewer, viewer.template vector<const Index>("ids", ids), view_heads<L, const Z>(viewer, heads));
+      use(core, viewer, viewer.template vector<const Index>("ids", ids), view_heads<count_of<Logits>, const Z>(viewer, heads));
     });
   });
 }
@@ -146,7 +146,7 @@ auto evaluate(const E& executor, const Supervisor<L, U>& method, const at::Tenso
 /// The update alone.
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 void update(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, const Logits& logits) {
-  detail::with_batch<Types, L>("update", executor, ids, logits, [&](const auto& core, auto /*viewer*/, auto samples, auto heads) {
+  detail::with_batch<Types>("update", executor, ids, logits, [&](const auto& core, auto /*viewer*/, auto samples, auto heads) {
     method.update(core, samples, heads);
   });
 }
@@ -155,7 +155,7 @@ void update(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, 
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 void observe(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, const at::Tensor& features, const Logits& logits) {
   const at::Tensor rows = detail::as_numbers("observe", "features", features, at::kFloat);
-  detail::with_batch<Types, L>("observe", executor, ids, logits, [&](const auto& core, auto viewer, auto samples, auto heads) {
+  detail::with_batch<Types>("observe", executor, ids, logits, [&](const auto& core, auto viewer, auto samples, auto heads) {
     if (!rows.defined()) return method.observe(core, samples, heads);
     method.observe(core, samples, viewer.template matrix<const float>("features", rows), heads);
   });

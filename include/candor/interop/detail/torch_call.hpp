@@ -18,21 +18,23 @@
 // From tensors, whose types are known only at run time, to the core's typed calls.
 namespace candor::libtorch::detail {
 
+template <class Logits>
+inline constexpr int count_of = std::is_same_v<Logits, Heads> ? 2 : 1;
+
+inline PerHead per_head(const Heads& logits) { return {logits.clean, logits.noisy}; }
+inline PerHead per_head(const at::Tensor& logits) { return {logits, {}}; }
+
 template <class L, class Logits>
 PerHead heads_for(const Logits& logits) {
-  static_assert((heads_of<L> == 2) == std::is_same_v<Logits, Heads>,
+  static_assert(heads_of<L> == count_of<Logits>,
                 "candor: a loss on two heads takes libtorch::Heads, and any other loss one tensor");
-  if constexpr (heads_of<L> == 2) {
-    return {logits.clean, logits.noisy};
-  } else {
-    return {logits, {}};
-  }
+  return per_head(logits);
 }
 
-template <class L, class T, class Space>
+template <int count, class T, class Space>
 auto view_heads(const Viewer<Space>& viewer, const PerHead& heads) {
   const auto clean = viewer.template matrix<T>("logits", heads[0]);
-  if constexpr (heads_of<L> == 2) {
+  if constexpr (count == 2) {
     return candor::Heads<T, Space>{clean, viewer.template matrix<T>("the noisy head", heads[1])};
   } else {
     return clean;
@@ -131,7 +133,7 @@ struct Call {
       const auto like = at::TensorOptions{c10::CppTypeToScalarType<T>::value}.device(logits[0].device());
       const at::Tensor class_weights = as_numbers(where, "class_weights", options.class_weights, c10::CppTypeToScalarType<T>::value);
       auto report = on_device_of(executor, where, logits[0], [&]<class Space>(const auto& core, Viewer<Space> viewer) {
-        const auto heads = view_heads<L, const Z>(viewer, logits);
+        const auto heads = view_heads<heads_of<L>, const Z>(viewer, logits);
         if (options.reduction == Reduction::none) made.value = at::empty({logits[0].size(0)}, like);
         const EvaluateOptions<T, Space> typed{options.reduction, options.divisor, options.ignore_label,
             viewer.template optional<const T>("class_weights", class_weights),
@@ -142,7 +144,7 @@ struct Call {
           if (!with_gradient) return evaluate(core, viewer, heads, no_gradient, typed);
         }
         for (std::size_t n = 0; n < heads_of<L>; ++n) made.gradients[n] = at::empty(logits[n].sizes(), like);
-        return evaluate(core, viewer, heads, view_heads<L, T>(viewer, made.gradients), typed);
+        return evaluate(core, viewer, heads, view_heads<heads_of<L>, T>(viewer, made.gradients), typed);
       });
       if (!made.value.defined()) made.value = value_of(report, like);
       return report;

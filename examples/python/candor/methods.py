@@ -1,0 +1,193 @@
+"""The methods: losses that keep each sample's label, and learn a better one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+from typing_extensions import Self, Unpack
+
+from ._bridge import Logits, core, heads_of, on_cpu
+from ._module import Criterion
+from .options import Activation, Direction, Metric, Mixup, Proxy, Reducing, Schedule
+
+T = TypeVar("T")
+
+
+def _given(labels: Any, classes: int | None, votes: bool = False) -> dict[str, Any]:
+    """A copy of the labels, as class numbers, a mask or counts of votes."""
+    given = torch.as_tensor(labels).detach().cpu()
+    if given.dim() == 1:
+        if classes is None or given.is_floating_point():
+            raise TypeError("plain labels must be integers, and need the number of classes")
+        return {"labels": given.to(torch.int64, copy=True), "classes": classes}
+    if given.dim() != 2 or classes not in (None, given.shape[1]):
+        raise ValueError(f"the labels have the shape {tuple(given.shape)}, but must be N or N x K")
+    if not (given >= 0).all():
+        raise ValueError("a matrix of labels cannot hold negative numbers or NaN")
+    counted = votes and bool(((given != 0) & (given != 1)).any())
+    kept = given.to(torch.float64, copy=True) if counted else given != 0
+    return {"labels": kept, "classes": given.shape[1]}
+
+
+class Method(Criterion):
+    """Called with a batch's logits and sample ids. Its state is in `state_dict()`.
+
+    In training mode a call also updates the labels, unless it has a `mixup`.
+    """
+
+    _distributed = False
+    _group: Any = None
+
+    def begin_epoch(self, epoch: int, epochs: int) -> None:
+        """Moves the schedules on, and prepares the labels. Epochs count from 0."""
+        self._shared(lambda: None)
+        self._core.begin_epoch(epoch, epochs)
+
+    def forward(
+        self, logits: Logits, ids: Tensor, *, mixup: Mixup | None = None, divisor: float | None = None
+    ) -> Tensor:
+        learns = self.training and mixup is None
+
+        def value() -> Tensor:
+            compute = partial(self._core.step if learns else self._core.evaluate, on_cpu(torch.as_tensor(ids)))
+            return self._value(compute, logits, mixup, divisor=divisor)
+
+        return self._shared(value) if learns else value()
+
+    def update(self, logits: Logits, ids: Tensor) -> None:
+        """The update alone. Never pass it the logits of mixed inputs."""
+        self._shared(lambda: self._core.update(on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0])))
+
+    def observe(self, logits: Logits, ids: Tensor, features: Tensor | None = None) -> None:
+        """A part of the pass over all samples that PALS and EM need before `begin_epoch`."""
+        self._core.observe(on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0]), on_cpu(features))
+
+    def distribute(self, group: Any = None) -> Self:
+        """Keeps the copies in a torch.distributed group alike, by swapping their changed rows.
+
+        Each must then make as many training calls, updates and `begin_epoch`s as the others.
+        """
+        self._core.track_changes()
+        self._distributed, self._group = True, group
+        return self
+
+    def get_extra_state(self) -> Tensor:
+        """A checkpoint, as bytes."""
+        return torch.frombuffer(bytearray(self._core.save()), dtype=torch.uint8)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self._core.load(core.bytes_of(state.cpu()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_distributed": False, "_group": None}
+
+    def _shared(self, work: Callable[[], T]) -> T:
+        if not self._distributed:
+            return work()
+        try:
+            result = work()
+        except Exception as error:
+            self._gather(str(error))
+            raise
+        exported = self._gather(self._core.export_changes())
+        for rank, problem in enumerate(exported):
+            if isinstance(problem, str):
+                raise RuntimeError(f"rank {rank}: {problem}")
+        self._core.merge_changes(exported)
+        return result
+
+    def _gather(self, own: bytes | str) -> list[Any]:
+        parts: list[Any] = [None] * dist.get_world_size(self._group)
+        dist.all_gather_object(parts, own, self._group)
+        return parts
+
+    def _tensor(self, name: str) -> Tensor:
+        result: Tensor = getattr(self._core, name)()
+        return result
+
+
+class Proden(Method):
+    """Lv et al. 2020, for an N x K mask of candidates among which the true class is."""
+
+    def __init__(self, candidates: Tensor, classes: int | None = None, **reducing: Unpack[Reducing]) -> None:
+        super().__init__("Proden", reducing, **_given(candidates, classes))
+
+    def label_weights(self) -> Tensor:
+        """The learned targets."""
+        return self._tensor("label_weights")
+
+
+class RobustPll(Method):
+    """Fuchs and Kalinke 2025, for an N x K mask of candidates among which the true class is."""
+
+    def __init__(
+        self, candidates: Tensor, classes: int | None = None, *, activation: Activation = "softplus",
+        kl_weight: float | Schedule | None = None, **reducing: Unpack[Reducing]
+    ) -> None:
+        super().__init__("RobustPll", reducing, **_given(candidates, classes), activation=activation, kl_weight=kl_weight)
+
+    def label_weights(self) -> Tensor:
+        """The learned targets."""
+        return self._tensor("label_weights")
+
+
+class Pals(Method):
+    """Saravanan, Manwani and Gandhi 2024, for labels, a mask of candidates or counts of votes.
+
+    Before each epoch, `observe` all samples with their features. A sample that is not among the
+    `training_ids()` has the weight 0.
+    """
+
+    def __init__(
+        self, labels: Tensor, classes: int | None = None, *, k: int = 15, temperature: float = 0.1,
+        own_similarity: float | None = None, quota: Literal["quantile", "own_count"] = "quantile", delta: float | None = None,
+        threshold: float | Schedule | None = None, metric: Metric = "cosine", recall: float = 0.98, seed: int = 0,
+        **reducing: Unpack[Reducing]
+    ) -> None:
+        super().__init__("Pals", reducing, **_given(labels, classes, votes=True), k=k, temperature=temperature, own_similarity=own_similarity,
+            quota=quota, delta=delta, threshold=threshold, metric=metric, recall=recall, seed=seed)
+
+    def training_ids(self) -> Tensor:
+        """N draws from this epoch's selected samples."""
+        return self._tensor("training_ids")
+
+    def pseudo_labels(self) -> Tensor:
+        """Each selected sample's class, and -1 for the others."""
+        return self._tensor("pseudo_labels")
+
+
+class DirectionAgnosticEm(Method):
+    """Liu et al. 2023, for plain labels and a network with two heads: pass `(clean, noisy)`.
+
+    Before each epoch, `observe` all samples.
+    """
+
+    def __init__(
+        self, labels: Tensor, classes: int, *, direction: Direction = "y_to_x", reverse_prior_term: bool = False,
+        proxy: Proxy = "batch", warm_up_epochs: int = 10, momentum: float = 0.9, temperature: float = 0.5,
+        per_class: bool = False, kept_classes: int | None = None, seed: int = 0, **reducing: Unpack[Reducing]
+    ) -> None:
+        super().__init__("DirectionAgnosticEm", reducing, **_given(labels, classes), direction=direction, reverse_prior_term=reverse_prior_term,
+            proxy=proxy, warm_up_epochs=warm_up_epochs, momentum=momentum, temperature=temperature, per_class=per_class,
+            kept_classes=kept_classes, seed=seed)
+
+    def chance_wrong(self) -> Tensor:
+        """For each label, from the mixture on losses. It is empty in the warm-up."""
+        return self._tensor("chance_wrong")
+
+
+class TransitionEm(Method):
+    """EM on a transition matrix, for plain labels and a network with one head."""
+
+    def __init__(
+        self, labels: Tensor, classes: int, *, warm_up_epochs: int = 3, temperature: float = 0.5,
+        kept_classes: int | None = None, **reducing: Unpack[Reducing]
+    ) -> None:
+        super().__init__("TransitionEm", reducing, **_given(labels, classes), warm_up_epochs=warm_up_epochs, temperature=temperature, kept_classes=kept_classes)
+
+    def transition(self) -> Tensor:
+        """The chance of each label (column) for each true class (row)."""
+        return self._tensor("transition")

@@ -1,0 +1,41 @@
+"""A PyTorch loop on labels of which half are wrong, as it was and with three lines changed."""
+
+import candor
+import torch
+from torch import Tensor, nn
+
+ROWS, DIMENSIONS, CLASSES, EPOCHS = 2000, 64, 10, 40
+
+
+def train(inputs: Tensor, labels: Tensor, robust: bool) -> nn.Module:
+    network = nn.Sequential(nn.Linear(DIMENSIONS, 256), nn.ReLU(), nn.Linear(256, CLASSES))
+    optimizer = torch.optim.Adam(network.parameters(), 0.002)
+    method = candor.TransitionEm(labels, CLASSES)  # 1
+    for epoch in range(EPOCHS):
+        method.begin_epoch(epoch, EPOCHS)  # 2
+        for ids in torch.randperm(ROWS).split(100):
+            logits = network(inputs[ids])
+            loss = method(logits, ids) if robust else nn.functional.cross_entropy(logits, labels[ids])  # 3
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+    return network
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    truth = torch.randint(CLASSES, (2 * ROWS,))
+    points = 0.5 * torch.randn(CLASSES, DIMENSIONS)[truth] + torch.randn(2 * ROWS, DIMENSIONS)
+    shift = (torch.rand(ROWS) < 0.5) * torch.randint(1, CLASSES, (ROWS,))
+    labels = (truth[:ROWS] + shift) % CLASSES
+
+    def accuracy(robust: bool) -> float:
+        predicted = train(points[:ROWS], labels, robust)(points[ROWS:]).argmax(1)
+        return 100 * float((predicted == truth[ROWS:]).float().mean())
+
+    plain, em = accuracy(False), accuracy(True)
+    print(f"Test accuracy: cross-entropy {plain:.1f}%, EM {em:.1f}%, which gains {em - plain:.1f} points")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,177 @@
+"""The installed Python package, as its users see it."""
+
+import copy
+import io
+import pickle
+from datetime import timedelta
+
+import candor
+import pytest
+import torch
+import torch.distributed as dist
+from torch.nn import functional
+from torch.testing import assert_close
+
+ROWS, CLASSES = 40, 4
+IDS = torch.arange(ROWS)
+LABELS = IDS % CLASSES
+SETS = functional.one_hot(LABELS).bool() | functional.one_hot(IDS // 10).bool()
+METHODS = {
+    "proden": lambda: candor.Proden(SETS),
+    "robust-pll": lambda: candor.RobustPll(SETS),
+    "pals": lambda: candor.Pals(LABELS, CLASSES, k=3),
+    "pals on votes": lambda: candor.Pals(3 * SETS + functional.one_hot(LABELS), k=3),
+    "em": lambda: candor.DirectionAgnosticEm(LABELS, CLASSES, warm_up_epochs=1),
+    "transition": lambda: candor.TransitionEm(LABELS, CLASSES, warm_up_epochs=1),
+}
+
+
+def normal(seed=0, dtype=torch.float32):
+    generator = torch.Generator().manual_seed(seed)
+    return torch.randn(ROWS, CLASSES, generator=generator).to(dtype).requires_grad_()
+
+
+def run_epoch(method, epoch, ids=IDS):
+    z = normal(epoch)
+    method.observe(z[ids], ids, z[ids])
+    method.begin_epoch(epoch, 4)
+    two_heads = isinstance(method, candor.DirectionAgnosticEm)
+    method((z[ids], z[ids]) if two_heads else z[ids], ids).backward()
+    return z.grad
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+def test_cross_entropy_is_pytorchs(dtype, reduction):
+    z, weights = normal(dtype=dtype), torch.tensor([1.0, 2, 3, 4])
+    ours = candor.CrossEntropy(reduction=reduction, ignore_label=2, class_weights=weights)(z, LABELS)
+    theirs = functional.cross_entropy(z.double(), LABELS, weights.double(), ignore_index=2, reduction=reduction)
+    assert_close(ours, theirs.to(ours.dtype))
+    assert_close(*(torch.autograd.grad(value.square().sum(), z)[0] for value in (ours, theirs)))
+
+
+def test_each_loss_is_the_one_that_its_name_says_with_its_options():
+    z = normal(dtype=torch.float64)
+    all_p = z.softmax(1)
+    p, focal = all_p[IDS, LABELS], -((1 - all_p) ** 2) * all_p.log()
+    ce, nce, rce = -p.log(), p.log() / all_p.log().sum(1), -(1 - p) * torch.tensor(1e-4, dtype=p.dtype).log()
+    sharp = (z / 0.25).softmax(1)
+    expected = {
+        candor.CrossEntropy(smoothing=0.2): 0.8 * ce - 0.2 * all_p.log().mean(1),
+        candor.Focal(gamma=2): focal[IDS, LABELS],
+        candor.NormalizedFocal(gamma=2): focal[IDS, LABELS] / focal.sum(1),
+        candor.GeneralizedCrossEntropy(q=0.5): 2 * (1 - p.sqrt()),
+        candor.ReverseCrossEntropy(floor=1e-8): 2 * rce,
+        candor.PartiallyHuberized(tau=1): 1 - p,
+        candor.MeanAbsoluteError(): 2 * (1 - p),
+        candor.NormalizedCrossEntropy(): nce,
+        candor.NegativeLearning(): -(1 - p).log(),
+        candor.ClassifierConsistent(): ce,
+        candor.SymmetricCrossEntropy(alpha=2, beta=3): 2 * ce + 3 * rce,
+        candor.ActivePassiveLoss(alpha=2, beta=3): 2 * nce + 3 * rce,
+        candor.SparseCrossEntropy(tau=0.25, p=0.5, weight=3, normalize=False, floor=0): 3 * sharp.sqrt().sum(1) - sharp[IDS, LABELS].log(),
+    }
+    for loss, rows in expected.items():
+        assert_close(loss(z, LABELS), rows.mean(), msg=repr(loss))
+        assert torch.autograd.gradcheck(loss, (z, LABELS), fast_mode=True)
+
+
+def test_a_method_starts_as_its_loss_on_uniform_targets():
+    z, uniform = normal(), SETS / SETS.sum(1, keepdim=True)
+    assert_close(candor.Proden(SETS)(z, IDS), functional.cross_entropy(z, uniform))
+    evidential = candor.Evidential(kl_weight=0.5)(z, uniform, candidates=SETS)
+    assert_close(candor.RobustPll(SETS, kl_weight=0.5)(z, IDS), evidential)
+    assert_close(candor.ClassifierConsistent()(z, SETS), -(z.softmax(1) * SETS).sum(1).log().mean())
+    assert candor.EmObjective()((z, normal(1)), LABELS, prior=uniform) > functional.cross_entropy(normal(1), LABELS)
+
+
+def test_a_method_learns_only_in_training_mode_and_not_from_mixed_inputs():
+    z, method = normal(), candor.Proden(SETS)
+    uniform = method.label_weights()
+    mixup = candor.draw_mixup(z, step=1)
+    assert_close(method(z, IDS, mixup=mixup), functional.cross_entropy(z, mixup.mix(uniform)))
+    method.eval()(z, IDS)
+    assert torch.equal(method.label_weights(), uniform)
+    method.train()(z, IDS)
+    assert_close(method.label_weights(), z.masked_fill(~SETS, -torch.inf).softmax(1))
+    method.update(torch.zeros_like(z), IDS)
+    assert_close(method.label_weights(), uniform)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_state_dict_pickle_and_copy_resume_to_the_bit(name):
+    unbroken, loaded = METHODS[name](), METHODS[name]()
+    for epoch in (0, 1):
+        run_epoch(unbroken, epoch)
+    file = io.BytesIO()
+    torch.save(torch.nn.Sequential(unbroken).state_dict(), file)
+    file.seek(0)
+    torch.nn.Sequential(loaded).load_state_dict(torch.load(file, weights_only=True))
+    twins = [loaded, copy.deepcopy(unbroken), pickle.loads(pickle.dumps(unbroken))]
+    for epoch in (2, 3):
+        expected = run_epoch(unbroken, epoch)
+        assert all(torch.equal(run_epoch(twin, epoch), expected) for twin in twins)
+
+
+def test_a_schedule_is_a_part_of_the_state():
+    z = normal()
+    loss, loaded = (candor.SparseCrossEntropy(weight=candor.Schedule.geometric(1, 2)) for _ in "ab")
+    loss.begin_epoch(3, 5)
+    loaded.load_state_dict(loss.state_dict())
+    for twin in (loaded, copy.deepcopy(loss)):
+        assert twin(z, LABELS) == candor.SparseCrossEntropy(weight=8)(z, LABELS)
+
+
+def test_the_neighbour_graph():
+    features = normal().detach()
+    similarities = functional.normalize(features) @ functional.normalize(features).T
+    expected = similarities.fill_diagonal_(-2).topk(5)
+    graph = candor.neighbour_graph(features, 5)
+    assert graph.exact and torch.equal(graph.neighbours, expected.indices)
+    assert_close(graph.similarities, expected.values)
+
+
+@pytest.mark.parametrize(
+    ("action", "error", "words"),
+    [
+        (lambda: candor.CrossEntropy()(normal(), LABELS + 1), ValueError, r"labels\[3\] is 4"),
+        (lambda: candor.CrossEntropy()(normal(), [0]), TypeError, "truth must be a tensor"),
+        (lambda: candor.CrossEntropy(smoothing=2), ValueError, "smoothing is 2"),
+        (lambda: candor.CrossEntropy(smoothing="a"), TypeError, "smoothing cannot be 'a'"),
+        (lambda: candor.CrossEntropy(smoothing=None), TypeError, "smoothing cannot be None"),
+        (lambda: candor.CrossEntropy(label_smoothing=0.1), TypeError, "label_smoothing"),
+        (lambda: candor.CrossEntropy().begin_epoch(3, 3), ValueError, "epoch is 3"),
+        (lambda: candor.Evidential(activation="tanh"), ValueError, "one of softplus, relu, exp"),
+        (lambda: candor.Proden(SETS)(normal(), IDS + 1), ValueError, r"ids\[39\] is 40"),
+        (lambda: candor.Proden(SETS & False), ValueError, "no candidate|empty"),
+        (lambda: candor.Proden(-SETS.int()), ValueError, "negative"),
+        (lambda: candor.Pals(LABELS), TypeError, "number of classes"),
+        (lambda: METHODS["pals"]().begin_epoch(0, 1), ValueError, "observe"),
+        (lambda: METHODS["em"]()(normal(), IDS), TypeError, "clean, noisy"),
+        (lambda: candor.Proden(SETS[1:]).load_state_dict(candor.Proden(SETS).state_dict()), candor.CheckpointError, "samples"),
+        (lambda: torch.autograd.grad(candor.CrossEntropy()(z := normal(), LABELS), z, create_graph=True), RuntimeError, "no second derivative"),
+    ],
+)
+def test_mistakes_get_a_message(action, error, words):
+    with pytest.raises(error, match=words):
+        action()
+
+
+def on_one_of_two_ranks(rank, meeting_point):
+    dist.init_process_group("gloo", meeting_point, timedelta(seconds=120), world_size=2, rank=rank)
+    own = IDS[:13] if rank == 0 else IDS[13:]
+    for name, make in METHODS.items():
+        whole, part = make(), make().distribute()
+        for epoch in range(3):
+            run_epoch(whole, epoch)
+            run_epoch(part, epoch, own)
+        logits = (normal(), normal()) if name == "em" else normal()
+        assert_close(part.eval()(logits, IDS), whole.eval()(logits, IDS), msg=name)
+    with pytest.raises((ValueError, RuntimeError), match=r"ids\[0\] is -1"):
+        candor.Proden(SETS).distribute()(normal(), IDS - rank)
+    dist.destroy_process_group()
+
+
+def test_two_ranks_learn_what_one_would_and_fail_together(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    torch.multiprocessing.spawn(on_one_of_two_ranks, ((tmp_path / "store").as_uri(),), 2)
