@@ -4,9 +4,9 @@
 #include <numeric>
 #include <vector>
 
+#include <dlib/dnn.h>
 #include <candor/interop/dlib.hpp>
 #include <candor/method/pals.hpp>
-#include <dlib/dnn.h>
 
 #include "interop/task.hpp"
 
@@ -23,7 +23,8 @@ constexpr Index batch = 100;
 
 std::vector<Image> images_of(const candor::Matrix<float>& rows) {
   std::vector<Image> images(static_cast<std::size_t>(rows.rows()));
-  for (Index i = 0; i < rows.rows(); ++i) candor::VectorView{images}[i] = dlib::mat(&rows(i, 0), Task::pixels);
+  for (Index i = 0; i < rows.rows(); ++i)
+    candor::VectorView{images}[i] = dlib::mat(&rows(i, 0), Task::pixels);
   return images;
 }
 
@@ -40,7 +41,8 @@ double train(const Task& task, const Loss& loss, Begin begin, Key key) {
   const std::vector<Image> images = images_of(task.images());
   for (Index epoch = 0; epoch < epochs; ++epoch) {
     // This waits for the trainer's thread, which uses the method.
-    const std::vector<Index> ids = begin(trainer.get_net().subnet(), candor::Progress{epoch, epochs});
+    const std::vector<Index> ids =
+        begin(trainer.get_net().subnet(), candor::Progress{epoch, epochs});
     for (Index first = 0; first + batch <= task.rows(); first += batch) {
       std::vector<Image> inputs;
       std::vector<typename Loss::training_label_type> keys;
@@ -60,8 +62,9 @@ int main() try {
   const Task task;
   std::vector<Index> all(task.labels().size());
   std::iota(all.begin(), all.end(), 0);
-  const double plain = train(task, dlib::loss_multiclass_log_{}, [&](auto&&...) { return all; },
-                             [&](Index id) { return static_cast<unsigned long>(candor::VectorView{task.labels()}[id]); });
+  const double plain = train(
+      task, dlib::loss_multiclass_log_{}, [&](auto&&...) { return all; },
+      [&](Index id) { return static_cast<unsigned long>(candor::VectorView{task.labels()}[id]); });
 
   auto method = candor::pals({task.labels(), Task::classes});
   const std::vector<Image> images = images_of(task.images());
@@ -72,7 +75,8 @@ int main() try {
     return std::vector<Index>{method.training_ids().begin(), method.training_ids().end()};
   };
   const auto sample = [](Index id) { return candor::DlibSample{id}; };
-  example::report("PALS", train(task, candor::DlibLoss<decltype(method)>{par, method}, begin, sample), plain);
+  example::report(
+      "PALS", train(task, candor::DlibLoss<decltype(method)>{par, method}, begin, sample), plain);
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

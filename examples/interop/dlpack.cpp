@@ -1,4 +1,5 @@
-// PALS behind a C interface, for any framework that exports DLPack tensors. dlpack_numpy.py uses it.
+// PALS behind a C interface, for any framework that exports DLPack tensors. dlpack_numpy.py uses
+// it.
 
 #include <cstdint>
 #include <exception>
@@ -40,10 +41,12 @@ const char* pals_create(const DLTensor* labels, int classes) {
 }
 
 /// Takes all samples, and overwrites `ids` with those to train on.
-const char* pals_begin_epoch(const DLTensor* ids, const DLTensor* features, const DLTensor* logits, int epoch, int epochs) {
+const char* pals_begin_epoch(const DLTensor* ids, const DLTensor* features, const DLTensor* logits,
+                             int epoch, int epochs) {
   return guarded([&] {
     const auto samples = dlpack_vector<Index>(*ids);
-    method.value().observe(par, samples, dlpack_matrix<const float>(*features), dlpack_matrix<const float>(*logits));
+    method.value().observe(par, samples, dlpack_matrix<const float>(*features),
+                           dlpack_matrix<const float>(*logits));
     method->begin_epoch(par, {epoch, epochs});
     const candor::VectorView chosen{method->training_ids()};
     for (Index i = 0; i < std::min(samples.size(), chosen.size()); ++i) samples[i] = chosen[i];
@@ -52,9 +55,9 @@ const char* pals_begin_epoch(const DLTensor* ids, const DLTensor* features, cons
 
 const char* pals_step(const DLTensor* ids, const DLTensor* logits, const DLTensor* gradient) {
   return guarded([&] {
-    method.value().step(par, dlpack_vector<const Index>(*ids), dlpack_matrix<const float>(*logits), dlpack_matrix<float>(*gradient));
+    method.value().step(par, dlpack_vector<const Index>(*ids), dlpack_matrix<const float>(*logits),
+                        dlpack_matrix<float>(*gradient));
   });
 }
-
 }
 // NOLINTEND(*-optional-access)

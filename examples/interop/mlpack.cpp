@@ -1,4 +1,5 @@
-// An mlpack network learns from labels of which half are wrong: plainly, and by direction-agnostic EM.
+// An mlpack network learns from labels of which half are wrong: plainly, and by direction-agnostic
+// EM.
 
 #include <candor/interop/mlpack.hpp>
 #include <candor/method/em.hpp>
@@ -21,7 +22,8 @@ Mat as_columns(const candor::Matrix<float>& rows) {
 
 /// `begin(network, progress)` runs before each epoch.
 template <class Loss, class Begin>
-double train(const Task& task, const Loss& loss, std::size_t heads, const Mat& responses, Begin begin) {
+double train(const Task& task, const Loss& loss, std::size_t heads, const Mat& responses,
+             Begin begin) {
   mlpack::RandomSeed(1);
   mlpack::FFN<Loss, mlpack::GlorotInitialization, Mat> network{loss};
   network.template Add<mlpack::Linear<Mat>>(128U);
@@ -31,8 +33,9 @@ double train(const Task& task, const Loss& loss, std::size_t heads, const Mat& r
   ens::Adam adam{0.002, 100};
   adam.MaxIterations() = 0;
   adam.Tolerance() = -1;
-  network.Train(as_columns(task.images()), responses, adam,
-                candor::EnsmallenEpochs{epochs, [&](candor::Progress now) { begin(network, now); }});
+  network.Train(
+      as_columns(task.images()), responses, adam,
+      candor::EnsmallenEpochs{epochs, [&](candor::Progress now) { begin(network, now); }});
 
   Mat logits;
   network.Predict(as_columns(task.test_images()), logits);
@@ -57,7 +60,9 @@ int main() try {
     method.observe(par, candor::samples_of(ids).column(0), candor::samples_of(clean));
     method.begin_epoch(par, now);
   };
-  example::report("EM", train(task, candor::MlpackLoss<decltype(method), Mat>{par, method}, 2, ids, begin), plain);
+  example::report(
+      "EM", train(task, candor::MlpackLoss<decltype(method), Mat>{par, method}, 2, ids, begin),
+      plain);
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

@@ -22,7 +22,9 @@ using Rows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajo
 constexpr Index epochs = 60;
 constexpr Index batch = 100;
 
-Eigen::Map<const Rows> map(const candor::Matrix<float>& images) { return {images.data(), images.rows(), images.columns()}; }
+Eigen::Map<const Rows> map(const candor::Matrix<float>& images) {
+  return {images.data(), images.rows(), images.columns()};
+}
 
 template <class Method>
 double train(const World& world, const Task& task, Method method) {
@@ -31,7 +33,8 @@ double train(const World& world, const Task& task, Method method) {
   const Rows images = map(task.images()).middleRows(own.first, own.count);
   std::vector<Index> order(task.labels().size());
   std::iota(order.begin(), order.end(), 0);
-  const std::vector<Index> own_ids{order.begin() + own.first, order.begin() + own.first + own.count};
+  const std::vector<Index> own_ids{order.begin() + own.first,
+                                   order.begin() + own.first + own.count};
 
   Rows weights = Rows::Zero(Task::pixels, Task::classes);
   for (Index epoch = 0; epoch < epochs; ++epoch) {
@@ -45,7 +48,8 @@ double train(const World& world, const Task& task, Method method) {
       std::vector<Index> ids;
       std::copy_if(order.begin() + first, order.begin() + first + batch, std::back_inserter(ids),
                    [&](Index id) { return own.contains(id); });
-      const Rows inputs = images(Eigen::ArrayX<Index>::Map(ids.data(), std::ssize(ids)) - own.first, Eigen::indexing::all);
+      const Rows inputs = images(Eigen::ArrayX<Index>::Map(ids.data(), std::ssize(ids)) - own.first,
+                                 Eigen::indexing::all);
       Rows logits = inputs * weights;
       // The mean is over all ranks' rows, so the ranks' gradients add up.
       method.step(world, ids, logits, logits);
@@ -69,7 +73,10 @@ int main() {
   try {
     const World world{candor::seq, MPI_COMM_WORLD};
     const Task task = world.together([] { return Task{}; });
-    const double plain = train(world, task, candor::Supervisor{candor::CrossEntropy{}, candor::FixedLabels{task.labels(), Task::classes}});
+    const double plain =
+        train(world, task,
+              candor::Supervisor{candor::CrossEntropy{},
+                                 candor::FixedLabels{task.labels(), Task::classes}});
     const double robust = train(world, task, candor::pals({task.labels(), Task::classes}));
     if (world.rank() == 0) example::report("PALS", robust, plain);
   } catch (const std::exception& error) {

@@ -22,7 +22,8 @@ class Task {
 
   explicit Task(Index rows = 2000, double noise = 0.5, std::uint64_t seed = 0)
       : data_{trainer::read_dataset(trainer::mnist_files(trainer::fashion_mnist_folder, rows))},
-        labels_{candor::symmetric_noise(candor::par, truth(), classes, {.rate = noise, .seed = seed})} {}
+        labels_{candor::symmetric_noise(candor::par, truth(), classes,
+                                        {.rate = noise, .seed = seed})} {}
 
   [[nodiscard]] Index rows() const { return images().rows(); }
   [[nodiscard]] const candor::Matrix<float>& images() const { return data_.features; }
@@ -42,7 +43,9 @@ class Task {
     const candor::VectorView view(predicted);
     double right = 0;
     for (Index i = 0; i < view.size(); ++i) {
-      right += data_.test_labels.value().contains(i, static_cast<Index>(view[i])) ? 1 : 0;  // NOLINT(*-optional-access)
+      right += data_.test_labels.value().contains(i, static_cast<Index>(view[i]))
+                   ? 1
+                   : 0;  // NOLINT(*-optional-access)
     }
     return 100 * right / static_cast<double>(view.size());
   }
@@ -53,8 +56,10 @@ class Task {
 };
 
 inline void report(std::string_view method, double accuracy, double of_cross_entropy) {
-  std::cout << std::fixed << std::setprecision(1) << "Test accuracy: cross-entropy " << of_cross_entropy << "%, "
-            << method << ' ' << accuracy << "%, which gains " << accuracy - of_cross_entropy << " points\n" << std::flush;
+  std::cout << std::fixed << std::setprecision(1) << "Test accuracy: cross-entropy "
+            << of_cross_entropy << "%, " << method << ' ' << accuracy << "%, which gains "
+            << accuracy - of_cross_entropy << " points\n"
+            << std::flush;
 }
 
 }  // namespace example

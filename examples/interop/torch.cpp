@@ -1,4 +1,5 @@
-// A convolutional network in LibTorch learns Fashion-MNIST by each of the four methods, and plainly.
+// A convolutional network in LibTorch learns Fashion-MNIST by each of the four methods, and
+// plainly.
 
 #include <functional>
 #include <optional>
@@ -32,25 +33,29 @@ struct Settings {
 /// Each public member trains a network, and returns its test accuracy.
 class Trials {
  public:
-  explicit Trials(const Settings& settings) : settings_{settings}, task_{settings.rows, settings.noise, settings.seed} {}
+  explicit Trials(const Settings& settings)
+      : settings_{settings}, task_{settings.rows, settings.noise, settings.seed} {}
 
   /// Each wrong class joins the true one at the rate of the noise.
   [[nodiscard]] candor::CandidateSets candidates() const {
-    return candor::candidate_noise(par, task_.truth(), Task::classes, {.q = settings_.noise, .seed = settings_.seed});
+    return candor::candidate_noise(par, task_.truth(), Task::classes,
+                                   {.q = settings_.noise, .seed = settings_.seed});
   }
 
   double plain(const Tensor& labels_or_targets) {
     return train([&](Learner& /*net*/, Progress /*now*/) { return shuffled(); },
                  [&](Learner& net, const Tensor& ids) {
-                   return at::cross_entropy_loss(logits(net, ids), labels_or_targets.index_select(0, ids));
+                   return at::cross_entropy_loss(logits(net, ids),
+                                                 labels_or_targets.index_select(0, ids));
                  });
   }
 
   double plain() { return plain(libtorch::to_tensor(task_.labels())); }
 
   double sparse() {
-    return by_steps(candor::Supervisor{candor::Sparse{candor::CrossEntropy{}, candor::sparse_presets::mnist()},
-                                       candor::FixedLabels{task_.labels(), Task::classes}});
+    return by_steps(
+        candor::Supervisor{candor::Sparse{candor::CrossEntropy{}, candor::sparse_presets::mnist()},
+                           candor::FixedLabels{task_.labels(), Task::classes}});
   }
 
   double robust_pll() { return by_steps(candor::robust_pll(candidates())); }
@@ -67,15 +72,19 @@ class Trials {
         [&](Learner& net, const Tensor& ids) {
           const Tensor batch = images_.index_select(0, ids);
           const Tensor views = at::cat({weak_view(batch), strong_view(batch)});
-          const auto mixup = libtorch::draw_mixup(views, {.views = 2, .seed = settings_.seed, .step = step++});
+          const auto mixup =
+              libtorch::draw_mixup(views, {.views = 2, .seed = settings_.seed, .step = step++});
           const Tensor mixed = net.logits(net.features(libtorch::mix(mixup, views)));
-          return libtorch::evaluate<Floats>(par, method, ids.repeat(2), mixed, buffer, {.mixup = mixup}).value;
+          return libtorch::evaluate<Floats>(par, method, ids.repeat(2), mixed, buffer,
+                                            {.mixup = mixup})
+              .value;
         });
   }
 
   double em() {
-    auto method = candor::direction_agnostic_em(task_.labels(), Task::classes, {},
-                                                {.warm_up_epochs = std::clamp<Index>(settings_.epochs / 5, 1, 10), .seed = settings_.seed});
+    auto method = candor::direction_agnostic_em(
+        task_.labels(), Task::classes, {},
+        {.warm_up_epochs = std::clamp<Index>(settings_.epochs / 5, 1, 10), .seed = settings_.seed});
     return train(
         [&](Learner& net, Progress now) {
           observe_and_begin(method, net, now);
@@ -84,16 +93,22 @@ class Trials {
         [&](Learner& net, const Tensor& ids) {
           const Tensor features = net.features(images_.index_select(0, ids));
           const Tensor clean = net.logits(features);
-          return libtorch::step<Floats>(par, method, ids, libtorch::Heads{clean, net.noisy_logits(features, clean)}).value;
+          return libtorch::step<Floats>(par, method, ids,
+                                        libtorch::Heads{clean, net.noisy_logits(features, clean)})
+              .value;
         });
   }
 
  private:
-  static Tensor as_images(const candor::Matrix<float>& rows) { return libtorch::to_tensor(rows).view({-1, 1, 28, 28}); }
+  static Tensor as_images(const candor::Matrix<float>& rows) {
+    return libtorch::to_tensor(rows).view({-1, 1, 28, 28});
+  }
 
   [[nodiscard]] Tensor shuffled() const { return at::randperm(task_.rows()); }
 
-  Tensor logits(Learner& net, const Tensor& ids) const { return net.logits(net.features(images_.index_select(0, ids))); }
+  Tensor logits(Learner& net, const Tensor& ids) const {
+    return net.logits(net.features(images_.index_select(0, ids)));
+  }
 
   template <class Method>
   void observe_and_begin(Method& method, Learner& net, Progress now) const {
@@ -109,11 +124,14 @@ class Trials {
           method.begin_epoch(par, now);
           return shuffled();
         },
-        [&](Learner& net, const Tensor& ids) { return libtorch::step<Floats>(par, method, ids, logits(net, ids)).value; });
+        [&](Learner& net, const Tensor& ids) {
+          return libtorch::step<Floats>(par, method, ids, logits(net, ids)).value;
+        });
   }
 
   /// `begin` returns an epoch's ids.
-  double train(const std::function<Tensor(Learner&, Progress)>& begin, const std::function<Tensor(Learner&, const Tensor& ids)>& loss) {
+  double train(const std::function<Tensor(Learner&, Progress)>& begin,
+               const std::function<Tensor(Learner&, const Tensor& ids)>& loss) {
     at::manual_seed(settings_.seed);
     Learner net{Task::classes, 0.01};
     for (Progress now{0, settings_.epochs}; now.epoch < now.epochs; ++now.epoch) {
@@ -123,7 +141,9 @@ class Trials {
         if (ids.size(0) > 1) net.descend(loss(net, ids));
       }
     }
-    const Tensor predicted = net.look_at(as_images(task_.test_images()).slice(0, 0, settings_.test_rows)).second.argmax(1);
+    const Tensor predicted =
+        net.look_at(as_images(task_.test_images()).slice(0, 0, settings_.test_rows))
+            .second.argmax(1);
     return task_.accuracy(libtorch::vector_view<const Index>(predicted));
   }
 
@@ -136,7 +156,8 @@ void compare(Settings settings) {
   Trials trials{settings};
   if (settings.methods.erase("robust-pll") > 0) {
     const Tensor sets = libtorch::to_tensor(trials.candidates().mask()).to(at::kFloat);
-    report("RobustPLL, both on candidate sets,", trials.robust_pll(), trials.plain(sets / sets.sum(1, true)));
+    report("RobustPLL, both on candidate sets,", trials.robust_pll(),
+           trials.plain(sets / sets.sum(1, true)));
   }
   if (settings.methods.empty()) return;
   const double plain = trials.plain();
@@ -149,15 +170,18 @@ void compare(Settings settings) {
 }  // namespace example
 
 int main(int argc, char** argv) {
-  return trainer::run_program("candor-torch", "Compares the four methods with cross-entropy, in LibTorch.", [&](CLI::App& app) {
-    example::Settings settings;
-    app.add_option("--methods", settings.methods, "By default all")->check(CLI::IsMember(settings.methods));
-    app.add_option("--noise", settings.noise, "The share of wrong labels");
-    app.add_option("--rows", settings.rows)->transform(trainer::whole_number(2));
-    app.add_option("--test-rows", settings.test_rows)->transform(trainer::whole_number(1));
-    app.add_option("--epochs", settings.epochs)->transform(trainer::whole_number(1));
-    app.add_option("--seed", settings.seed)->transform(trainer::whole_number(0));
-    app.parse(argc, argv);
-    example::compare(settings);
-  });
+  return trainer::run_program(
+      "candor-torch", "Compares the four methods with cross-entropy, in LibTorch.",
+      [&](CLI::App& app) {
+        example::Settings settings;
+        app.add_option("--methods", settings.methods, "By default all")
+            ->check(CLI::IsMember(settings.methods));
+        app.add_option("--noise", settings.noise, "The share of wrong labels");
+        app.add_option("--rows", settings.rows)->transform(trainer::whole_number(2));
+        app.add_option("--test-rows", settings.test_rows)->transform(trainer::whole_number(1));
+        app.add_option("--epochs", settings.epochs)->transform(trainer::whole_number(1));
+        app.add_option("--seed", settings.seed)->transform(trainer::whole_number(0));
+        app.parse(argc, argv);
+        example::compare(settings);
+      });
 }

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include <candor/core/schedule.hpp>
 #include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/container/sequential.h>
@@ -14,6 +13,7 @@
 #include <torch/nn/modules/pooling.h>
 #include <torch/nn/utils/clip_grad.h>
 #include <torch/optim/sgd.h>
+#include <candor/core/schedule.hpp>
 
 // The parts of the LibTorch example that have nothing to do with labels.
 namespace example {
@@ -27,7 +27,9 @@ class Learner {
   static constexpr int width = 128;
 
   Learner(int classes, double rate)
-      : clean_{width, classes}, noisy_{width + classes, classes}, rate_{rate},
+      : clean_{width, classes},
+        noisy_{width + classes, classes},
+        rate_{rate},
         optimizer_{parameters(), torch::optim::SGDOptions{rate}.momentum(0.9).weight_decay(1e-3)} {}
 
   [[nodiscard]] Tensor features(const Tensor& images) {
@@ -50,7 +52,8 @@ class Learner {
   }
 
   void begin_epoch(candor::Progress now) {
-    const double angle = std::numbers::pi * static_cast<double>(now.epoch) / static_cast<double>(now.epochs);
+    const double angle =
+        std::numbers::pi * static_cast<double>(now.epoch) / static_cast<double>(now.epochs);
     optimizer_.param_groups().front().options().set_lr(rate_ * (1 + std::cos(angle)) / 2);
   }
 
@@ -68,10 +71,18 @@ class Learner {
     return all;
   }
 
-  nn::Sequential body_{
-      nn::Conv2d{nn::Conv2dOptions{1, 32, 3}.padding(1)}, nn::BatchNorm2d{32}, nn::MaxPool2d{2}, nn::ReLU{},
-      nn::Conv2d{nn::Conv2dOptions{32, 64, 3}.padding(1)}, nn::BatchNorm2d{64}, nn::MaxPool2d{2}, nn::ReLU{},
-      nn::Flatten{}, nn::Linear{64 * 7 * 7, width}, nn::BatchNorm1d{width}, nn::ReLU{}};
+  nn::Sequential body_{nn::Conv2d{nn::Conv2dOptions{1, 32, 3}.padding(1)},
+                       nn::BatchNorm2d{32},
+                       nn::MaxPool2d{2},
+                       nn::ReLU{},
+                       nn::Conv2d{nn::Conv2dOptions{32, 64, 3}.padding(1)},
+                       nn::BatchNorm2d{64},
+                       nn::MaxPool2d{2},
+                       nn::ReLU{},
+                       nn::Flatten{},
+                       nn::Linear{64 * 7 * 7, width},
+                       nn::BatchNorm1d{width},
+                       nn::ReLU{}};
   nn::Linear clean_;
   nn::Linear noisy_;
   double rate_;
@@ -83,7 +94,8 @@ inline Tensor weak_view(const Tensor& images) {
   const auto rows = images.size(0);
   const auto side = at::arange(28);
   const Tensor down = side + at::randint(5, {rows, 1});
-  const Tensor across = at::where(at::rand({rows, 1}) < 0.5, side, 27 - side) + at::randint(5, {rows, 1});
+  const Tensor across =
+      at::where(at::rand({rows, 1}) < 0.5, side, 27 - side) + at::randint(5, {rows, 1});
   return at::constant_pad_nd(images, {2, 2, 2, 2})
       .gather(2, down.view({rows, 1, 28, 1}).expand({rows, 1, 28, 32}))
       .gather(3, across.view({rows, 1, 1, 28}).expand({rows, 1, 28, 28}));

@@ -67,13 +67,16 @@ TEST_CASE("an export holds only the changed rows, and a bad one changes nothing"
   CHECK(own.size() == nothing.size() + sizeof(Index) + lesson.sets[0].size() * sizeof(float));
 
   const std::string before = saved(method);
-  const auto merge = [&](const std::vector<std::string>& all) { return [&method, all] { candor::merge_changes(seq, method, all); }; };
+  const auto merge = [&](const std::vector<std::string>& all) {
+    return [&method, all] { candor::merge_changes(seq, method, all); };
+  };
   auto other = candor::proden(Lesson{12}.sets);
   other.track_changes();
   check_refused(merge({}), "own export must be among them");
   check_refused(merge({nothing}), "own export must be among them");
   check_refused<candor::CheckpointError>(merge({own, own.substr(0, 100)}), "short");
-  check_refused<candor::CheckpointError>(merge({own, candor::export_changes(seq, other)}), "classes");
+  check_refused<candor::CheckpointError>(merge({own, candor::export_changes(seq, other)}),
+                                         "classes");
   check_refused<candor::CheckpointError>(merge({own, before}), "does not fit");
   CHECK(saved(method) == before);
   merge({nothing, own})();

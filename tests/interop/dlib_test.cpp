@@ -1,5 +1,5 @@
-#include <candor/interop/dlib.hpp>
 #include <dlib/dnn.h>
+#include <candor/interop/dlib.hpp>
 
 #include "interop/edge_cases.hpp"
 
@@ -27,7 +27,8 @@ struct Dlib {
     below.gradient.copy_size(below.output);
     std::copy_n(call.logits.data(), below.output.size(), below.output.begin());
     const DlibLoss<std::remove_const_t<Policy>> layer{candor::par, policy, call.options};
-    const double value = layer.compute_loss_value_and_gradient(below.output, call.keys.begin(), below);
+    const double value =
+        layer.compute_loss_value_and_gradient(below.output, call.keys.begin(), below);
     return {value, {below.gradient.begin(), below.gradient.end()}};
   }
 };
@@ -50,7 +51,8 @@ TEST_CASE("dlib: value, gradient and prediction are those of dlib's own cross-en
   ours.subnet() = theirs.subnet();
   CHECK(ours(inputs) == predicted);
   const auto outcome = [&](auto& network) {
-    const double value = network.compute_parameter_gradients(inputs.begin(), inputs.end(), labels.begin());
+    const double value =
+        network.compute_parameter_gradients(inputs.begin(), inputs.end(), labels.begin());
     const dlib::tensor& gradient = network.subnet().get_parameter_gradient();
     return Outcome{value, {gradient.begin(), gradient.end()}};
   };
@@ -58,7 +60,8 @@ TEST_CASE("dlib: value, gradient and prediction are those of dlib's own cross-en
   check_outcome(outcome(ours), expected.value, expected.gradient);
 }
 
-TEST_CASE("dlib: a trainer updates the method, but not in a test step, and saves it with the network") {
+TEST_CASE(
+    "dlib: a trainer updates the method, but not in a test step, and saves it with the network") {
   const Matrix<int> sets{{1, 1, 0}, {0, 1, 1}};
   Method method = candor::proden(sets);
   const auto weights = [](const Method& of) { return flat(of.updater().label_weights()); };
@@ -84,15 +87,20 @@ TEST_CASE("dlib: a trainer updates the method, but not in a test step, and saves
   CHECK(weights(resumed) == weights(method));
   CHECK(open(Network{}) == network(two_inputs()));
   Method other = candor::proden(Matrix<int>{{1, 1, 0}});
-  check_refused<candor::CheckpointError>([&] { return open(Network{DlibLoss<Method>{candor::par, other}}); }, "samples");
+  check_refused<candor::CheckpointError>(
+      [&] { return open(Network{DlibLoss<Method>{candor::par, other}}); }, "samples");
 }
 
 TEST_CASE("dlib: an image in place of logits is refused") {
   Below below;
   below.output.set_size(1, 2, 3, 3);
   const std::vector<unsigned long> labels{0};
-  check_refused([&] { return DlibLoss<candor::CrossEntropy>{}.compute_loss_value_and_gradient(below.output, labels.begin(), below); },
-                "one vector of logits");
+  check_refused(
+      [&] {
+        return DlibLoss<candor::CrossEntropy>{}.compute_loss_value_and_gradient(
+            below.output, labels.begin(), below);
+      },
+      "one vector of logits");
 }
 
 }  // namespace

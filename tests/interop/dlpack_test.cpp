@@ -31,7 +31,9 @@ struct Dlpack {
   static Outcome run(Policy& policy, Call call) {
     Matrix<float> gradient = call.logits;
     const auto heads = [](MatrixView<float> view) {
-      const auto through = [](MatrixView<float> head) { return dlpack_matrix<float>(Exported{head}.tensor); };
+      const auto through = [](MatrixView<float> head) {
+        return dlpack_matrix<float>(Exported{head}.tensor);
+      };
       if constexpr (OnTwoHeads<Policy>) {
         return candor::Heads{through(head_of(view, 0)), through(head_of(view, 1))};
       } else {
@@ -39,12 +41,16 @@ struct Dlpack {
       }
     };
     const auto keys = dlpack_vector<const Index>(
-        Exported{MatrixView{call.keys.data(), std::ssize(call.keys), 1}, {kDLInt, 64, 1}, 1}.tensor);
+        Exported{MatrixView{call.keys.data(), std::ssize(call.keys), 1}, {kDLInt, 64, 1}, 1}
+            .tensor);
     double value = 0;
     if constexpr (IsMethod<Policy>) {
-      value = policy.step(candor::par, keys, heads(call.logits), heads(gradient), call.options).value;
+      value =
+          policy.step(candor::par, keys, heads(call.logits), heads(gradient), call.options).value;
     } else {
-      value = candor::evaluate(candor::par, policy, heads(call.logits), keys, heads(gradient), call.options).value;
+      value = candor::evaluate(candor::par, policy, heads(call.logits), keys, heads(gradient),
+                               call.options)
+                  .value;
     }
     return {value, flat(gradient)};
   }
@@ -65,9 +71,11 @@ TEST_CASE("DLPack: strides, offsets and owners") {
   exported.tensor.byte_offset = 0;
   exported.tensor.strides = nullptr;
   CHECK(seen() == flat(numbers));
-  CHECK(dlpack_matrix<float>(DLManagedTensor{exported.tensor, nullptr, nullptr}).data() == numbers.data());
+  CHECK(dlpack_matrix<float>(DLManagedTensor{exported.tensor, nullptr, nullptr}).data() ==
+        numbers.data());
 #ifdef DLPACK_MAJOR_VERSION
-  DLManagedTensorVersioned versioned{{DLPACK_MAJOR_VERSION, 99}, nullptr, nullptr, DLPACK_FLAG_BITMASK_READ_ONLY, exported.tensor};
+  DLManagedTensorVersioned versioned{
+      {DLPACK_MAJOR_VERSION, 99}, nullptr, nullptr, DLPACK_FLAG_BITMASK_READ_ONLY, exported.tensor};
   CHECK(dlpack_matrix<const float>(versioned).data() == numbers.data());
   check_refused([&] { return dlpack_matrix<float>(versioned); }, "read-only");
   ++versioned.version.major;
@@ -82,13 +90,18 @@ TEST_CASE("DLPack: booleans, halves and devices") {
   check_refused([&] { return dlpack_matrix<std::uint8_t>(booleans.tensor); }, "holds bool8");
 #ifdef __FLT16_MAX__
   Matrix<_Float16> halves(100'000, 2);
-  const auto logits = dlpack_matrix<const _Float16>(Exported{halves.view(), {kDLFloat, 16, 1}}.tensor);
+  const auto logits =
+      dlpack_matrix<const _Float16>(Exported{halves.view(), {kDLFloat, 16, 1}}.tensor);
   const std::vector<Index> labels(100'000);
-  check_close<float>(candor::evaluate(candor::par, candor::CrossEntropy{}, logits, labels, candor::no_gradient).value, std::numbers::ln2);
+  check_close<float>(
+      candor::evaluate(candor::par, candor::CrossEntropy{}, logits, labels, candor::no_gradient)
+          .value,
+      std::numbers::ln2);
 #endif
   Matrix<float> numbers(2, 2);
   Exported exported{numbers.view()};
-  check_refused([&] { return dlpack_matrix<float, candor::Device>(exported.tensor); }, "a CUDA device");
+  check_refused([&] { return dlpack_matrix<float, candor::Device>(exported.tensor); },
+                "a CUDA device");
   exported.tensor.device.device_type = kDLCUDA;
   CHECK(dlpack_matrix<float, candor::Device>(exported.tensor).data() == numbers.data());
 }

@@ -10,8 +10,8 @@
 
 #include "support/catch.hpp"
 
-// What must hold through every adapter. A `Framework` has `run(loss or method, Call)`, which takes the
-// call through its own types and returns an `Outcome`.
+// What must hold through every adapter. A `Framework` has `run(loss or method, Call)`, which takes
+// the call through its own types and returns an `Outcome`.
 namespace test {
 
 struct Call {
@@ -36,10 +36,12 @@ concept OnTwoHeads = std::same_as<P, candor::DirectionAgnosticEm>;
 template <class T>
 MatrixView<T> head_of(MatrixView<T> both, Index head) {
   const Index classes = both.columns() / 2;
-  return {both.data() + head * classes, both.rows(), classes, both.row_stride(), both.column_stride()};
+  return {both.data() + head * classes, both.rows(), classes, both.row_stride(),
+          both.column_stride()};
 }
 
-inline void check_outcome(const Outcome& outcome, double value, const std::vector<double>& gradient) {
+inline void check_outcome(const Outcome& outcome, double value,
+                          const std::vector<double>& gradient) {
   check_close<float>(outcome.value, value);
   check_close<float>(outcome.gradient, gradient);
 }
@@ -65,7 +67,8 @@ void check_extreme_logits() {
   }
   check_outcome(run(NegativeLearning{}, {{{100, -100}}, {0}}), 200, {1, -1});
   const auto penalty = [&](double floor) {
-    const Sparse loss{CrossEntropy{}, {.tau = 0.1, .p = 0.01, .lambda = 1, .normalize = false, .floor = floor}};
+    const Sparse loss{CrossEntropy{},
+                      {.tau = 0.1, .p = 0.01, .lambda = 1, .normalize = false, .floor = floor}};
     return run(loss, {{{0, -20}}, {0}}).value;
   };
   check_close<float>(penalty(0), 1.135335);
@@ -88,8 +91,10 @@ void check_options_and_refusals() {
   check_outcome(run({Matrix<float>(0, 2), {}}), 0, {});
   check_outcome(run({{{float_nan, 0}}, {7}, {.ignore_label = 7}}), 0, {0, 0});
   check_outcome(run({even, {0, 1}, {.class_weights = zeros}}), 0, {0, 0, 0, 0});
-  check_outcome(run({even, {0, 1}, {.class_weights = one_three}}), ln2, {-0.125, 0.125, 0.375, -0.375});
-  check_outcome(run({even, {0, 0}, {.reduction = Reduction::sum, .gradient_scale = zero_two}}), 2 * ln2, {0, 0, -1, 1});
+  check_outcome(run({even, {0, 1}, {.class_weights = one_three}}), ln2,
+                {-0.125, 0.125, 0.375, -0.375});
+  check_outcome(run({even, {0, 0}, {.reduction = Reduction::sum, .gradient_scale = zero_two}}),
+                2 * ln2, {0, 0, -1, 1});
   check_outcome(run({{{0, 0}}, {0}, {.divisor = 2}}), ln2 / 2, {-0.25, 0.25});
 
   check_refused([&] { return run({even, {0, -1}}); }, "labels[1] is -1");
@@ -112,7 +117,8 @@ void check_label_state() {
   check_close<float>(weights(), {0, 0.5, 0.5, 0.5, 0.5, 0, 0, 0, 1, third, third, third, 0, 1, 0});
 
   const std::vector<double> before = weights();
-  check_refused([&] { return Framework::run(method, {{{9, 0, 0}, {9, 0, 0}}, {3, 5}}); }, "ids[1] is 5");
+  check_refused([&] { return Framework::run(method, {{{9, 0, 0}, {9, 0, 0}}, {3, 5}}); },
+                "ids[1] is 5");
   check_refused([&] { return Framework::run(method, {{{9, 0}}, {3}}); }, "logits");
   CHECK(weights() == before);
 }
@@ -135,7 +141,8 @@ void check_as_without_adapter(const Method& original) {
   };
   for (Index epoch = 0; epoch < 4; ++epoch) {
     Random random{1, epoch};
-    std::generate_n(call.logits.data(), 4 * call.logits.columns(), [&] { return static_cast<float>(random.normal()); });
+    std::generate_n(call.logits.data(), 4 * call.logits.columns(),
+                    [&] { return static_cast<float>(random.normal()); });
     const auto logits = heads(std::as_const(call.logits).view());
     for (Method* method : {&direct, &adapted}) {
       method->observe(par, call.keys, call.logits, logits);
@@ -163,7 +170,8 @@ void check_edge_cases() {
     const std::vector<Index> labels{0, 0, 1, 1};
     for (const Index classes : {2, 3}) {
       check_as_without_adapter<Framework>(candor::robust_pll({labels, classes}));
-      check_as_without_adapter<Framework>(candor::direction_agnostic_em(labels, classes, {}, {.warm_up_epochs = 1}));
+      check_as_without_adapter<Framework>(
+          candor::direction_agnostic_em(labels, classes, {}, {.warm_up_epochs = 1}));
     }
   }
 }

@@ -12,10 +12,13 @@ struct Mlpack {
   template <class Policy>
   static Outcome run(Policy& policy, const Call& call) {
     const auto samples = static_cast<arma::uword>(call.logits.rows());
-    const arma::fmat prediction(call.logits.data(), static_cast<arma::uword>(call.logits.columns()), samples);
+    const arma::fmat prediction(call.logits.data(), static_cast<arma::uword>(call.logits.columns()),
+                                samples);
     arma::fmat responses(1, samples);
-    std::ranges::transform(call.keys, responses.begin(), [](Index key) { return static_cast<float>(key); });
-    const MlpackLoss<std::remove_const_t<Policy>, arma::fmat> layer{candor::par, policy, call.options};
+    std::ranges::transform(call.keys, responses.begin(),
+                           [](Index key) { return static_cast<float>(key); });
+    const MlpackLoss<std::remove_const_t<Policy>, arma::fmat> layer{candor::par, policy,
+                                                                    call.options};
     const float value = layer.Forward(prediction, responses);
     arma::fmat gradient;
     layer.Backward(prediction, responses, gradient);
@@ -34,12 +37,18 @@ TEST_CASE("mlpack: responses") {
   check_refused([&] { return value(arma::frowvec{0, 1, 2}); }, "labels has 3");
 
   using Method = decltype(candor::proden(candor::CandidateSets{3}));
-  check_refused([&] { return MlpackLoss<Method, arma::fmat>{}.Forward(logits, arma::frowvec{0, 1}); }, "construct it from");
+  check_refused(
+      [&] { return MlpackLoss<Method, arma::fmat>{}.Forward(logits, arma::frowvec{0, 1}); },
+      "construct it from");
   Method method = candor::proden(Matrix<int>{{1, 1, 1}, {1, 1, 1}});
-  check_refused([&] { return MlpackLoss<Method, arma::fmat>{candor::par, method}.Forward(logits, logits); }, "one, of sample ids");
+  check_refused(
+      [&] { return MlpackLoss<Method, arma::fmat>{candor::par, method}.Forward(logits, logits); },
+      "one, of sample ids");
 }
 
-TEST_CASE("mlpack: a network trains as with mlpack's own cross-entropy, and its ids survive the shuffle") {
+TEST_CASE(
+    "mlpack: a network trains as with mlpack's own cross-entropy, and its ids survive the "
+    "shuffle") {
   constexpr Index samples = 12;
   constexpr Index epochs = 5;
   arma::fmat inputs(4, samples);
@@ -51,7 +60,8 @@ TEST_CASE("mlpack: a network trains as with mlpack's own cross-entropy, and its 
   for (const float label : labels) sets.push_back({static_cast<Index>(label)});
   auto method = candor::proden(sets);
 
-  const auto trained = [&]<class Loss>(const Loss& loss, bool with_softmax, const arma::fmat& responses, auto&&... callbacks) {
+  const auto trained = [&]<class Loss>(const Loss& loss, bool with_softmax,
+                                       const arma::fmat& responses, auto&&... callbacks) {
     mlpack::FFN<Loss, mlpack::ConstInitialization, arma::fmat> network{loss};
     network.template Add<mlpack::Linear<arma::fmat>>(3U);
     if (with_softmax) network.template Add<mlpack::LogSoftMax<arma::fmat>>();
@@ -61,7 +71,8 @@ TEST_CASE("mlpack: a network trains as with mlpack's own cross-entropy, and its 
     return flat(candor::samples_of(network.Parameters()));
   };
   std::vector<Index> begun;
-  candor::EnsmallenEpochs callback{epochs, [&](candor::Progress progress) { begun.push_back(progress.epoch); }};
+  candor::EnsmallenEpochs callback{
+      epochs, [&](candor::Progress progress) { begun.push_back(progress.epoch); }};
   const auto ours = trained(MlpackLoss<decltype(method), arma::fmat>{candor::par, method}, false,
                             arma::regspace<arma::frowvec>(0, samples - 1), callback);
   CHECK(begun == std::vector<Index>{0, 1, 2, 3, 4});

@@ -68,7 +68,8 @@ struct OnRanks {
     for (Index epoch = 0; epoch < Lesson::epochs; ++epoch) {
       for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
         const SplitBatch batch{lesson, first, epoch, epoch == 2 && first == 0};
-        const SplitBatch part = batch.part([&](Index /*row*/, Index id) { return own.contains(id); });
+        const SplitBatch part =
+            batch.part([&](Index /*row*/, Index id) { return own.contains(id); });
         batch.observe(seq, whole);
         // The ranks make this pass at their own pace.
         if (!part.ids.empty()) part.observe(world, copy);
@@ -85,7 +86,8 @@ struct OnRanks {
       note_state(actual, copy.updater());
       note_state(expected = {}, whole.updater());
       if (actual.contains("graph")) {
-        for (const char* sharded : {"graph", "state"}) actual[sharded] = joined(world, actual[sharded]);
+        for (const char* sharded : {"graph", "state"})
+          actual[sharded] = joined(world, actual[sharded]);
       }
       check_same_state(actual, expected);
     }
@@ -108,13 +110,15 @@ TEST_CASE("MPI: every method learns what one process would") {
 Matrix<float> tied_features(Index rows) {
   Matrix<float> features(rows, 3);
   candor::Random random{2};
-  std::generate_n(features.data(), 3 * rows, [&] { return static_cast<float>(random.below(3)) - 1; });
+  std::generate_n(features.data(), 3 * rows,
+                  [&] { return static_cast<float>(random.below(3)) - 1; });
   return features;
 }
 
 TEST_CASE("MPI: the graph of sharded features is that of all") {
   const Index rows = GENERATE(0, 1, 4, 200);
-  const auto metric = GENERATE(candor::Metric::cosine, candor::Metric::euclidean, candor::Metric::inner_product);
+  const auto metric =
+      GENERATE(candor::Metric::cosine, candor::Metric::euclidean, candor::Metric::inner_product);
   const Matrix<float> features = tied_features(rows);
   const candor::ExactIndex index{{metric}};
   candor::NeighbourGraph expected;
@@ -132,10 +136,12 @@ TEST_CASE("MPI: the graph of sharded features is that of all") {
 TEST_CASE("MPI: quotas cut through ties as in one process") {
   const Lesson lesson{3};
   const Matrix<float> features = tied_features(Lesson::samples);
-  const auto expected = candor::knn_pseudo_labels(seq, candor::ExactIndex{}, features, lesson.sets, {.k = 1});
+  const auto expected =
+      candor::knn_pseudo_labels(seq, candor::ExactIndex{}, features, lesson.sets, {.k = 1});
   for (const World& world : splits(Lesson::samples)) {
     const auto [first, count] = world.own_rows(Lesson::samples);
-    const auto actual = candor::knn_pseudo_labels(world, candor::AutoIndex{}, features.view().slice(first, count), lesson.sets, {.k = 1});
+    const auto actual = candor::knn_pseudo_labels(
+        world, candor::AutoIndex{}, features.view().slice(first, count), lesson.sets, {.k = 1});
     CHECK(actual.labels == expected.labels);
     CHECK(actual.quotas == expected.quotas);
   }
@@ -143,8 +149,10 @@ TEST_CASE("MPI: quotas cut through ties as in one process") {
 
 TEST_CASE("MPI: the mixture") {
   std::vector<float> many;
-  for (Index i = 0; i < 500; ++i) many.push_back(static_cast<float>(candor::Random{3, i}.uniform() + (i % 4 == 0 ? 2 : 0)));
-  for (const auto& losses : std::vector<std::vector<float>>{many, {0.7F, 0.7F, 0.7F}, {0, 0, 0, 0, 5}, {9999, 0}, {1}, {}}) {
+  for (Index i = 0; i < 500; ++i)
+    many.push_back(static_cast<float>(candor::Random{3, i}.uniform() + (i % 4 == 0 ? 2 : 0)));
+  for (const auto& losses : std::vector<std::vector<float>>{
+           many, {0.7F, 0.7F, 0.7F}, {0, 0, 0, 0, 5}, {9999, 0}, {1}, {}}) {
     CAPTURE(losses.size());
     const auto expected = candor::fit_loss_mixture(seq, losses);
     for (const World& world : splits(std::ssize(losses))) {
@@ -163,15 +171,18 @@ TEST_CASE("MPI: a class that is unlikely on every rank, and ranks with ignored r
   const std::vector<Index> labels{0, 1, 2, 9};
   const auto gradient_of = [&](const auto& executor, Shard rows) {
     const auto z = logits.view().slice(rows.first, rows.count);
-    const candor::Supervision known{candor::Labels{VectorView{labels}.slice(rows.first, rows.count)},
-                                    candor::Prior{prior.view().slice(rows.first, rows.count)}};
+    const candor::Supervision known{
+        candor::Labels{VectorView{labels}.slice(rows.first, rows.count)},
+        candor::Prior{prior.view().slice(rows.first, rows.count)}};
     Matrix<float> clean{z};
     Matrix<float> noisy{z};
-    candor::evaluate(executor, candor::EmObjective{}, candor::Heads{z, z}, known, candor::Heads{clean, noisy}, {.ignore_label = 9});
+    candor::evaluate(executor, candor::EmObjective{}, candor::Heads{z, z}, known,
+                     candor::Heads{clean, noisy}, {.ignore_label = 9});
     return flat(clean);
   };
   for (const World& world : splits(4)) {
-    check_close<float>(joined(world, gradient_of(world, world.own_rows(4))), gradient_of(seq, {0, 4}));
+    check_close<float>(joined(world, gradient_of(world, world.own_rows(4))),
+                       gradient_of(seq, {0, 4}));
   }
 }
 
@@ -207,18 +218,30 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
     fails([&] { return bad.step(world, method); }, "step: ids[3] is -1");
     fails([&] { method.update(world, bad.ids, bad.clean); }, "update: ids[3] is -1");
     fails([&] { method.begin_epoch(world, {guilty ? 1 : 0, 1}); }, "begin_epoch: epoch is 1");
-    fails([&] { return candor::evaluate(world, method.loss(), bad.clean, std::vector(32, guilty ? 11 : 0), bad.noisy); }, "evaluate: labels[0] is 11");
+    fails(
+        [&] {
+          return candor::evaluate(world, method.loss(), bad.clean, std::vector(32, guilty ? 11 : 0),
+                                  bad.noisy);
+        },
+        "evaluate: labels[0] is 11");
     CHECK(flat(method.updater().label_weights()) == before);
 
     Matrix<float> features = batch.features;
     features(0, 0) = guilty ? static_cast<float>(nan) : 1;
     candor::NeighbourGraph graph;
-    fails([&] { return candor::ExactIndex{}.build_graph(world, features, 3, graph); }, "ExactIndex: features");
-    fails([&] { world.together([&] { return guilty ? throw std::runtime_error{"no file"} : 0; }); }, "no file");
+    fails([&] { return candor::ExactIndex{}.build_graph(world, features, 3, graph); },
+          "ExactIndex: features");
+    fails([&] { world.together([&] { return guilty ? throw std::runtime_error{"no file"} : 0; }); },
+          "no file");
 
     // The others hear of it in their next call that spans the ranks.
     auto em = candor::direction_agnostic_em(lesson.labels, 11);
-    fails([&] { bad.observe(world, em); em.begin_epoch(world, {0, 1}); }, "observe: ids[3] is -1");
+    fails(
+        [&] {
+          bad.observe(world, em);
+          em.begin_epoch(world, {0, 1});
+        },
+        "observe: ids[3] is -1");
 
     SplitBatch good = batch;
     CHECK(good.step(world, method).count == Lesson::batch * world.size());
@@ -232,7 +255,8 @@ TEST_CASE("MPI: no rank waits for one that has left or is out of step") {
   std::vector<double> numbers(world.rank() == 0 ? 1 : 2);
   check_refused<RankError>([&] { world.sum(numbers); }, "out of step");
   if (world.rank() == 1) return;
-  for (int call = 0; call < 2; ++call) check_refused<RankError>([&] { world.sum(numbers); }, "rank 1: it has left");
+  for (int call = 0; call < 2; ++call)
+    check_refused<RankError>([&] { world.sum(numbers); }, "rank 1: it has left");
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include <ATen/CPUGeneratorImpl.h>
-#include <candor/interop/torch.hpp>
 #include <torch/csrc/autograd/autograd.h>
+#include <candor/interop/torch.hpp>
 
 #include "support/catch.hpp"
 
@@ -34,18 +34,22 @@ struct TensorBatch {
     logits = at::randn({rows, classes}, random).to(device, type).requires_grad_();
     noisy = at::randn({rows, classes}, random).to(device, type).requires_grad_();
     labels = at::randint(classes, {rows}, random).to(device);
-    candidates = (at::rand({rows, classes}, random) < 0.4).to(device).logical_or(at::one_hot(labels, classes));
+    candidates = (at::rand({rows, classes}, random) < 0.4)
+                     .to(device)
+                     .logical_or(at::one_hot(labels, classes));
     targets = candidates / candidates.sum(1, true);
     upstream = at::randn({rows}, random).to(device);
   }
 
   /// Of the values, and of their gradients under an upstream one. Those of halves may be one
   /// rounding apart.
-  void check_same(const at::Tensor& actual, const at::Tensor& expected, std::vector<at::Tensor> inputs = {}) const {
+  void check_same(const at::Tensor& actual, const at::Tensor& expected,
+                  std::vector<at::Tensor> inputs = {}) const {
     if (inputs.empty()) inputs = {logits, noisy};
     const auto gradients = [&](const at::Tensor& value) {
       const at::Tensor total = (value * (value.dim() == 0 ? upstream[0] : upstream)).sum();
-      return torch::autograd::grad({total}, inputs, {}, /*retain_graph=*/true, false, /*allow_unused=*/true);
+      return torch::autograd::grad({total}, inputs, {}, /*retain_graph=*/true, false,
+                                   /*allow_unused=*/true);
     };
     const at::ScalarType type = logits.scalar_type();
     REQUIRE(actual.sizes() == expected.sizes());
@@ -58,7 +62,8 @@ struct TensorBatch {
       if (!ours[n].defined()) continue;
       CHECK(ours[n].scalar_type() == type);
       const double rounding = type == at::kHalf ? 0x1p-10 : 0x1p-7;
-      check_within(entries(ours[n]), entries(theirs[n]), c10::elementSize(type) == 2 ? rounding : relative, 0);
+      check_within(entries(ours[n]), entries(theirs[n]),
+                   c10::elementSize(type) == 2 ? rounding : relative, 0);
     }
   }
 };

@@ -22,7 +22,8 @@ struct Executor {
   /// PyTorch's own work is not queued behind the emulator's, so that has to be done by the end.
   template <class Work>
   auto run(c10::Device /*device*/, Work work) const {
-    const std::shared_ptr<void> wait{nullptr, [](void* /*nothing*/) { cudaStreamSynchronize(nullptr); }};
+    const std::shared_ptr<void> wait{nullptr,
+                                     [](void* /*nothing*/) { cudaStreamSynchronize(nullptr); }};
     return work(cuda);
   }
 };
@@ -37,7 +38,10 @@ TEST_CASE("LibTorch on a device: a loss and a method") {
   for (const auto type : {at::kFloat, at::kBFloat16}) {
     const TensorBatch batch{type, Executor::device_type};
     const at::Tensor log_p = batch.logits.to(at::kFloat).log_softmax(1);
-    batch.check_same(libtorch::evaluate<Types>(executor, candor::CrossEntropy{}, batch.logits.t().contiguous().t(), batch.labels, {candor::Reduction::none}).value,
+    batch.check_same(libtorch::evaluate<Types>(executor, candor::CrossEntropy{},
+                                               batch.logits.t().contiguous().t(), batch.labels,
+                                               {candor::Reduction::none})
+                         .value,
                      at::nll_loss(log_p, batch.labels, {}, at::Reduction::None));
 
     const at::Tensor sets = batch.candidates.cpu();
@@ -50,7 +54,9 @@ TEST_CASE("LibTorch on a device: a loss and a method") {
     const at::Tensor learned = log_p.detach().masked_fill(~batch.candidates, -inf).softmax(1);
     batch.check_same(first, -(batch.targets * log_p).sum(1).mean());
     batch.check_same(second, -(learned * log_p).sum(1).mean());
-    check_refused([&] { return libtorch::step<Types>(executor, method, ids, batch.logits.to(at::kMeta)); }, "must lie on a GPU");
+    check_refused(
+        [&] { return libtorch::step<Types>(executor, method, ids, batch.logits.to(at::kMeta)); },
+        "must lie on a GPU");
   }
 }
 

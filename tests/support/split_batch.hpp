@@ -16,7 +16,8 @@ struct SplitBatch {
 
   /// An awkward one has an id at both of its ends, and rows that have overflowed.
   SplitBatch(const Lesson& lesson, Index first, Index epoch, bool awkward) {
-    for (Index i = first; i < first + Lesson::batch; ++i) ids.push_back(static_cast<int>(i * 5 % Lesson::samples));
+    for (Index i = first; i < first + Lesson::batch; ++i)
+      ids.push_back(static_cast<int>(i * 5 % Lesson::samples));
     if (awkward) ids[20] = ids[30] = ids[2];
     const Index step = 3 * (epoch * Lesson::samples + first);
     clean = lesson.outputs(ids, lesson.classes, step);
@@ -43,7 +44,9 @@ struct SplitBatch {
     return part([&](Index row, Index /*id*/) { return rows.contains(row); });
   }
 
-  void observe(const auto& executor, auto& method) const { method.observe(executor, ids, features, clean); }
+  void observe(const auto& executor, auto& method) const {
+    method.observe(executor, ids, features, clean);
+  }
 
   /// Leaves the gradients in place of the logits.
   auto step(const auto& executor, auto& method) {

@@ -7,11 +7,11 @@
 #include <tuple>
 #include <utility>
 
+#include <pybind11/stl.h>
+#include <torch/csrc/utils/pybind.h>
 #include <candor/cpu/parallel.hpp>
 #include <candor/interop/torch.hpp>
 #include <candor/policies.hpp>
-#include <pybind11/stl.h>
-#include <torch/csrc/utils/pybind.h>
 
 // How Python's values become the library's.
 namespace binding {
@@ -68,7 +68,9 @@ class Arguments {
   static void read(Name /*name*/, const py::object& value, candor::Schedule& target) {
     if (!py::isinstance<py::tuple>(value)) {
       target = value.cast<double>();
-    } else if (const auto [kind, a, b, c] = value.cast<std::tuple<std::string, double, double, py::object>>(); kind == "linear") {
+    } else if (const auto [kind, a, b, c] =
+                   value.cast<std::tuple<std::string, double, double, py::object>>();
+               kind == "linear") {
       target = candor::Schedule::linear(a, b, c.cast<double>());
     } else {
       target = candor::Schedule::geometric(a, b, c.cast<Index>());
@@ -80,13 +82,15 @@ class Arguments {
   }
 
   template <class Enum>
-  static void choose(Name name, const py::object& value, Enum& target, std::initializer_list<std::pair<Name, Enum>> choices) {
+  static void choose(Name name, const py::object& value, Enum& target,
+                     std::initializer_list<std::pair<Name, Enum>> choices) {
     std::string words;
     for (const auto& [word, meaning] : choices) {
       if (value.cast<std::string>() == word) return static_cast<void>(target = meaning);
       words.append(words.empty() ? "" : ", ").append(word);
     }
-    throw py::value_error{std::string{name} + " is " + std::string{py::repr(value)} + ", but must be one of " + words};
+    throw py::value_error{std::string{name} + " is " + std::string{py::repr(value)} +
+                          ", but must be one of " + words};
   }
 
   static void read(Name name, const py::object& value, candor::Reduction& target) {
@@ -107,7 +111,8 @@ class Arguments {
   }
   static void read(Name name, const py::object& value, candor::Metric& target) {
     using enum candor::Metric;
-    choose(name, value, target, {{"cosine", cosine}, {"euclidean", euclidean}, {"inner_product", inner_product}});
+    choose(name, value, target,
+           {{"cosine", cosine}, {"euclidean", euclidean}, {"inner_product", inner_product}});
   }
   static void read(Name name, const py::object& value, candor::Quota& target) {
     using enum candor::Quota;
@@ -119,8 +124,9 @@ class Arguments {
 
 inline libtorch::Options call_options(const py::dict& values) {
   libtorch::Options options;
-  Arguments{values}("reduction", options.reduction)("divisor", options.divisor)("ignore_label", options.ignore_label)(
-      "class_weights", options.class_weights)("partners", options.mixup.partners)("mu", options.mixup.mu);
+  Arguments{values}("reduction", options.reduction)("divisor", options.divisor)(
+      "ignore_label", options.ignore_label)("class_weights", options.class_weights)(
+      "partners", options.mixup.partners)("mu", options.mixup.mu);
   return options;
 }
 
@@ -132,7 +138,8 @@ inline candor::EvidentialOptions evidential_options(const Arguments& arguments) 
 
 inline candor::EmObjectiveOptions em_options(const Arguments& arguments) {
   candor::EmObjectiveOptions options;
-  arguments("direction", options.direction)("reverse_prior_term", options.reverse_prior_term)("proxy", options.proxy);
+  arguments("direction", options.direction)("reverse_prior_term", options.reverse_prior_term)(
+      "proxy", options.proxy);
   return options;
 }
 
@@ -147,7 +154,8 @@ template <class L>
 auto logits_for(const std::vector<Tensor>& heads) {
   constexpr std::size_t wanted = requires { L::heads; } ? 2 : 1;
   if (heads.size() != wanted) {
-    throw py::type_error{wanted == 1 ? "logits must be one tensor" : "logits must be a pair: (clean, noisy)"};
+    throw py::type_error{wanted == 1 ? "logits must be one tensor"
+                                     : "logits must be a pair: (clean, noisy)"};
   }
   if constexpr (wanted == 2) {
     return libtorch::Heads{heads[0], heads[1]};

@@ -5,7 +5,9 @@ namespace {
 
 using namespace candor;  // NOLINT(google-build-using-namespace)
 
-VectorView<const Index> labels_of(const Tensor& labels) { return libtorch::vector_view<const Index>(labels); }
+VectorView<const Index> labels_of(const Tensor& labels) {
+  return libtorch::vector_view<const Index>(labels);
+}
 
 /// From labels and a number of classes, or from a matrix.
 CandidateSets sets_of(const Arguments& arguments) {
@@ -21,37 +23,58 @@ auto bind(py::module_& module, const char* name, Make make) {
   using Heads = const std::vector<Tensor>&;
   return py::class_<M>(module, name, py::module_local())
       .def(py::init([make](const py::dict& values) { return make(Arguments{values}); }))
-      .def("begin_epoch", [](M& method, Index epoch, Index epochs) { method.begin_epoch(executor(), {epoch, epochs}); })
-      .def("step", [](M& method, const Tensor& ids, Heads heads, const py::dict& values) {
-        return libtorch::step<Types>(executor(), method, ids, logits_for<L>(heads), call_options(values)).value;
-      })
-      .def("evaluate", [](const M& method, const Tensor& ids, Heads heads, const py::dict& values) {
-        thread_local typename M::Buffer buffer;
-        return libtorch::evaluate<Types>(executor(), method, ids, logits_for<L>(heads), buffer, call_options(values)).value;
-      })
-      .def("update", [](M& method, const Tensor& ids, const Tensor& logits) { libtorch::update<Types>(executor(), method, ids, logits); })
-      .def("observe", [](M& method, const Tensor& ids, const Tensor& logits, const std::optional<Tensor>& features) {
-        libtorch::observe<Types>(executor(), method, ids, features.value_or(Tensor{}), logits);
-      })
-      .def("probabilities", [](const M& method, const Tensor& logits) { return libtorch::probabilities<Types>(executor(), method.loss(), logits); })
-      .def("save", [](const M& method) {
-        std::ostringstream file;
-        save_checkpoint(executor(), method, file);
-        return py::bytes{file.view()};
-      })
-      .def("load", [](M& method, std::string bytes) {
-        std::istringstream file{std::move(bytes)};
-        load_checkpoint(executor(), method, file);
-      })
+      .def("begin_epoch", [](M& method, Index epoch,
+                             Index epochs) { method.begin_epoch(executor(), {epoch, epochs}); })
+      .def("step",
+           [](M& method, const Tensor& ids, Heads heads, const py::dict& values) {
+             return libtorch::step<Types>(executor(), method, ids, logits_for<L>(heads),
+                                          call_options(values))
+                 .value;
+           })
+      .def("evaluate",
+           [](const M& method, const Tensor& ids, Heads heads, const py::dict& values) {
+             thread_local typename M::Buffer buffer;
+             return libtorch::evaluate<Types>(executor(), method, ids, logits_for<L>(heads), buffer,
+                                              call_options(values))
+                 .value;
+           })
+      .def("update",
+           [](M& method, const Tensor& ids, const Tensor& logits) {
+             libtorch::update<Types>(executor(), method, ids, logits);
+           })
+      .def("observe",
+           [](M& method, const Tensor& ids, const Tensor& logits,
+              const std::optional<Tensor>& features) {
+             libtorch::observe<Types>(executor(), method, ids, features.value_or(Tensor{}), logits);
+           })
+      .def("probabilities",
+           [](const M& method, const Tensor& logits) {
+             return libtorch::probabilities<Types>(executor(), method.loss(), logits);
+           })
+      .def("save",
+           [](const M& method) {
+             std::ostringstream file;
+             save_checkpoint(executor(), method, file);
+             return py::bytes{file.view()};
+           })
+      .def("load",
+           [](M& method, std::string bytes) {
+             std::istringstream file{std::move(bytes)};
+             load_checkpoint(executor(), method, file);
+           })
       .def("track_changes", &M::track_changes)
-      .def("export_changes", [](const M& method) { return py::bytes{export_changes(executor(), method)}; })
-      .def("merge_changes", [](M& method, const std::vector<std::string>& all) { merge_changes(executor(), method, all); });
+      .def("export_changes",
+           [](const M& method) { return py::bytes{export_changes(executor(), method)}; })
+      .def("merge_changes", [](M& method, const std::vector<std::string>& all) {
+        merge_changes(executor(), method, all);
+      });
 }
 
 Pals<> make_pals(const Arguments& a) {
   KnnPseudoLabellerOptions options;
-  a("k", options.k)("temperature", options.temperature)("quota", options.quota)("delta", options.delta)(
-      "threshold", options.threshold)("own_similarity", options.own_similarity)("seed", options.seed);
+  a("k", options.k)("temperature", options.temperature)("quota", options.quota)(
+      "delta", options.delta)("threshold", options.threshold)(
+      "own_similarity", options.own_similarity)("seed", options.seed);
   const auto given = a.get<Tensor>("labels");
   if (!given.is_floating_point()) return pals(sets_of(a), options, index_of(a));
   return pals(ClassWeights{libtorch::matrix_view<const double>(given)}, options, index_of(a));
@@ -59,14 +82,17 @@ Pals<> make_pals(const Arguments& a) {
 
 DirectionAgnosticEm make_em(const Arguments& a) {
   PlsPriorOptions options;
-  a("warm_up_epochs", options.warm_up_epochs)("momentum", options.momentum)("temperature", options.temperature)(
-      "per_class", options.mixture.per_class)("seed", options.seed)("kept_classes", options.kept_classes);
-  return direction_agnostic_em(labels_of(a.get<Tensor>("labels")), a.get<Index>("classes"), em_options(a), options);
+  a("warm_up_epochs", options.warm_up_epochs)("momentum", options.momentum)(
+      "temperature", options.temperature)("per_class", options.mixture.per_class)(
+      "seed", options.seed)("kept_classes", options.kept_classes);
+  return direction_agnostic_em(labels_of(a.get<Tensor>("labels")), a.get<Index>("classes"),
+                               em_options(a), options);
 }
 
 auto make_transition_em(const Arguments& a) {
   TransitionEmOptions options;
-  a("warm_up_epochs", options.warm_up_epochs)("temperature", options.temperature)("kept_classes", options.kept_classes);
+  a("warm_up_epochs", options.warm_up_epochs)("temperature", options.temperature)(
+      "kept_classes", options.kept_classes);
   return transition_em(labels_of(a.get<Tensor>("labels")), a.get<Index>("classes"), options);
 }
 
@@ -75,25 +101,38 @@ auto make_transition_em(const Arguments& a) {
 void bind_methods(py::module_& module) {
   using libtorch::to_tensor;
   using A = const Arguments&;
-  bind(module, "Proden", [](A a) { return proden(sets_of(a)); })
-      .def("label_weights", [](const Supervisor<CrossEntropy, Proden<>>& m) { return to_tensor(m.updater().label_weights()); });
-  bind(module, "RobustPll", [](A a) { return robust_pll(sets_of(a), evidential_options(a)); })
-      .def("label_weights", [](const RobustPll<>& m) { return to_tensor(m.updater().label_weights()); });
+  bind(module, "Proden", [](A a) {
+    return proden(sets_of(a));
+  }).def("label_weights", [](const Supervisor<CrossEntropy, Proden<>>& m) {
+    return to_tensor(m.updater().label_weights());
+  });
+  bind(module, "RobustPll", [](A a) {
+    return robust_pll(sets_of(a), evidential_options(a));
+  }).def("label_weights", [](const RobustPll<>& m) {
+    return to_tensor(m.updater().label_weights());
+  });
   bind(module, "Pals", make_pals)
       .def("training_ids", [](const Pals<>& m) { return to_tensor(m.training_ids()); })
-      .def("pseudo_labels", [](const Pals<>& m) { return to_tensor(m.updater().pseudo_labels().labels); });
+      .def("pseudo_labels",
+           [](const Pals<>& m) { return to_tensor(m.updater().pseudo_labels().labels); });
   bind(module, "DirectionAgnosticEm", make_em)
-      .def("chance_wrong", [](const DirectionAgnosticEm& m) { return to_tensor(m.updater().mixture().chance_wrong); });
+      .def("chance_wrong", [](const DirectionAgnosticEm& m) {
+        return to_tensor(m.updater().mixture().chance_wrong);
+      });
   bind(module, "TransitionEm", make_transition_em)
-      .def("transition", [](const Supervisor<CrossEntropy, TransitionEm>& m) { return to_tensor(m.updater().transition()); });
+      .def("transition", [](const Supervisor<CrossEntropy, TransitionEm>& m) {
+        return to_tensor(m.updater().transition());
+      });
 
   module.def("neighbour_graph", [](const Tensor& features, Index k, const py::dict& values) {
     const AutoIndex index = index_of(Arguments{values});
     const Parallel threads = executor();
     const py::gil_scoped_release others_may_run;
     NeighbourGraph graph;
-    const SearchReport report = index.build_graph(threads, libtorch::matrix_view<const float>(features), k, graph);
-    return std::tuple{to_tensor(graph.neighbours), to_tensor(graph.similarities), report.kind == SearchKind::exact, report.recall};
+    const SearchReport report =
+        index.build_graph(threads, libtorch::matrix_view<const float>(features), k, graph);
+    return std::tuple{to_tensor(graph.neighbours), to_tensor(graph.similarities),
+                      report.kind == SearchKind::exact, report.recall};
   });
 }
 

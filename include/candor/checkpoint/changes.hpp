@@ -59,7 +59,8 @@ Matrix<T> rows_at(const Matrix<T>& values, const std::vector<Index>& ids) {
 template <class T, class Valid = AnyValue>
 void restore_rows(CheckpointReader& in, std::string_view name, MatrixView<T> target,
                   const std::vector<Index>& ids, Valid valid = {}) {
-  in.then([target, ids, rows = in.read_shaped<Matrix<T>>(name, {std::ssize(ids), target.columns()}, valid)] {
+  in.then([target, ids,
+           rows = in.read_shaped<Matrix<T>>(name, {std::ssize(ids), target.columns()}, valid)] {
     for (Index i = 0; i < rows.rows(); ++i) {
       for (Index j = 0; j < rows.columns(); ++j) target(VectorView{ids}[i], j) = rows(i, j);
     }

@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/checkpoint/values.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/ranks.hpp"
 
 namespace candor {
 namespace detail {
@@ -44,9 +44,9 @@ inline std::string printable(std::string text) {
 /// What a policy's `load(executor, reader)` takes its state from, by the names that it was written
 /// under. The checksums have passed by then.
 ///
-/// `load` changes nothing itself. It asks for changes with `restore`, `assign` and `then`, and they are
-/// made once all of the checkpoint has been accepted. Where a member takes `valid`, an entry for
-/// which that function returns false refuses the checkpoint.
+/// `load` changes nothing itself. It asks for changes with `restore`, `assign` and `then`, and they
+/// are made once all of the checkpoint has been accepted. Where a member takes `valid`, an entry
+/// for which that function returns false refuses the checkpoint.
 class CheckpointReader {
  public:
   /// Overwrites a number, a vector or a matrix, whose type and shape must be those written.
@@ -154,7 +154,7 @@ class CheckpointReader {
     expect_digest("given", given);
   }
 
-/// `read`, for a known shape.
+  /// `read`, for a known shape.
   template <class Value, class Valid = detail::AnyValue>
   [[nodiscard]] Value read_shaped(std::string_view name, detail::Shape shape, Valid valid = {}) {
     check_shape(name, find(name)->second.header, shape);
@@ -170,8 +170,6 @@ class CheckpointReader {
       for (Index i = 0; i < view.size(); ++i) view[i].*member = static_cast<T>(column(i, 0));
     });
   }
-
-  
 
   void check_all_read() const {
     if (!records_.empty()) refuse(records_.begin()->first, "has no place here");

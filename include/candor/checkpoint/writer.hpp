@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "candor/core/ranks.hpp"
 #include "candor/checkpoint/values.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/ranks.hpp"
 
 namespace candor {
 
@@ -68,7 +68,7 @@ class CheckpointWriter {
     write_digest("given", given);
   }
 
-void finish() { output_.finish(); }
+  void finish() { output_.finish(); }
 
  private:
   detail::RecordOutput output_;
@@ -81,9 +81,9 @@ void finish() { output_.finish(); }
 template <Executor E, class Policy>
 void save_checkpoint(const E& executor, const Policy& policy, std::ostream& stream) {
   detail::alone(executor, [&] {
-  CheckpointWriter writer{stream};
-  writer.save(executor, "", policy);
-  writer.finish();
+    CheckpointWriter writer{stream};
+    writer.save(executor, "", policy);
+    writer.finish();
   });
 }
 

@@ -64,7 +64,7 @@ class FeatureScale {
                                                            : wide * unit_ * unit_);
   }
 
- void to_similarities(MatrixView<float> scores) const {
+  void to_similarities(MatrixView<float> scores) const {
     for (Index i = 0; i < scores.rows(); ++i) {
       for (Index n = 0; n < scores.columns(); ++n) scores(i, n) = similarity(scores(i, n));
     }

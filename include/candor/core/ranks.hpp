@@ -84,9 +84,10 @@ std::vector<T> join_over_ranks([[maybe_unused]] const E& executor, std::vector<T
 /// A `FeatureIndex` that did not know of the other ranks would quietly search one shard alone.
 template <class I, class E>
 constexpr void check_index_spans() {
-  static_assert(!AcrossRanks<E> || requires { requires I::spans_ranks; },
-                "candor: across ranks the index must be an ExactIndex, an AutoIndex, or your own "
-                "with `static constexpr bool spans_ranks = true`");
+  static_assert(
+      !AcrossRanks<E> || requires { requires I::spans_ranks; },
+      "candor: across ranks the index must be an ExactIndex, an AutoIndex, or your own "
+      "with `static constexpr bool spans_ranks = true`");
 }
 
 }  // namespace detail

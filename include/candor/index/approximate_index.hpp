@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/ranks.hpp"
 
 namespace candor {
 
@@ -45,7 +45,7 @@ class ApproximateIndex {
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            NeighbourGraph& graph) const {
     detail::check_index_spans<ApproximateIndex, E>();
-const auto view = detail::input_matrix(features);
+    const auto view = detail::input_matrix(features);
     detail::check_search<E>("build_graph", "features", view, k);
     // Few rows meet again and again, and are soon done all the same.
     constexpr double least_budget = 1e8;

@@ -24,7 +24,7 @@ class AutoIndex {
  public:
   static constexpr bool spans_ranks = true;
 
-AutoIndex() = default;
+  AutoIndex() = default;
   explicit AutoIndex(AutoIndexOptions options) : options_{options} {
     detail::checked("AutoIndex", "recall", options.recall, detail::positive_fraction);
     detail::checked("AutoIndex", "max_exact_rows", options.max_exact_rows, detail::non_negative);
@@ -39,7 +39,7 @@ AutoIndex() = default;
                            detail::GraphIn<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
     if constexpr (detail::OnHost<E> && !detail::AcrossRanks<E>) {
-detail::check_search<E>("build_graph", "features", view, k); 
+      detail::check_search<E>("build_graph", "features", view, k);
       if (suits_descent(view.rows())) {
         const SearchReport report =
             E::Descent::build_graph(executor, view, k, goal_for(view.rows()), graph);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/ranks.hpp"
 
 namespace candor {
 
@@ -20,7 +20,7 @@ class ExactIndex {
  public:
   static constexpr bool spans_ranks = true;
 
-ExactIndex() = default;
+  ExactIndex() = default;
   explicit ExactIndex(ExactIndexOptions options) : options_{options} {}
 
   [[nodiscard]] const ExactIndexOptions& options() const { return options_; }
@@ -32,7 +32,9 @@ ExactIndex() = default;
                            detail::GraphIn<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
     detail::together(executor, [&] {
-detail::check_search<E>("build_graph", "features", view, k); E::ExactSearch::build_graph(executor, view, options_.metric, k, graph); });
+      detail::check_search<E>("build_graph", "features", view, k);
+      E::ExactSearch::build_graph(executor, view, options_.metric, k, graph);
+    });
     return {};
   }
 

@@ -37,12 +37,14 @@ class DlibLoss {
 
  public:
   // NOLINTBEGIN(readability-identifier-naming): dlib's names.
-  using training_label_type = std::conditional_t<detail::IsMethod<Policy>, DlibSample, unsigned long>;
+  using training_label_type =
+      std::conditional_t<detail::IsMethod<Policy>, DlibSample, unsigned long>;
   using output_label_type = unsigned long;
   // NOLINTEND(readability-identifier-naming)
 
   DlibLoss() = default;
-  DlibLoss(const E& executor, typename Layer::Argument policy, const EvaluateOptions<float>& options = {})
+  DlibLoss(const E& executor, typename Layer::Argument policy,
+           const EvaluateOptions<float>& options = {})
       : layer_{executor, policy}, options_{options} {}
 
   template <class Subnet, class Labels>
@@ -54,7 +56,8 @@ class DlibLoss {
   }
 
   template <class Truth, class Subnet>
-  double compute_loss_value_and_gradient(const dlib::tensor& /*inputs*/, Truth truth, Subnet& subnet) const {
+  double compute_loss_value_and_gradient(const dlib::tensor& /*inputs*/, Truth truth,
+                                         Subnet& subnet) const {
     const MatrixView<const float> outputs = outputs_of(subnet);
     const detail::Scratch<Index> keys{outputs.rows()};
     bool learns = true;
@@ -67,7 +70,8 @@ class DlibLoss {
         keys.vector()[i] = static_cast<Index>(*truth);
       }
     }
-    const MatrixView gradient{subnet.get_gradient_input().host(), outputs.rows(), outputs.columns()};
+    const MatrixView gradient{subnet.get_gradient_input().host(), outputs.rows(),
+                              outputs.columns()};
     return layer_.evaluate(where, outputs, keys.vector(), gradient, options_, learns);
   }
 
@@ -75,7 +79,8 @@ class DlibLoss {
   friend void serialize(const DlibLoss& loss, std::ostream& out) {
     std::ostringstream state;
     if constexpr (has_state) {
-      if (const Policy* method = loss.layer_.policy()) save_checkpoint(loss.layer_.executor(), *method, state);
+      if (const Policy* method = loss.layer_.policy())
+        save_checkpoint(loss.layer_.executor(), *method, state);
     }
     dlib::serialize(std::string{tag}, out);
     dlib::serialize(state.str(), out);
@@ -85,7 +90,8 @@ class DlibLoss {
   friend void deserialize([[maybe_unused]] DlibLoss& loss, std::istream& in) {
     std::string text;
     dlib::deserialize(text, in);
-    if (text != tag) throw dlib::serialization_error{"the network's loss layer is no candor::DlibLoss"};
+    if (text != tag)
+      throw dlib::serialization_error{"the network's loss layer is no candor::DlibLoss"};
     dlib::deserialize(text, in);
     if constexpr (has_state) {
       std::istringstream state{text};
@@ -95,7 +101,9 @@ class DlibLoss {
     }
   }
 
-  friend std::ostream& operator<<(std::ostream& out, const DlibLoss& /*loss*/) { return out << tag; }
+  friend std::ostream& operator<<(std::ostream& out, const DlibLoss& /*loss*/) {
+    return out << tag;
+  }
   friend void to_xml(const DlibLoss& /*loss*/, std::ostream& out) { out << '<' << tag << "/>"; }
 
  private:

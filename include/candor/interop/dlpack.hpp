@@ -54,7 +54,9 @@ inline std::string dlpack_type_name(DLDataType type) {
 template <class Space>
 void check_dlpack_device(std::string_view where, DLDeviceType device) {
   constexpr bool on_host = std::is_same_v<Space, Host>;
-  if (device == kDLCUDAManaged || (on_host ? device == kDLCPU || device == kDLCUDAHost : device == kDLCUDA)) return;
+  if (device == kDLCUDAManaged ||
+      (on_host ? device == kDLCPU || device == kDLCUDAHost : device == kDLCUDA))
+    return;
   fail(where, "the tensor lies on a device of DLPack's type ", static_cast<int>(device),
        ", but must lie on ", on_host ? "the CPU (1)" : "a CUDA device (2)");
 }
@@ -68,9 +70,11 @@ MatrixView<T, Space> dlpack_view(std::string_view where, const DLTensor& tensor,
   const DLDataType type = tensor.dtype;
   const bool mask = type.code == dlpack_bool && wanted.code == kDLUInt && std::is_const_v<T>;
   if ((type.code != wanted.code && !mask) || type.bits != wanted.bits || type.lanes != 1) {
-    fail(where, "the tensor holds ", dlpack_type_name(type), ", but must hold ", dlpack_type_name(wanted));
+    fail(where, "the tensor holds ", dlpack_type_name(type), ", but must hold ",
+         dlpack_type_name(wanted));
   }
-  if (tensor.ndim != axes) fail(where, "the tensor has ", tensor.ndim, " axes, but must have ", axes);
+  if (tensor.ndim != axes)
+    fail(where, "the tensor has ", tensor.ndim, " axes, but must have ", axes);
   if (tensor.shape == nullptr) fail(where, "the tensor's shape is a null pointer");
   const Index rows = checked(where, "a length", tensor.shape[0], non_negative);
   const Index columns = axes == 2 ? checked(where, "a length", tensor.shape[1], non_negative) : 1;
@@ -81,7 +85,8 @@ MatrixView<T, Space> dlpack_view(std::string_view where, const DLTensor& tensor,
     fail(where, "the tensor's data is not aligned to ", alignof(T), " bytes");
   }
   if (tensor.strides == nullptr) return {static_cast<T*>(first), rows, columns};
-  return {static_cast<T*>(first), rows, columns, tensor.strides[0], axes == 2 ? tensor.strides[1] : 1};
+  return {static_cast<T*>(first), rows, columns, tensor.strides[0],
+          axes == 2 ? tensor.strides[1] : 1};
 }
 
 template <class T>
@@ -98,7 +103,8 @@ const DLTensor& dlpack_tensor(std::string_view /*where*/, const DLManagedTensor&
 template <class T>
 const DLTensor& dlpack_tensor(std::string_view where, const DLManagedTensorVersioned& managed) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) {
-    fail(where, "the tensor is of DLPack ", managed.version.major, ", but this program is built for ", DLPACK_MAJOR_VERSION);
+    fail(where, "the tensor is of DLPack ", managed.version.major,
+         ", but this program is built for ", DLPACK_MAJOR_VERSION);
   }
   if (!std::is_const_v<T> && (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
     fail(where, "the tensor is read-only, so its view must be of const elements");

@@ -17,7 +17,8 @@ namespace candor {
 /// A view of an Armadillo matrix with a row for each of its columns, which are mlpack's samples.
 template <class Mat>
 auto samples_of(Mat& matrix) {
-  return MatrixView{matrix.memptr(), static_cast<Index>(matrix.n_cols), static_cast<Index>(matrix.n_rows)};
+  return MatrixView{matrix.memptr(), static_cast<Index>(matrix.n_cols),
+                    static_cast<Index>(matrix.n_rows)};
 }
 
 /// A `Loss` or a `Supervisor` as the output layer of an `mlpack::FFN`, which must end in logits: K
@@ -40,7 +41,8 @@ class MlpackLoss {
       : layer_{executor, policy}, options_{options} {
     if constexpr (detail::IsMethod<Policy>) {
       if (policy.updater().samples() > Index{1} << std::numeric_limits<T>::digits) {
-        detail::fail(where, "the ids of ", policy.updater().samples(), " samples do not fit in float: use arma::mat");
+        detail::fail(where, "the ids of ", policy.updater().samples(),
+                     " samples do not fit in float: use arma::mat");
       }
     }
   }
@@ -65,9 +67,11 @@ class MlpackLoss {
  private:
   static constexpr std::string_view where = "MlpackLoss";
 
-  double evaluate(const Mat& prediction, const Mat& responses, MatrixView<T> gradient) const {  // NOLINT(*-nodiscard)
+  double evaluate(const Mat& prediction, const Mat& responses,
+                  MatrixView<T> gradient) const {  // NOLINT(*-nodiscard)
     const auto run = [&](const auto& keys) {
-      return layer_.evaluate(where, samples_of(prediction), keys, gradient, options_, detail::given(gradient));
+      return layer_.evaluate(where, samples_of(prediction), keys, gradient, options_,
+                             detail::given(gradient));
     };
     const MatrixView<const T> known = samples_of(responses);
     if (known.columns() == 1) return run(known.column(0));
@@ -92,11 +96,13 @@ template <class Begin>
 class EnsmallenEpochs {
  public:
   EnsmallenEpochs(Index epochs, Begin begin)
-      : epochs_{detail::checked("EnsmallenEpochs", "epochs", epochs, detail::positive)}, begin_{std::move(begin)} {}
+      : epochs_{detail::checked("EnsmallenEpochs", "epochs", epochs, detail::positive)},
+        begin_{std::move(begin)} {}
 
   template <class Optimizer, class Function, class Mat>
   bool BeginEpoch(  // NOLINT(readability-identifier-naming): ensmallen calls it.
-      Optimizer& /*optimizer*/, Function& /*function*/, const Mat& /*parameters*/, std::size_t from_one, double /*objective*/) {
+      Optimizer& /*optimizer*/, Function& /*function*/, const Mat& /*parameters*/,
+      std::size_t from_one, double /*objective*/) {
     const auto epoch = static_cast<Index>(from_one) - 1;
     if (epoch < epochs_) begin_(Progress{epoch, epochs_});
     return epoch >= epochs_;

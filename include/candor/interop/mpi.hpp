@@ -95,7 +95,8 @@ class Mpi : public E {
     together([&] {
       const std::string own = export_changes(local(), method);
       std::vector<std::string> all;
-      for (const auto& bytes : ranks_->gather(std::span{own})) all.emplace_back(bytes.begin(), bytes.end());
+      for (const auto& bytes : ranks_->gather(std::span{own}))
+        all.emplace_back(bytes.begin(), bytes.end());
       merge_changes(local(), method, all);
     });
   }

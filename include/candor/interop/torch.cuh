@@ -28,7 +28,8 @@ class CurrentStream {
     const c10::cuda::CUDAStream stream = c10::cuda::getCurrentCUDAStream();
     // The backward pass has threads of its own.
     const std::scoped_lock lock{shared_->mutex};
-    const auto found = shared_->executors.try_emplace({stream.device_index(), stream.id()}, stream.stream());
+    const auto found =
+        shared_->executors.try_emplace({stream.device_index(), stream.id()}, stream.stream());
     return work(std::as_const(found.first->second));
   }
 

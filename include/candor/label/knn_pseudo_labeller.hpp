@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/checkpoint.hpp"
 #include "candor/core/optional_members.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/index/auto_index.hpp"
@@ -109,13 +109,15 @@ class KnnPseudoLabeller {
     const Shard own = checked_shard(executor);
     for (Index i = 0; i < ids.size(); ++i) {
       if (own.contains(ids[i])) continue;
-      detail::fail("observe", "ids[", i, "] is ", ids[i], ", but this rank's own rows are [", own.first, ", ", own.first + own.count, ")");
+      detail::fail("observe", "ids[", i, "] is ", ids[i], ", but this rank's own rows are [",
+                   own.first, ", ", own.first + own.count, ")");
     }
     features_.resize(own.count, dimensions);
     first_row_ = own.first;
     const detail::TopClasses top{executor, log_probabilities};
     for (Index i = 0; i < ids.size(); ++i) {
-      if (top[i] < 0 || !keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i]))) continue;
+      if (top[i] < 0 || !keep(ids[i], features.row(i), top[i], log_probabilities(i, top[i])))
+        continue;
       // Across ranks, features stay where they are.
       if constexpr (!detail::AcrossRanks<E>) changed_.add(ids[i]);
     }
@@ -128,13 +130,14 @@ class KnnPseudoLabeller {
                   "candor: KnnPseudoLabeller's parameter must be a FeatureIndex");
     detail::check_index_spans<Search, E>();
     const auto of_all_ranks = [&, own = checked_shard(executor)](const auto& values) {
-      return detail::join_over_ranks(executor, std::vector(values.begin() + own.first, values.begin() + own.first + own.count));
+      return detail::join_over_ranks(executor, std::vector(values.begin() + own.first,
+                                                           values.begin() + own.first + own.count));
     };
     const auto predicted = of_all_ranks(predicted_);
     const auto missing = std::find(predicted.begin(), predicted.end(), unobserved);
     if (missing != predicted.end()) fail_unobserved(missing - predicted.begin());
-    const CandidateSets sets =
-        augment_candidates(executor, sets_, predicted, of_all_ranks(confidence_), {threshold_at(progress)});
+    const CandidateSets sets = augment_candidates(
+        executor, sets_, predicted, of_all_ranks(confidence_), {threshold_at(progress)});
     const std::optional<SearchReport> search =
         build_graph(executor, std::as_const(features_).view(), graph_);
     PseudoLabels labels = votes_ ? detail::vote_and_select(executor, graph_, *votes_, sets, steps())
@@ -199,7 +202,8 @@ class KnnPseudoLabeller {
     if (features.rows() != 0 && (features.rows() != own.count || features.columns() == 0)) {
       in.refuse("features", "must have a row for each sample");
     }
-    in.restore("predicted", predicted_, detail::among(unobserved, features.rows() > 0 ? classes() : 0));
+    in.restore("predicted", predicted_,
+               detail::among(unobserved, features.rows() > 0 ? classes() : 0));
     in.then([this] { changed_.clear(); });
     in.restore("confidence", confidence_, detail::within(detail::unit_interval));
     in.assign(features_, std::move(features));
@@ -210,7 +214,8 @@ class KnnPseudoLabeller {
                             in.read_shaped<std::vector<Index>>("training_ids", {samples(), 1},
                                                                detail::among(0, samples())),
                             in.read<Index>("augmented", detail::among(0, samples() + 1)),
-                            detail::read_search(in)}); }
+                            detail::read_search(in)});
+  }
 
   void track_changes() { changed_.start(); }
 
@@ -234,19 +239,21 @@ class KnnPseudoLabeller {
       in.expect_policy(where, *this);
       const std::vector<Index> ids = detail::read_ids(in, "ids", samples());
       if (ids.empty()) continue;
-      const auto dimensions = in.read<Index>("dimensions", detail::among(1, detail::max_dimensions + 1));
+      const auto dimensions =
+          in.read<Index>("dimensions", detail::among(1, detail::max_dimensions + 1));
       if (features.rows() == 0) features = Matrix<float>(samples(), dimensions);
       if (features.rows() != samples()) in.refuse("features", "cannot join those of one shard");
       detail::restore_rows(in, "features", features.view(), ids, detail::within(detail::finite));
-      detail::restore_rows(in, "predicted", detail::as_record(predicted_), ids, detail::among(0, classes()));
-      detail::restore_rows(in, "confidence", detail::as_record(confidence_), ids, detail::within(detail::unit_interval));
+      detail::restore_rows(in, "predicted", detail::as_record(predicted_), ids,
+                           detail::among(0, classes()));
+      detail::restore_rows(in, "confidence", detail::as_record(confidence_), ids,
+                           detail::within(detail::unit_interval));
     }
     copies.back().then([this, fresh] {
       if (features_.rows() == 0) features_ = std::move(*fresh);
       changed_.clear();
     });
   }
-
 
  private:
   static constexpr std::string_view where = "KnnPseudoLabeller";
@@ -332,22 +339,24 @@ class KnnPseudoLabeller {
       overflowed += std::isfinite(static_cast<float>(x)) ? 0 : 1;
     });
     if (overflowed > 0) return false;
- float* kept = &features_(sample - first_row_, 0);
+    float* kept = &features_(sample - first_row_, 0);
     detail::each_entry(features, [&](Index j, T x) { kept[j] = static_cast<float>(x); });
     VectorView{predicted_}[sample] = static_cast<std::int32_t>(top);
-    VectorView{confidence_}[sample] = detail::confidence_of(log_p); return true; }
+    VectorView{confidence_}[sample] = detail::confidence_of(log_p);
+    return true;
+  }
 
   CandidateSets sets_;
   std::optional<ClassWeights> votes_;
   KnnPseudoLabellerOptions options_;
   Search index_;
   Matrix<float> features_;
- Index first_row_ = 0;
+  Index first_row_ = 0;
   std::vector<std::int32_t> predicted_;
   std::vector<float> confidence_;
   NeighbourGraph graph_;
   std::optional<Epoch> epoch_;
- detail::ChangeLog changed_;
+  detail::ChangeLog changed_;
 };
 
 }  // namespace candor

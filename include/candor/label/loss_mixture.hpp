@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/label/detail/two_gaussians.hpp"
 #include "candor/math/transform.hpp"
@@ -80,14 +80,15 @@ auto group_of(const E& executor, const std::vector<double>& values) {
 }
 
 template <class T, class E = Host>
-std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorView<const T> labels, Index classes, const E& executor = {}) {
+std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorView<const T> labels,
+                                Index classes, const E& executor = {}) {
   std::vector<double> least_chance(static_cast<std::size_t>(classes), infinity);
   for (Index i = 0; i < labels.size(); ++i) {
     double& least = VectorView{least_chance}[static_cast<Index>(labels[i])];
     least = std::min(least, VectorView{chance_wrong}[i]);
   }
   min_over_ranks(executor, least_chance);
- std::vector<Index> lost;
+  std::vector<Index> lost;
   for (Index j = 0; j < classes; ++j) {
     const double least = VectorView{least_chance}[j];
     if (least > 0.5 && least <= 1) lost.push_back(j);
@@ -112,9 +113,10 @@ LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index grou
   for (Index i = 0; i < losses.size(); ++i) {
     least = std::min(least, loss(i));
     most = std::max(most, loss(i));
-    VectorView{members}[group_number(i)].push_back(i); }
- min_over_ranks(executor, VectorView{&least, 1});
- max_over_ranks(executor, VectorView{&most, 1});
+    VectorView{members}[group_number(i)].push_back(i);
+  }
+  min_over_ranks(executor, VectorView{&least, 1});
+  max_over_ranks(executor, VectorView{&most, 1});
   LossMixture mixture;
   mixture.chance_wrong.resize(static_cast<std::size_t>(losses.size()));
   std::vector<double> values;
@@ -141,11 +143,11 @@ template <Executor E, VectorLike Losses>
 LossMixture fit_loss_mixture(const E& executor, const Losses& losses,
                              LossMixtureOptions options = {}) {
   return detail::together(executor, [&] {
-  if (options.per_class) {
-    detail::fail("fit_loss_mixture", "per_class needs the labels and the number of classes");
-  }
-  return detail::fit_groups(
-      executor, detail::input_vector(losses), 1, [](Index /*row*/) { return 0; }, options);
+    if (options.per_class) {
+      detail::fail("fit_loss_mixture", "per_class needs the labels and the number of classes");
+    }
+    return detail::fit_groups(
+        executor, detail::input_vector(losses), 1, [](Index /*row*/) { return 0; }, options);
   });
 }
 
@@ -157,14 +159,15 @@ LossMixture fit_loss_mixture(const E& executor, const Losses& losses, const S& l
   const auto values = detail::input_vector(losses);
   const auto given = detail::input_vector(labels);
   return detail::together(executor, [&] {
-detail::check_size(where, "labels", given, values.size());
-  detail::check_indices(where, "labels", given, detail::checked_classes(where, classes));
-  const auto label = [&](Index row) { return static_cast<Index>(given[row]); };
-  LossMixture mixture = detail::fit_groups(
-      executor, values, options.per_class ? classes : 1,
-      [&](Index row) { return options.per_class ? label(row) : 0; }, options);
-  mixture.lost_classes = detail::lost_classes(mixture.chance_wrong, given, classes, executor);
- return mixture; });
+    detail::check_size(where, "labels", given, values.size());
+    detail::check_indices(where, "labels", given, detail::checked_classes(where, classes));
+    const auto label = [&](Index row) { return static_cast<Index>(given[row]); };
+    LossMixture mixture = detail::fit_groups(
+        executor, values, options.per_class ? classes : 1,
+        [&](Index row) { return options.per_class ? label(row) : 0; }, options);
+    mixture.lost_classes = detail::lost_classes(mixture.chance_wrong, given, classes, executor);
+    return mixture;
+  });
 }
 
 }  // namespace candor

@@ -130,7 +130,7 @@ class PlsPrior {
       if (top[i] < 0) continue;
       VectorView{seen_}[ids[i]].observe(log_probabilities(i, given_.labels()[ids[i]]),
                                         log_probabilities(i, top[i]));
- changes_.observed.add(ids[i]);
+      changes_.observed.add(ids[i]);
     }
   }
 
@@ -180,7 +180,10 @@ class PlsPrior {
               log_probabilities,
               detail::PlsMemoryKernel{log_probabilities, options_.momentum, revised});
         },
-        [&](Index sample) { ++VectorView{seen_}[sample].updates; changes_.updated.add(sample); });
+        [&](Index sample) {
+          ++VectorView{seen_}[sample].updates;
+          changes_.updated.add(sample);
+        });
   }
 
   template <Executor E>
@@ -209,8 +212,8 @@ class PlsPrior {
     in.restore("totals", totals_, detail::within(detail::non_negative));
     in.restore("next_totals", next_totals_, detail::within(detail::non_negative));
     in.assign(mixture_, detail::read_mixture(in, given_.labels(), classes()));
- in.then([this] { changes_.restart(next_totals_); });
- }
+    in.then([this] { changes_.restart(next_totals_); });
+  }
 
   void track_changes() { changes_.start(next_totals_); }
 
@@ -246,7 +249,7 @@ class PlsPrior {
     if (*std::max_element(next_totals_.begin(), next_totals_.end()) > 0) {
       totals_.swap(next_totals_);
       std::fill(next_totals_.begin(), next_totals_.end(), 0.0);
- changes_.count_from(next_totals_);
+      changes_.count_from(next_totals_);
     }
   }
 
@@ -273,7 +276,9 @@ class PlsPrior {
     // A masked label has an infinite loss, which would flatten the scale of the others.
     for (float& loss : losses) loss = std::min(loss, worst);
     const auto [first, count] = detail::own_rows(executor, samples());
-    LossMixture mixture = fit_loss_mixture(executor, VectorView{losses}.slice(first, count), given_.labels().slice(first, count), classes(), options_.mixture);
+    LossMixture mixture =
+        fit_loss_mixture(executor, VectorView{losses}.slice(first, count),
+                         given_.labels().slice(first, count), classes(), options_.mixture);
     mixture.chance_wrong = detail::join_over_ranks(executor, std::move(mixture.chance_wrong));
     return mixture;
   }
@@ -304,7 +309,7 @@ class PlsPrior {
   std::vector<double> next_totals_;
   LossMixture mixture_;
   Index epoch_ = 0;
- detail::PlsChanges changes_;
+  detail::PlsChanges changes_;
 };
 
 }  // namespace candor

@@ -69,9 +69,9 @@ template <class E, class Ballots>
 PseudoLabels vote_and_select(const E& executor, const NeighbourGraph& graph, const Ballots& ballots,
                              const CandidateSets& candidates, const PseudoLabelSteps& steps) {
   const auto& [voting, selection] = steps;
-  ClassWeights posterior =
-      label_vote(executor, graph, join_over_ranks(executor, candidate_vote(executor, graph, ballots, voting)),
-                 candidates.classes(), voting);
+  ClassWeights posterior = label_vote(
+      executor, graph, join_over_ranks(executor, candidate_vote(executor, graph, ballots, voting)),
+      candidates.classes(), voting);
   return {select_rows(executor, posterior, candidates, selection), std::move(posterior)};
 }
 
@@ -84,12 +84,15 @@ PseudoLabels pseudo_labels(const E& executor, I& index, const Features& features
   constexpr std::string_view where = "knn_pseudo_labels";
   const auto rows = input_matrix(features);
   check_index_spans<std::remove_const_t<I>, E>();
- return together(executor, [&] {
- const PseudoLabelSteps steps{where, options, index, std::same_as<Ballots, ClassWeights>};
-  check_shape(where, "features", rows, {own_rows(executor, candidates.samples()).count, rows.columns()});
-  NeighbourGraph graph;
-  index.build_graph(executor, rows, options.k, graph);
-  return vote_and_select(executor, graph, ballots, candidates, steps); }); }
+  return together(executor, [&] {
+    const PseudoLabelSteps steps{where, options, index, std::same_as<Ballots, ClassWeights>};
+    check_shape(where, "features", rows,
+                {own_rows(executor, candidates.samples()).count, rows.columns()});
+    NeighbourGraph graph;
+    index.build_graph(executor, rows, options.k, graph);
+    return vote_and_select(executor, graph, ballots, candidates, steps);
+  });
+}
 
 }  // namespace detail
 

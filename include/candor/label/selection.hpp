@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
+#include "candor/core/ranks.hpp"
 
 namespace candor {
 
@@ -45,7 +45,7 @@ namespace detail {
 /// Returns the sample that the posterior's first row belongs to.
 template <class E>
 Index check_same_table(const E& executor, std::string_view where, const ClassWeights& posterior,
-                             const CandidateSets& sets) {
+                       const CandidateSets& sets) {
   const auto [first, count] = own_rows(executor, sets.samples());
   if (posterior.samples() != count || posterior.classes() != sets.classes()) {
     fail(where, "the posterior is ", posterior.samples(), " x ", posterior.classes(),
@@ -91,12 +91,12 @@ std::vector<Index> class_quotas(const E& executor, const ClassWeights& posterior
                                 const CandidateSets& candidates, SelectionOptions options = {}) {
   std::vector<Index> counts(static_cast<std::size_t>(candidates.classes()));
   detail::together(executor, [&] {
-  detail::checked("class_quotas", "delta", options.delta, detail::unit_interval);
-  const Index first = detail::check_same_table(executor, "class_quotas", posterior, candidates);
-  for (Index i = 0; i < posterior.samples(); ++i) {
-    const Index top = posterior.top(i);
-    if (candidates.contains(first + i, top)) ++VectorView{counts}[top];
-  }
+    detail::checked("class_quotas", "delta", options.delta, detail::unit_interval);
+    const Index first = detail::check_same_table(executor, "class_quotas", posterior, candidates);
+    for (Index i = 0; i < posterior.samples(); ++i) {
+      const Index top = posterior.top(i);
+      if (candidates.contains(first + i, top)) ++VectorView{counts}[top];
+    }
   });
   detail::sum_over_ranks(executor, counts);
   return detail::quotas_of(std::move(counts), options);
@@ -115,7 +115,8 @@ Selection select_rows(const E& executor, const ClassWeights& posterior,
   std::vector<std::vector<Claim>> claims(selection.quotas.size());
   const Index first = detail::own_rows(executor, candidates.samples()).first;
   for (Index i = 0; i < posterior.samples(); ++i) {
-    for (const Index j : candidates[first + i]) VectorView{claims}[j].push_back({posterior(i, j), i});
+    for (const Index j : candidates[first + i])
+      VectorView{claims}[j].push_back({posterior(i, j), i});
   }
   std::vector<Index> quotas = selection.quotas;
   if constexpr (detail::AcrossRanks<E>) quotas = executor.own_quotas(claims, quotas);
@@ -138,8 +139,8 @@ Selection select_rows(const E& executor, const ClassWeights& posterior,
     }
   }
   selection.labels = detail::join_over_ranks(executor, std::move(selection.labels));
- detail::sum_over_ranks(executor, VectorView{&selection.selected, 1});
- return selection;
+  detail::sum_over_ranks(executor, VectorView{&selection.selected, 1});
+  return selection;
 }
 
 struct SamplingOptions {

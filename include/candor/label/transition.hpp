@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/matrix.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
 
@@ -32,7 +32,8 @@ class TransitionCounts {
 
   template <class E>
   void sum_over_ranks(const E& executor) {
-    detail::sum_over_ranks(executor, VectorView{by_label_.data(), by_label_.rows() * by_label_.columns()});
+    detail::sum_over_ranks(executor,
+                           VectorView{by_label_.data(), by_label_.rows() * by_label_.columns()});
   }
 
   /// A class without mass gets a row of the identity.

@@ -80,14 +80,16 @@ class TransitionEm {
     const bool estimating = progress.epoch >= options_.warm_up_epochs && updated_;
     detail::TransitionCounts counts{classes()};
     SupervisionBuffer<> buffer;
-    detail::in_batches(estimating ? detail::own_rows(executor, samples()) : Shard{}, [&](VectorView<const Index> ids) {
-      const auto labels = given_.read(executor, ids, buffer).labels;
-      const MatrixView<float> rows = buffer.targets(ids.size(), classes());
-      read_estimates(executor, ids, labels, rows);
-      counts.add(MatrixView<const float>{rows}, labels);
-    });
+    detail::in_batches(estimating ? detail::own_rows(executor, samples()) : Shard{},
+                       [&](VectorView<const Index> ids) {
+                         const auto labels = given_.read(executor, ids, buffer).labels;
+                         const MatrixView<float> rows = buffer.targets(ids.size(), classes());
+                         read_estimates(executor, ids, labels, rows);
+                         counts.add(MatrixView<const float>{rows}, labels);
+                       });
     counts.sum_over_ranks(executor);
- estimate(counts, estimating); }
+    estimate(counts, estimating);
+  }
 
   /// The E-step.
   template <Executor E>
@@ -114,7 +116,10 @@ class TransitionEm {
               log_probabilities,
               detail::SharpenKernel{log_probabilities, options_.temperature, revised});
         },
-        [&](Index sample) { updated_ = true; changed_.add(sample); });
+        [&](Index sample) {
+          updated_ = true;
+          changed_.add(sample);
+        });
   }
 
   template <Executor E>
@@ -136,8 +141,8 @@ class TransitionEm {
     in.assign(transition_, std::move(transition));
     in.restore("updated", updated_);
     in.restore("estimating", estimating_);
- in.then([this] { changed_.clear(); });
- }
+    in.then([this] { changed_.clear(); });
+  }
 
   void track_changes() { changed_.start(); }
 
@@ -154,10 +159,12 @@ class TransitionEm {
       in.expect_policy("TransitionEm", *this);
       const std::vector<Index> ids = detail::read_ids(in, "ids", samples());
       probabilities_.read_rows(in, ids);
-      in.then([this, any = !ids.empty()] { updated_ = updated_ || any; changed_.clear(); });
+      in.then([this, any = !ids.empty()] {
+        updated_ = updated_ || any;
+        changed_.clear();
+      });
     }
   }
-
 
  private:
   template <class>
@@ -188,7 +195,7 @@ class TransitionEm {
   Matrix<float> by_label_;
   bool updated_ = false;
   bool estimating_ = false;
- detail::ChangeLog changed_;
+  detail::ChangeLog changed_;
 };
 
 }  // namespace candor

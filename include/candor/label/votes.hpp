@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/math/exponential.hpp"
 #include "candor/math/transform.hpp"
@@ -111,11 +111,12 @@ Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Ind
   return weights;
 }
 
-/// For each row of the graph, calls `cast(tally, voter, weight)` for itself and its neighbours, then
-/// `count(row, tally)`. The voters are among `shape.rows` samples.
+/// For each row of the graph, calls `cast(tally, voter, weight)` for itself and its neighbours,
+/// then `count(row, tally)`. The voters are among `shape.rows` samples.
 template <class E, class Cast, class Count>
-void hold_votes(const E& executor, const NeighbourGraph& graph, Shape shape, VoteOptions options, Cast cast, Count count) {
- const Index first_voter = own_rows(executor, shape.rows).first;
+void hold_votes(const E& executor, const NeighbourGraph& graph, Shape shape, VoteOptions options,
+                Cast cast, Count count) {
+  const Index first_voter = own_rows(executor, shape.rows).first;
   constexpr Index run = 512;
   const Index rows = graph.neighbours.rows();
   const Index k = graph.neighbours.columns();
@@ -141,15 +142,16 @@ std::vector<Index> winners(const E& executor, const NeighbourGraph& graph,
   check_vote_options("candidate_vote", options);
   check_graph(executor, "candidate_vote", graph, sets.samples());
   std::vector<Index> labels(static_cast<std::size_t>(graph.neighbours.rows()));
- hold_votes(executor, graph, {sets.samples(), sets.classes()}, options, cast, [&](Index row, Tally& tally) {
-    double best = -1;
-    Index winner = 0;
-    tally.drain([&](Index label, double total) {
-      if (total > best || (total == best && label < winner)) winner = label;
-      best = std::max(best, total);
-    });
-    VectorView{labels}[row] = winner;
-  });
+  hold_votes(executor, graph, {sets.samples(), sets.classes()}, options, cast,
+             [&](Index row, Tally& tally) {
+               double best = -1;
+               Index winner = 0;
+               tally.drain([&](Index label, double total) {
+                 if (total > best || (total == best && label < winner)) winner = label;
+                 best = std::max(best, total);
+               });
+               VectorView{labels}[row] = winner;
+             });
   return labels;
 }
 
@@ -200,7 +202,8 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
   Matrix<std::int32_t> voted(rows, most);
   Matrix<double> totals(rows, most);
   std::vector<Index> sizes(static_cast<std::size_t>(rows));
-  detail::hold_votes(executor, graph, {given.size(), classes}, options,
+  detail::hold_votes(
+      executor, graph, {given.size(), classes}, options,
       [&](detail::Tally& tally, Index voter, double weight) {
         tally.add(static_cast<std::int32_t>(given[voter]), weight);
       },
@@ -216,7 +219,8 @@ ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S&
   CandidateSets support{classes};
   std::vector<double> shares;
   shares.reserve(static_cast<std::size_t>(std::accumulate(sizes.begin(), sizes.end(), Index{0})));
-  for (Index i = 0; i < rows; ++i) { const Index size = VectorView{sizes}[i];
+  for (Index i = 0; i < rows; ++i) {
+    const Index size = VectorView{sizes}[i];
     const double all = std::accumulate(&totals(i, 0), &totals(i, 0) + size, 0.0);
     support.push_back(voted.row(i).slice(0, size));
     for (Index n = 0; n < size; ++n) shares.push_back(totals(i, n) / all);

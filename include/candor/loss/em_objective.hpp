@@ -6,8 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/concepts.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/em_kernels.hpp"
@@ -98,8 +98,8 @@ class EmObjective {
                             options_.reverse_prior_term, options_.direction == Direction::y_to_x,
                             local(gradient.noisy)},
                      slopes);
- detail::sum_over_ranks(executor, slopes);
- if (detail::given(gradient.clean)) {
+    detail::sum_over_ranks(executor, slopes);
+    if (detail::given(gradient.clean)) {
       executor.for_each_row(logits.clean, detail::CleanGradientKernel<T, G>{
                                               memory, totals, over_batch ? slopes.data() : nullptr,
                                               local(gradient.clean)});
@@ -116,7 +116,7 @@ class EmObjective {
                                              MatrixView<T> memory) {
     const VectorView<T> totals = memory.row(0);
     rows.sum_columns(logits, detail::CleanSoftmaxKernel<Z, false>{logits, kept}, totals);
- detail::sum_over_ranks(executor, totals);
+    detail::sum_over_ranks(executor, totals);
     const auto plain = [](T total) {
       return static_cast<double>(total) >= detail::ProxyTotals<T>::least_plain;
     };
@@ -131,10 +131,10 @@ class EmObjective {
     // Some class is unlikely in every row: sum each column in units of its largest entry.
     const VectorView<T> units = memory.row(1);
     executor.max_columns(logits, detail::ProxyPeakKernel<T>{kept}, units);
- detail::max_over_ranks(executor, units);
+    detail::max_over_ranks(executor, units);
     for (Index j = 0; j < units.size(); ++j) units[j] = std::isfinite(units[j]) ? units[j] : 0;
     executor.sum_columns(logits, detail::ScaledTotalKernel<T>{kept, units.data()}, totals);
- detail::sum_over_ranks(executor, totals);
+    detail::sum_over_ranks(executor, totals);
     for (Index j = 0; j < totals.size(); ++j) {
       totals[j] = totals[j] > 0 ? units[j] + std::log(totals[j]) : 0;
     }

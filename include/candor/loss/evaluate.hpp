@@ -3,10 +3,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/evaluation.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/loss/detail/check_evaluation.hpp"
 
@@ -67,8 +67,9 @@ void check_partners_stay(Gradient gradient, const S& supervision) {
 }
 
 template <class E, class L, class Logits, class S, class Gradient>
-auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits, const S& supervision,
-              Gradient& gradient, const OptionsFor<Logits>& options) {
+auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits,
+                        const S& supervision, Gradient& gradient,
+                        const OptionsFor<Logits>& options) {
   const auto known = as_supervision(supervision);
   require_fields<L::needs, decltype(known)::fields>();
 
@@ -77,8 +78,7 @@ auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits, 
   const Shape shape = checked_shape(evaluating, "logits", clean);
   check_options(options, shape);
   check_supervision_shapes(executor, known, shape, options);
-  if constexpr (OnHost<E>)
-    check_supervision_values(executor, known, shape, options);
+  if constexpr (OnHost<E>) check_supervision_values(executor, known, shape, options);
 
   if constexpr (TwoHeads<Logits>) {
     const auto noisy = input_matrix(logits.noisy);
@@ -92,12 +92,10 @@ auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits, 
                      checked_gradient<E>(noisy, gradient.noisy)};
       } else {
         static_assert(!MatrixLike<Gradient>, "candor: two heads have two gradients: pass Heads");
-        return Heads{checked_gradient<E>(clean, gradient),
-                     checked_gradient<E>(noisy, gradient)};
+        return Heads{checked_gradient<E>(clean, gradient), checked_gradient<E>(noisy, gradient)};
       }
     }();
-    check_apart(evaluating, "one head's gradient", gradients.clean, "the other's",
-                        gradients.noisy);
+    check_apart(evaluating, "one head's gradient", gradients.clean, "the other's", gradients.noisy);
     check_partners_stay(gradients.clean, known);
     check_partners_stay(gradients.noisy, known);
     return loss.evaluate(executor, Heads{clean, noisy}, known, gradients, options);
@@ -126,7 +124,9 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& s
   static_assert(detail::heads_of<L> == (detail::TwoHeads<Logits> ? 2 : 1),
                 "candor: a loss on two heads takes candor::Heads, and any other loss one matrix");
   static_assert(!std::is_integral_v<detail::LogitOf<Logits>>, "candor: logits cannot be integers");
-  return detail::together(executor, [&] { return detail::check_and_evaluate(executor, loss, logits, supervision, gradient, options); });
+  return detail::together(executor, [&] {
+    return detail::check_and_evaluate(executor, loss, logits, supervision, gradient, options);
+  });
 }
 
 }  // namespace candor

@@ -7,10 +7,10 @@
 #include <utility>
 #include <variant>
 
-#include "candor/core/ranks.hpp"
 #include "candor/checkpoint.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/optional_members.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
@@ -73,20 +73,20 @@ class Supervisor {
   void begin_epoch(const E& executor, Progress progress) {
     check_executor<E>();
     detail::together(executor, [&] {
-    detail::check_progress("begin_epoch", progress);
-    L scheduled = loss_at(progress);
-    if constexpr (observes) share_changes(executor);
-    if constexpr (requires { updater_.begin_epoch(executor, progress); }) {
-      updater_.begin_epoch(executor, progress);
-    } else {
-      static_assert(!detail::names_begin_epoch<U>,
-                    "candor: the updater's `begin_epoch` must take (executor, progress)");
-    }
-    move_to(executor, progress, std::move(scheduled));
+      detail::check_progress("begin_epoch", progress);
+      L scheduled = loss_at(progress);
+      if constexpr (observes) share_changes(executor);
+      if constexpr (requires { updater_.begin_epoch(executor, progress); }) {
+        updater_.begin_epoch(executor, progress);
+      } else {
+        static_assert(!detail::names_begin_epoch<U>,
+                      "candor: the updater's `begin_epoch` must take (executor, progress)");
+      }
+      move_to(executor, progress, std::move(scheduled));
     });
   }
 
-/// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
+  /// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
   template <Executor E, VectorLike Ids>
   auto read(const E& executor, const Ids& ids, Buffer& buffer) const {
     return with_ids(executor, "read", ids,
@@ -98,7 +98,9 @@ class Supervisor {
   auto evaluate(const E& executor, const Logits& logits, const S& supervision, Gradient&& gradient,
                 const detail::OptionsFor<Logits>& options = {}) const {
     const auto clean = detail::clean_head(logits);
-    detail::alone(executor, [&] { detail::check_shape("evaluate", "logits", clean, {clean.rows(), updater_.classes()}); });
+    detail::alone(executor, [&] {
+      detail::check_shape("evaluate", "logits", clean, {clean.rows(), updater_.classes()});
+    });
     if constexpr (resides) {
       return candor::evaluate(resident_.attach(executor, loss()), loss(), logits, supervision,
                               gradient, options);
@@ -115,7 +117,8 @@ class Supervisor {
     with_ids(executor, "update", ids, [&](auto checked) {
       check_batch("update", checked, logits);
       // No rank learns before all have passed the checks.
-      update_after(executor, checked, logits, [&] { return detail::together(executor, [] { return 0; }); });
+      update_after(executor, checked, logits,
+                   [&] { return detail::together(executor, [] { return 0; }); });
     });
   }
 
@@ -128,8 +131,8 @@ class Supervisor {
       detail::check_shape("observe", "features", rows, {checked.size(), rows.columns()});
       check_batch("observe", checked, logits);
       if constexpr (observes) {
- track_for<E>();
- with_log_probabilities(executor, logits, [&](auto log_p) {
+        track_for<E>();
+        with_log_probabilities(executor, logits, [&](auto log_p) {
           updater_.observe(executor, checked, rows, log_p);
         });
       }
@@ -187,21 +190,24 @@ class Supervisor {
     });
   }
 
- /// From now on it notes which samples change, for `export_changes`.
+  /// From now on it notes which samples change, for `export_changes`.
   void track_changes() {
-    static_assert(!learns || requires(U& updater) { updater.track_changes(); },
-                  "candor: to share what it learns, an updater must lie on the host and have "
-                  "track_changes, save_changes and load_changes");
+    static_assert(
+        !learns || requires(U& updater) { updater.track_changes(); },
+        "candor: to share what it learns, an updater must lie on the host and have "
+        "track_changes, save_changes and load_changes");
     if constexpr (learns) updater_.track_changes();
   }
 
   template <Executor E>
-  void save_changes([[maybe_unused]] const E& executor, [[maybe_unused]] CheckpointWriter& out) const {
+  void save_changes([[maybe_unused]] const E& executor,
+                    [[maybe_unused]] CheckpointWriter& out) const {
     if constexpr (learns) updater_.save_changes(executor, out);
   }
 
   template <Executor E>
-  void load_changes([[maybe_unused]] const E& executor, [[maybe_unused]] std::span<CheckpointReader> copies) {
+  void load_changes([[maybe_unused]] const E& executor,
+                    [[maybe_unused]] std::span<CheckpointReader> copies) {
     if constexpr (learns) updater_.load_changes(executor, copies);
   }
 
@@ -257,9 +263,10 @@ class Supervisor {
     check_executor<E>();
     detail::check_space<E>(view);
     return detail::alone(executor, [&] {
-    detail::check_size(where, "ids", view, view.size());
-    const auto checked = detail::checked_indices(executor, where, "ids", view, updater_.samples());
-    return use(Checked(checked.vector()));
+      detail::check_size(where, "ids", view, view.size());
+      const auto checked =
+          detail::checked_indices(executor, where, "ids", view, updater_.samples());
+      return use(Checked(checked.vector()));
     });
   }
 
@@ -314,8 +321,8 @@ class Supervisor {
       return with_log_probabilities(executor, logits, [&](auto log_p) {
         auto result = first();
         track_for<E>();
- updater_.update(executor, ids, log_p);
- share_changes(executor);
+        updater_.update(executor, ids, log_p);
+        share_changes(executor);
         return result;
       });
     } else {

@@ -20,7 +20,8 @@ template <class S>
 class ExactSearch {
  public:
   template <class E, class T>
-  ExactSearch(const E& executor, MatrixView<const T> features, Metric metric, double unit = 0) : dimensions_{features.columns()},
+  ExactSearch(const E& executor, MatrixView<const T> features, Metric metric, double unit = 0)
+      : dimensions_{features.columns()},
         points_{executor, "ExactIndex", "features", features, metric, unit},
         twins_{executor, points_.rows().view()},
         basis_{executor, points_, twins_.firsts()},
@@ -44,9 +45,10 @@ class ExactSearch {
     return points.size() > 0 ? std::ranges::max(points.lengths()) : 0;
   }
 
-/// With scores in place of the similarities, since those round some neighbours to a tie.
+  /// With scores in place of the similarities, since those round some neighbours to a tie.
   template <class E, class T>
-  void query_scores(const E& executor, MatrixView<const T> view, Index k, NeighbourGraph& result) const {
+  void query_scores(const E& executor, MatrixView<const T> view, Index k,
+                    NeighbourGraph& result) const {
     check_search<E>("query", "queries", view, k);
     if (size() > 0) check_shape("query", "queries", view, {view.rows(), dimensions_});
     const Points<S> points{executor, "ExactIndex",     "queries",
@@ -154,9 +156,11 @@ class ExactSearch {
         const RowId own = VectorView{layout_.ids}[place];
         expand(best, place, {points_.score(own, points_, own), own}, graph.neighbours.columns() + 1,
                matches);
-        for (RowId id = own; id != Twins::none; id = twins_.next(id)) write(matches, id, id, graph); } });
- points_.scale().to_similarities(graph.similarities);
- }
+        for (RowId id = own; id != Twins::none; id = twins_.next(id)) write(matches, id, id, graph);
+      }
+    });
+    points_.scale().to_similarities(graph.similarities);
+  }
 
   [[nodiscard]] std::vector<Ranked> blocks_by_distance(const Lanes<S>* centre) const {
     const Rows<S>& centres = layout_.centres;
@@ -202,7 +206,8 @@ class ExactSearch {
     std::sort(matches.begin(), matches.end(), [](Match a, Match b) { return a.beats(b); });
   }
 
-  static void write(const std::vector<Match>& matches, RowId excluded, Index row, NeighbourGraph& graph) {
+  static void write(const std::vector<Match>& matches, RowId excluded, Index row,
+                    NeighbourGraph& graph) {
     auto next = matches.begin();
     for (Index n = 0; n < graph.neighbours.columns(); ++n, ++next) {
       if (next->id == excluded) ++next;

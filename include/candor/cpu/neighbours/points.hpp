@@ -40,7 +40,7 @@ class Points {
   [[nodiscard]] const Rows<S>& rows() const { return rows_; }
   [[nodiscard]] const FeatureScale& scale() const { return scale_; }
   [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
-[[nodiscard]] Metric metric() const { return scale_.metric(); }
+  [[nodiscard]] Metric metric() const { return scale_.metric(); }
   [[nodiscard]] double unit() const { return scale_.unit(); }
   [[nodiscard]] bool is_zero(Index i) const { return VectorView{lengths_}[i] == 0; }
 

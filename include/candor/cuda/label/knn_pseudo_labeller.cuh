@@ -57,7 +57,7 @@ class OnDevice<KnnPseudoLabeller<Search>> {
 
   [[nodiscard]] Original on_host(const Cuda& executor) const {
     Original host = host_;
- host.changed_ = {};
+    host.changed_ = {};
     host.features_ = to_host(executor, features_);
     host.predicted_ = to_host(executor, predicted_);
     host.confidence_ = to_host(executor, confidence_);

@@ -37,7 +37,7 @@ class OnDevice<PlsPrior> {
   template <class E>
   [[nodiscard]] PlsPrior on_host(const E& executor) const {
     PlsPrior host = host_;
- host.changes_ = {};
+    host.changes_ = {};
     memory_.copy_to(executor, host.memory_);
     host.seen_ = to_host(executor, seen_);
     host.next_totals_ = to_host(executor, next_totals_);

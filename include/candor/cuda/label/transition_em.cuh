@@ -35,7 +35,7 @@ class OnDevice<TransitionEm> {
   template <class E>
   [[nodiscard]] TransitionEm on_host(const E& executor) const {
     TransitionEm host = host_;
- host.changed_ = {};
+    host.changed_ = {};
     probabilities_.copy_to(executor, host.probabilities_);
     host.updated_ = detail::downloaded(executor, updated_.data()) != 0;
     return host;

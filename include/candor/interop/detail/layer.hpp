@@ -57,7 +57,8 @@ class Layer {
       return outputs;
     } else {
       if (outputs.columns() % 2 != 0) {
-        fail(where, "the network has ", outputs.columns(), " outputs, but two heads need twice the classes");
+        fail(where, "the network has ", outputs.columns(),
+             " outputs, but two heads need twice the classes");
       }
       const auto head = [&, classes = outputs.columns() / 2](Index n) {
         return outputs.transposed().slice(outputs.empty() ? 0 : n * classes, classes).transposed();
@@ -77,7 +78,9 @@ class Layer {
       if constexpr (IsMethod<Policy>) {
         if (learns) return policy_->step(executor_, keys, logits, target, options).value;
         typename Policy::Buffer buffer;
-        return policy_->evaluate(executor_, logits, policy_->read(executor_, keys, buffer), target, options).value;
+        return policy_
+            ->evaluate(executor_, logits, policy_->read(executor_, keys, buffer), target, options)
+            .value;
       } else {
         return candor::evaluate(executor_, *policy_, logits, keys, target, options).value;
       }

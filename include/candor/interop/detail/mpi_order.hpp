@@ -20,7 +20,8 @@ namespace candor::detail {
 /// How many of each class's best claims lie on this rank. The posterior of the last claim within
 /// the quota is found bit by bit, and of those that tie with it the lower ranks come first.
 template <class E>
-std::vector<Index> own_quotas(const E& executor, Ranks& ranks, const std::vector<std::vector<Claim>>& claims,
+std::vector<Index> own_quotas(const E& executor, Ranks& ranks,
+                              const std::vector<std::vector<Claim>>& claims,
                               const std::vector<Index>& quotas) {
   std::vector<std::uint64_t> last(quotas.size());
   const auto count_from = [&](std::uint64_t added) {
@@ -56,7 +57,8 @@ std::vector<Index> own_quotas(const E& executor, Ranks& ranks, const std::vector
 /// together.
 inline std::vector<double> sorted_run(Ranks& ranks, std::vector<double> values, Index total) {
   std::sort(values.begin(), values.end());
-  const auto step = static_cast<std::size_t>(std::max<Index>(total / ranks.size() / ranks.size() / 4, 1));
+  const auto step =
+      static_cast<std::size_t>(std::max<Index>(total / ranks.size() / ranks.size() / 4, 1));
   std::vector<double> probes;
   for (std::size_t i = 0; i < values.size(); i += step) probes.push_back(values[i]);
   probes = ranks.join(std::span<const double>{probes});
@@ -64,8 +66,11 @@ inline std::vector<double> sorted_run(Ranks& ranks, std::vector<double> values, 
   std::vector<std::span<const double>> outgoing;
   auto first = values.begin();
   for (int r = 1; r <= ranks.size(); ++r) {
-    const auto end = r == ranks.size() ? values.end()
-        : std::lower_bound(first, values.end(), VectorView{probes}[std::ssize(probes) * r / ranks.size()]);
+    const auto end =
+        r == ranks.size()
+            ? values.end()
+            : std::lower_bound(first, values.end(),
+                               VectorView{probes}[std::ssize(probes) * r / ranks.size()]);
     outgoing.emplace_back(std::exchange(first, end), end);
   }
   std::vector<double> run = Ranks::end_to_end(ranks.swap(outgoing));
@@ -102,9 +107,13 @@ class GroupAcrossRanks {
     const auto sums = ranks_->join_one(std::accumulate(run.begin(), run.end(), 0.0));
     const auto sizes = ranks_->join_one(Index{std::ssize(run)});
     const Index lesser = std::accumulate(sizes.begin(), sizes.begin() + ranks_->rank(), Index{0});
-    const Cut own = run.empty() ? Cut{-infinity, 0}
-        : detail::best_cut(run, 0, std::ssize(run), std::accumulate(sums.begin(), sums.begin() + ranks_->rank(), 0.0),
-                           std::accumulate(sums.begin(), sums.end(), 0.0), lesser, size_ - lesser - std::ssize(run));
+    const Cut own =
+        run.empty()
+            ? Cut{-infinity, 0}
+            : detail::best_cut(run, 0, std::ssize(run),
+                               std::accumulate(sums.begin(), sums.begin() + ranks_->rank(), 0.0),
+                               std::accumulate(sums.begin(), sums.end(), 0.0), lesser,
+                               size_ - lesser - std::ssize(run));
     // Without any gain, the cut is at the largest value.
     Cut best{-infinity, 0};
     for (const Cut cut : ranks_->join_one(own)) {

@@ -23,7 +23,9 @@ namespace candor {
 class RankError : public std::runtime_error {
  public:
   RankError(int rank, const std::string& problem, const void* ranks)
-      : std::runtime_error{detail::text_of("rank ", rank, ": ", problem)}, rank_{rank}, ranks_{ranks} {}
+      : std::runtime_error{detail::text_of("rank ", rank, ": ", problem)},
+        rank_{rank},
+        ranks_{ranks} {}
 
   /// The lowest rank that has failed.
   [[nodiscard]] int rank() const { return rank_; }
@@ -48,14 +50,15 @@ inline void check_mpi(const char* call, int outcome) {
 
 /// A communicator on which no rank waits for one that has failed or left.
 ///
-/// Each exchange begins with a *meeting*: one small reduction, in which the ranks say what they have
-/// come for. A rank that fails or leaves comes to a meeting too, which is whichever the others hold
-/// next.
+/// Each exchange begins with a *meeting*: one small reduction, in which the ranks say what they
+/// have come for. A rank that fails or leaves comes to a meeting too, which is whichever the others
+/// hold next.
 class Ranks {
  public:
   /// MPI counts in `int`, so longer messages go in pieces of `piece` bytes.
   explicit Ranks(MPI_Comm communicator, std::size_t piece = std::size_t{1} << 30U) : piece_{piece} {
-    if (!is_running()) fail("Mpi", "MPI is not running: call MPI_Init first, and MPI_Finalize last");
+    if (!is_running())
+      fail("Mpi", "MPI is not running: call MPI_Init first, and MPI_Finalize last");
     if (communicator == MPI_COMM_NULL) fail("Mpi", "the communicator is MPI_COMM_NULL");
     check_mpi("MPI_Comm_dup", MPI_Comm_dup(communicator, &own_));
     check_mpi("MPI_Comm_set_errhandler", MPI_Comm_set_errhandler(own_, MPI_ERRORS_RETURN));
@@ -105,11 +108,17 @@ class Ranks {
   }
 
   template <class T>
-  void sum(VectorView<T> values) { reduce(values, MPI_SUM); }
+  void sum(VectorView<T> values) {
+    reduce(values, MPI_SUM);
+  }
   template <class T>
-  void max(VectorView<T> values) { reduce(values, MPI_MAX); }
+  void max(VectorView<T> values) {
+    reduce(values, MPI_MAX);
+  }
   template <class T>
-  void min(VectorView<T> values) { reduce(values, MPI_MIN); }
+  void min(VectorView<T> values) {
+    reduce(values, MPI_MIN);
+  }
 
   /// Sends `outgoing[r]` to rank r, and returns what each rank has sent to this one.
   template <class T>
@@ -119,20 +128,25 @@ class Ranks {
     std::ranges::transform(outgoing, sizes.begin(), [](auto part) { return part.size(); });
     std::vector<std::vector<T>> incoming(outgoing.size());
     meet(Purpose::swapping, sizeof(T));
-    check_mpi("MPI_Alltoall", MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, own_));
+    check_mpi("MPI_Alltoall",
+              MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, own_));
     together([&] {
       for (std::size_t r = 0; r < sizes.size(); ++r) incoming[r].resize(sizes[r]);
     });
     std::vector<MPI_Request> requests;
     for (int r = 0; r < size_; ++r) {
-      in_pieces(std::as_writable_bytes(std::span{VectorView{incoming}[r]}), [&](void* first, int count) {
-        check_mpi("MPI_Irecv", MPI_Irecv(first, count, MPI_BYTE, r, 0, own_, &requests.emplace_back()));
-      });
+      in_pieces(
+          std::as_writable_bytes(std::span{VectorView{incoming}[r]}), [&](void* first, int count) {
+            check_mpi("MPI_Irecv",
+                      MPI_Irecv(first, count, MPI_BYTE, r, 0, own_, &requests.emplace_back()));
+          });
       in_pieces(std::as_bytes(VectorView{outgoing}[r]), [&](const void* first, int count) {
-        check_mpi("MPI_Isend", MPI_Isend(first, count, MPI_BYTE, r, 0, own_, &requests.emplace_back()));
+        check_mpi("MPI_Isend",
+                  MPI_Isend(first, count, MPI_BYTE, r, 0, own_, &requests.emplace_back()));
       });
     }
-    check_mpi("MPI_Waitall", MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+    check_mpi("MPI_Waitall",
+              MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
     return incoming;
   }
 
@@ -207,26 +221,31 @@ class Ranks {
     const std::span all{values.data(), static_cast<std::size_t>(values.size())};
     meet(Purpose::reducing, all.size_bytes());
     in_pieces(all, [&](T* first, int count) {
-      check_mpi("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, first, count, type_of<T>(), operation, own_));
+      check_mpi("MPI_Allreduce",
+                MPI_Allreduce(MPI_IN_PLACE, first, count, type_of<T>(), operation, own_));
     });
   }
 
   /// Called while the cause is being handled.
   [[noreturn]] void announce(const std::string& problem) {
-    std::throw_with_nested(hold_meeting(Purpose::failing, 0, problem).value());  // NOLINT(*-optional-access)
+    std::throw_with_nested(
+        hold_meeting(Purpose::failing, 0, problem).value());  // NOLINT(*-optional-access)
   }
 
-/// Throws on every rank unless all have come for the same, and with as many `bytes`.
+  /// Throws on every rank unless all have come for the same, and with as many `bytes`.
   void meet(Purpose purpose, std::size_t bytes) {
     if (const auto error = hold_meeting(purpose, bytes, {})) throw RankError{*error};
   }
 
-  std::optional<RankError> hold_meeting(Purpose purpose, std::size_t bytes, const std::string& problem) {
-    if (gone_ >= 0) return purpose == Purpose::failing ? RankError{rank_, problem, this} : has_left();
+  std::optional<RankError> hold_meeting(Purpose purpose, std::size_t bytes,
+                                        const std::string& problem) {
+    if (gone_ >= 0)
+      return purpose == Purpose::failing ? RankError{rank_, problem, this} : has_left();
     const auto call = static_cast<Index>(8 * bytes) + static_cast<Index>(purpose);
     std::array<Index, 4> least{purpose == Purpose::failing ? rank_ : size_,
                                purpose == Purpose::leaving ? rank_ : size_, call, -call};
-    check_mpi("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, least.data(), 4, MPI_INT64_T, MPI_MIN, own_));
+    check_mpi("MPI_Allreduce",
+              MPI_Allreduce(MPI_IN_PLACE, least.data(), 4, MPI_INT64_T, MPI_MIN, own_));
     if (least[1] < size_) gone_ = static_cast<int>(least[1]);
     if (const auto failed = static_cast<int>(least[0]); failed < size_) {
       std::array<char, 1024> text{};
@@ -236,10 +255,13 @@ class Ranks {
     }
     if (gone_ >= 0) return has_left();
     if (least[2] == -least[3]) return {};
-    return RankError{0, "the ranks are out of step: each must make the same calls, with as many classes", this};
+    return RankError{
+        0, "the ranks are out of step: each must make the same calls, with as many classes", this};
   }
 
-  [[nodiscard]] RankError has_left() const { return {gone_, "it has left, and the others cannot go on", this}; }
+  [[nodiscard]] RankError has_left() const {
+    return {gone_, "it has left, and the others cannot go on", this};
+  }
 
   MPI_Comm own_ = MPI_COMM_NULL;
   std::size_t piece_;

@@ -37,10 +37,12 @@ class ShardedSearch : public Local {
       const Index offset = VectorView{shards.firsts}[ranks.rank_at(distance)];
       for (Index done = 0; done < shards.largest; done += shards.block()) {
         const Index first = std::min(done, features.rows());
-        const Matrix<T> block{features.slice(first, std::min(shards.block(), features.rows() - first))};
+        const Matrix<T> block{
+            features.slice(first, std::min(shards.block(), features.rows() - first))};
         const std::vector<T> guests = ranks.shift(distance, entries_of(block));
         // At home, a row may find itself.
-        own.query_scores(executor.local(), MatrixView{guests, std::ssize(guests) / shards.columns, shards.columns},
+        own.query_scores(executor.local(),
+                         MatrixView{guests, std::ssize(guests) / shards.columns, shards.columns},
                          shards.k + (distance == 0 ? 1 : 0), found);
         const auto ids = ranks.shift(-distance, entries_of(found.neighbours));
         const auto scores = ranks.shift(-distance, entries_of(found.similarities));
@@ -49,7 +51,8 @@ class ShardedSearch : public Local {
           for (Index n = i * count; n < (i + 1) * count; ++n) {
             const Index id = VectorView{ids}[n];
             if (distance == 0 && id == first + i) continue;
-            offer(best.row(first + i), {VectorView{scores}[n], static_cast<std::int32_t>(offset + id)});
+            offer(best.row(first + i),
+                  {VectorView{scores}[n], static_cast<std::int32_t>(offset + id)});
           }
         };
         executor.for_each(block.rows(), merge, count * count);
@@ -67,19 +70,22 @@ class ShardedSearch : public Local {
     Index k;
 
     Shards(Ranks& ranks, Shape shape, Metric metric, Index wanted) : k{wanted} {
-      const auto all = ranks.join_one(std::array{shape.rows, shape.columns, wanted, static_cast<Index>(metric)});
+      const auto all =
+          ranks.join_one(std::array{shape.rows, shape.columns, wanted, static_cast<Index>(metric)});
       for (const auto& [rows, width, their_k, their_metric] : all) {
         if (their_k != wanted || their_metric != static_cast<Index>(metric)) {
           fail("build_graph", "the ranks ask for different k or metrics");
         }
         if (rows > 0 && largest > 0 && width != columns) {
-          fail("build_graph", "one rank's features have ", columns, " columns, and another's ", width);
+          fail("build_graph", "one rank's features have ", columns, " columns, and another's ",
+               width);
         }
         if (rows > 0) columns = width;
         largest = std::max(largest, rows);
         firsts.push_back(firsts.back() + rows);
       }
-      checked("build_graph", "the number of rows", firsts.back(), {'[', 0, std::numeric_limits<std::int32_t>::max(), ')'});
+      checked("build_graph", "the number of rows", firsts.back(),
+              {'[', 0, std::numeric_limits<std::int32_t>::max(), ')'});
       k = std::clamp<Index>(firsts.back() - 1, 0, wanted);
     }
 

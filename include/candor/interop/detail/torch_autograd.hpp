@@ -45,16 +45,20 @@ struct CandorLoss : torch::autograd::Function<CandorLoss> {
 
   static Tensors backward(Context* context, const Tensors& of_value) {
     if (at::GradMode::is_enabled()) {
-      candor::detail::fail("backward", "Candor's losses have no second derivative, so create_graph must be false");
+      candor::detail::fail(
+          "backward", "Candor's losses have no second derivative, so create_graph must be false");
     }
     const at::Tensor& upstream = of_value.front();
     Tensors gradients = context->get_saved_variables();
-    if (const auto kept = context->saved_data.find("recompute"); kept != context->saved_data.end()) {
-      const auto [clean, noisy] = dynamic_cast<Recompute&>(*kept->second.toCapsule()).call(upstream);
+    if (const auto kept = context->saved_data.find("recompute");
+        kept != context->saved_data.end()) {
+      const auto [clean, noisy] =
+          dynamic_cast<Recompute&>(*kept->second.toCapsule()).call(upstream);
       return {clean, noisy, {}};
     }
     for (at::Tensor& gradient : gradients) {
-      if (gradient.defined()) gradient = gradient * (upstream.dim() == 0 ? upstream : upstream.unsqueeze(1));
+      if (gradient.defined())
+        gradient = gradient * (upstream.dim() == 0 ? upstream : upstream.unsqueeze(1));
     }
     return {gradients[0], gradients[1], {}};
   }

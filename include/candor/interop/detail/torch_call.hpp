@@ -50,13 +50,16 @@ auto on_device_of(const E& executor, std::string_view where, const at::Tensor& t
     if (!tensor.defined() || tensor.device().type() != E::device_type) {
       fail(where, "logits must lie on a GPU; for the CPU, pass candor::par");
     }
-    return executor.run(tensor.device(), [&](const auto& cuda) { return use(cuda, Viewer<Device>{where, tensor.device()}); });
+    return executor.run(tensor.device(), [&](const auto& cuda) {
+      return use(cuda, Viewer<Device>{where, tensor.device()});
+    });
   }
 }
 
 /// Calls `use(a number of the logits' type)`.
 template <class... Types, class Use>
-auto with_dtype(Dtypes<Types...> /*types*/, std::string_view where, const at::Tensor& logits, Use use) {
+auto with_dtype(Dtypes<Types...> /*types*/, std::string_view where, const at::Tensor& logits,
+                Use use) {
   if (!logits.defined()) fail(where, "logits is not given");
   const auto from = [&]<class First, class... Rest>(const auto& self, Dtypes<First, Rest...>) {
     if (logits.scalar_type() == c10::CppTypeToScalarType<First>::value) return use(First{});
@@ -71,7 +74,8 @@ auto with_dtype(Dtypes<Types...> /*types*/, std::string_view where, const at::Te
 }
 
 /// A gradient that nobody would compute must not pass for 0.
-inline void check_constant(std::string_view where, std::string_view name, const at::Tensor& tensor) {
+inline void check_constant(std::string_view where, std::string_view name,
+                           const at::Tensor& tensor) {
   if (tensor.defined() && tensor.requires_grad() && at::GradMode::is_enabled()) {
     fail(where, name, " requires a gradient, which only logits get: detach it");
   }
@@ -87,13 +91,16 @@ struct Call {
   at::Tensor upstream{};
 
   [[nodiscard]] bool is_differentiated() const {
-    const auto wants = [](const at::Tensor& head) { return head.defined() && head.requires_grad(); };
+    const auto wants = [](const at::Tensor& head) {
+      return head.defined() && head.requires_grad();
+    };
     return at::GradMode::is_enabled() && (wants(logits[0]) || wants(logits[1]));
   }
 
   /// Whether the backward pass cannot simply scale each row's gradient.
   [[nodiscard]] bool recomputes() const {
-    return !std::is_base_of_v<RowLoss<L>, L> && options.reduction == Reduction::none && is_differentiated();
+    return !std::is_base_of_v<RowLoss<L>, L> && options.reduction == Reduction::none &&
+           is_differentiated();
   }
 
   /// Returns the `Result` of `evaluate(executor, viewer, logits, gradient, options)`, in the graph.
@@ -114,7 +121,8 @@ struct Call {
   template <class E, class Evaluate>
   [[nodiscard]] auto for_later(const E& executor, Evaluate evaluate) const {
     Call later = *this;
-    for (at::Tensor* tensor : {later.logits.data(), &later.logits[1], &later.options.class_weights}) {
+    for (at::Tensor* tensor :
+         {later.logits.data(), &later.logits[1], &later.options.class_weights}) {
       if (tensor->defined()) *tensor = tensor->detach().clone();
     }
     return [executor, evaluate, later](const at::Tensor& of_rows) {
@@ -127,25 +135,35 @@ struct Call {
   }
 
   template <class E, class Evaluate>
-  auto compute(const E& executor, const Evaluate& evaluate, bool with_gradient, Forward& made) const {
+  auto compute(const E& executor, const Evaluate& evaluate, bool with_gradient,
+               Forward& made) const {
     return with_dtype(Types{}, where, logits[0], [&]<class Z>(Z) {
       using T = ComputeType<Z>;
-      const auto like = at::TensorOptions{c10::CppTypeToScalarType<T>::value}.device(logits[0].device());
-      const at::Tensor class_weights = as_numbers(where, "class_weights", options.class_weights, c10::CppTypeToScalarType<T>::value);
-      auto report = on_device_of(executor, where, logits[0], [&]<class Space>(const auto& core, Viewer<Space> viewer) {
-        const auto heads = view_heads<heads_of<L>, const Z>(viewer, logits);
-        if (options.reduction == Reduction::none) made.value = at::empty({logits[0].size(0)}, like);
-        const EvaluateOptions<T, Space> typed{options.reduction, options.divisor, options.ignore_label,
-            viewer.template optional<const T>("class_weights", class_weights),
-            viewer.template optional<const T>("the upstream gradient", upstream),
-            viewer.template optional<T>("the value", made.value)};
-        // For halves, that would take a second kernel.
-        if constexpr (std::is_same_v<Z, T>) {
-          if (!with_gradient) return evaluate(core, viewer, heads, no_gradient, typed);
-        }
-        for (std::size_t n = 0; n < heads_of<L>; ++n) made.gradients[n] = at::empty(logits[n].sizes(), like);
-        return evaluate(core, viewer, heads, view_heads<heads_of<L>, T>(viewer, made.gradients), typed);
-      });
+      const auto like =
+          at::TensorOptions{c10::CppTypeToScalarType<T>::value}.device(logits[0].device());
+      const at::Tensor class_weights = as_numbers(where, "class_weights", options.class_weights,
+                                                  c10::CppTypeToScalarType<T>::value);
+      auto report = on_device_of(
+          executor, where, logits[0], [&]<class Space>(const auto& core, Viewer<Space> viewer) {
+            const auto heads = view_heads<heads_of<L>, const Z>(viewer, logits);
+            if (options.reduction == Reduction::none)
+              made.value = at::empty({logits[0].size(0)}, like);
+            const EvaluateOptions<T, Space> typed{
+                options.reduction,
+                options.divisor,
+                options.ignore_label,
+                viewer.template optional<const T>("class_weights", class_weights),
+                viewer.template optional<const T>("the upstream gradient", upstream),
+                viewer.template optional<T>("the value", made.value)};
+            // For halves, that would take a second kernel.
+            if constexpr (std::is_same_v<Z, T>) {
+              if (!with_gradient) return evaluate(core, viewer, heads, no_gradient, typed);
+            }
+            for (std::size_t n = 0; n < heads_of<L>; ++n)
+              made.gradients[n] = at::empty(logits[n].sizes(), like);
+            return evaluate(core, viewer, heads, view_heads<heads_of<L>, T>(viewer, made.gradients),
+                            typed);
+          });
       if (!made.value.defined()) made.value = value_of(report, like);
       return report;
     });
@@ -157,7 +175,8 @@ struct Call {
       return at::scalar_tensor(report.value, like);
     } else {
       auto* value = const_cast<double*>(report.device_value());
-      return at::from_blob(value, {}, like.dtype(at::kDouble)).to(like, /*non_blocking=*/false, /*copy=*/true);
+      return at::from_blob(value, {}, like.dtype(at::kDouble))
+          .to(like, /*non_blocking=*/false, /*copy=*/true);
     }
   }
 };
@@ -167,7 +186,8 @@ template <class Space, class Known, class Use>
 auto with_mixup(const Viewer<Space>& viewer, const Mixup& mixup, const Known& known, Use use) {
   if (!mixup.partners.defined()) return use(known);
   const at::Tensor partners = as_indices(viewer.where, "partners", mixup.partners);
-  return use(known.with(candor::Mixup<Index, Space>{viewer.template vector<const Index>("partners", partners), mixup.mu}));
+  return use(known.with(candor::Mixup<Index, Space>{
+      viewer.template vector<const Index>("partners", partners), mixup.mu}));
 }
 
 /// Calls `use` with the core's `Supervision` of what `L` reads, in numbers of the type `T`.
@@ -176,30 +196,42 @@ auto with_fields(const Viewer<Space>& viewer, const Supervision& given, Use use)
   const auto numbers = [&](std::string_view name, const at::Tensor& tensor) {
     return as_numbers(viewer.where, name, tensor, c10::CppTypeToScalarType<T>::value);
   };
-  const Supervision typed{as_indices(viewer.where, "labels", given.labels), numbers("targets", given.targets),
-                          as_mask(viewer.where, given.candidates), numbers("prior", given.prior),
-                          numbers("weights", given.weights), numbers("class_totals", given.class_totals)};
-  const auto labels = [&] { return Labels<Index, Space>{viewer.template vector<const Index>("labels", typed.labels)}; };
-  const auto targets = [&] { return Targets<T, Space>{viewer.template matrix<const T>("targets", typed.targets)}; };
+  const Supervision typed{as_indices(viewer.where, "labels", given.labels),
+                          numbers("targets", given.targets),
+                          as_mask(viewer.where, given.candidates),
+                          numbers("prior", given.prior),
+                          numbers("weights", given.weights),
+                          numbers("class_totals", given.class_totals)};
+  const auto labels = [&] {
+    return Labels<Index, Space>{viewer.template vector<const Index>("labels", typed.labels)};
+  };
+  const auto targets = [&] {
+    return Targets<T, Space>{viewer.template matrix<const T>("targets", typed.targets)};
+  };
   const auto candidates = [&] {
-    return Candidates<std::uint8_t, Space>{viewer.template matrix<const std::uint8_t>("candidates", typed.candidates)};
+    return Candidates<std::uint8_t, Space>{
+        viewer.template matrix<const std::uint8_t>("candidates", typed.candidates)};
   };
   const auto weighted = [&](const auto& known) {
     if (!typed.weights.defined()) return use(known);
-    return use(known.with(Weights<T, Space>{viewer.template vector<const T>("weights", typed.weights)}));
+    return use(
+        known.with(Weights<T, Space>{viewer.template vector<const T>("weights", typed.weights)}));
   };
   const auto finish = [&](const auto& known) {
     if constexpr (contains(L::needs, Field::prior)) {
-      const auto more = known.with(Prior<T, Space>{viewer.template matrix<const T>("prior", typed.prior)});
+      const auto more =
+          known.with(Prior<T, Space>{viewer.template matrix<const T>("prior", typed.prior)});
       if (!typed.class_totals.defined()) return weighted(more);
-      return weighted(more.with(ClassTotals<T, Space>{viewer.template vector<const T>("class_totals", typed.class_totals)}));
+      return weighted(more.with(ClassTotals<T, Space>{
+          viewer.template vector<const T>("class_totals", typed.class_totals)}));
     } else {
       return weighted(known);
     }
   };
   constexpr bool on_targets = contains(L::needs, Field::targets);
   constexpr bool on_sets = contains(L::needs, Field::candidates);
-  const bool dense = (on_targets && typed.targets.defined()) || (on_sets && typed.candidates.defined());
+  const bool dense =
+      (on_targets && typed.targets.defined()) || (on_sets && typed.candidates.defined());
   if constexpr (!contains(L::needs, Field::labels) && (on_targets || on_sets)) {
     if (dense || !typed.labels.defined()) {
       if constexpr (on_targets && on_sets) {

@@ -90,7 +90,8 @@ class CandidateWeights {
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
     std::vector<T> weights;
-    for (const Index id : changed_.ids()) std::ranges::copy(label_weights(id), std::back_inserter(weights));
+    for (const Index id : changed_.ids())
+      std::ranges::copy(label_weights(id), std::back_inserter(weights));
     out.write_policy(name_, *this);
     out.write("ids", changed_.ids());
     out.write("weights", weights);
@@ -103,17 +104,18 @@ class CandidateWeights {
       const std::vector<Index> ids = read_ids(in, "ids", samples());
       Index count = 0;
       for (const Index id : ids) count += std::ssize(sets_[id]);
-      in.then([this, ids, weights = in.read_shaped<std::vector<T>>("weights", {count, 1}, within(non_negative))] {
-        const T* next = weights.data();
-        for (const Index id : ids) {
-          std::copy_n(next, sets_[id].size(), weights_.data() + sets_.offset(id));
-          next += sets_[id].size();
-        }
-        changed_.clear();
-      });
+      in.then(
+          [this, ids,
+           weights = in.read_shaped<std::vector<T>>("weights", {count, 1}, within(non_negative))] {
+            const T* next = weights.data();
+            for (const Index id : ids) {
+              std::copy_n(next, sets_[id].size(), weights_.data() + sets_.offset(id));
+              next += sets_[id].size();
+            }
+            changed_.clear();
+          });
     }
   }
-
 
  protected:
   /// Replaces the weights of `ids` by what `rule(mask, weights)` writes. A row that comes out as
@@ -133,7 +135,7 @@ class CandidateWeights {
       if (std::isnan(row[0])) continue;
       T* weight = weights_.data() + sets_.offset(ids[i]);
       for (const Index j : sets_[ids[i]]) *weight++ = row[j];
- changed_.add(ids[i]);
+      changed_.add(ids[i]);
     }
   }
 
@@ -157,7 +159,7 @@ class CandidateWeights {
   std::string_view name_;
   CandidateSets sets_;
   std::vector<T> weights_;
- ChangeLog changed_;
+  ChangeLog changed_;
 };
 
 }  // namespace candor::detail

@@ -65,7 +65,8 @@ class PlsChanges {
         seen[others[n]].contradicted = contradicted[n] != 0;
       }
     });
-    in.then([this, totals = in.read_shaped<std::vector<double>>("totals", {std::ssize(merged_totals_), 1}, within(non_negative))] {
+    in.then([this, totals = in.read_shaped<std::vector<double>>(
+                       "totals", {std::ssize(merged_totals_), 1}, within(non_negative))] {
       std::ranges::transform(merged_totals_, totals, merged_totals_.begin(), std::plus{});
     });
   }

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/checkpoint.hpp"
 #include "candor/core/matrix.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
 
@@ -158,7 +158,7 @@ class ProbabilityTable {
     restore_entries(in, likeliest_);
   }
 
-void write_rows(CheckpointWriter& out, const std::vector<Index>& ids) const {
+  void write_rows(CheckpointWriter& out, const std::vector<Index>& ids) const {
     out.write("entries_per_sample", kept());
     if (kept() == 0) return out.write("probabilities", rows_at(dense_, ids));
     write_entries(out, rows_at(likeliest_, ids));
@@ -166,11 +166,13 @@ void write_rows(CheckpointWriter& out, const std::vector<Index>& ids) const {
 
   void read_rows(CheckpointReader& in, const std::vector<Index>& ids) {
     expect_form(in);
-    if (kept() == 0) return restore_rows(in, "probabilities", dense_.view(), ids, within(non_negative));
+    if (kept() == 0)
+      return restore_rows(in, "probabilities", dense_.view(), ids, within(non_negative));
     const auto rows = std::make_shared<Matrix<LikelyClass>>(std::ssize(ids), kept());
     restore_entries(in, *rows);
     in.then([this, ids, rows] {
-      for (Index i = 0; i < rows->rows(); ++i) std::copy_n(&(*rows)(i, 0), kept(), &likeliest_(VectorView{ids}[i], 0));
+      for (Index i = 0; i < rows->rows(); ++i)
+        std::copy_n(&(*rows)(i, 0), kept(), &likeliest_(VectorView{ids}[i], 0));
     });
   }
 

@@ -13,8 +13,8 @@
 #include "candor/core/neighbour_graph.hpp"
 #include "candor/label/pseudo_labels.hpp"
 
-// The records of `KnnPseudoLabeller`'s larger parts. `Shape` is the data set's samples and classes, and
-// `own` the number of those whose features the labeller keeps.
+// The records of `KnnPseudoLabeller`'s larger parts. `Shape` is the data set's samples and classes,
+// and `own` the number of those whose features the labeller keeps.
 namespace candor::detail {
 
 inline void write_graph(CheckpointWriter& out, const NeighbourGraph& graph) {

@@ -8,8 +8,8 @@
 #include <limits>
 #include <optional>
 
-#include "candor/core/ranks.hpp"
 #include "candor/core/evaluation.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/core/value_checks.hpp"
@@ -125,7 +125,8 @@ class PlannedRows {
   [[nodiscard]] LossResult<typename Kept::Terms> result() const {
     std::array<double, Kept::count> totals{};
     for (std::size_t s = 0; s < Kept::count; ++s) {
-      totals[s] = s < Kept::weighted ? reduced(static_cast<Index>(s)) : counted(static_cast<Index>(s));
+      totals[s] =
+          s < Kept::weighted ? reduced(static_cast<Index>(s)) : counted(static_cast<Index>(s));
     }
     sum_over_ranks(*executor_, totals);
     const auto total = [&](std::size_t s) { return totals[s]; };
@@ -135,8 +136,9 @@ class PlannedRows {
       if (std::isfinite(value_of(i).weighted)) continue;
       if (result.non_finite_rows++ == 0) result.first_non_finite_row = i;
     }
-    if (!std::isfinite(result.value)) sum_over_ranks(*executor_, VectorView{&result.non_finite_rows, 1});
- for (Index i = 0; given(options_->row_values) && i < rows(); ++i) {
+    if (!std::isfinite(result.value))
+      sum_over_ranks(*executor_, VectorView{&result.non_finite_rows, 1});
+    for (Index i = 0; given(options_->row_values) && i < rows(); ++i) {
       options_->row_values[i] = static_cast<T>(value_of(i).under(options_->reduction));
     }
     return result;
