@@ -26,7 +26,9 @@ def call(name: str, arrays: list[Array], *numbers: int) -> None:
     capsules = [array.__dlpack__() for array in arrays]
     function = library[name]
     function.restype = ctypes.c_char_p
-    if problem := function(*(ctypes.c_void_p(tensor_in(c, b"dltensor")) for c in capsules), *numbers):
+    if problem := function(
+        *(ctypes.c_void_p(tensor_in(c, b"dltensor")) for c in capsules), *numbers
+    ):
         raise ValueError(problem.decode())
 
 
@@ -67,7 +69,9 @@ def main() -> None:
         100 * np.mean((test_images @ train(images, labels, robust)).argmax(1) == test_labels)
         for robust in (False, True)
     )
-    print(f"Test accuracy: cross-entropy {plain:.1f}%, PALS {pals:.1f}%, which gains {pals - plain:.1f} points")
+    print(
+        f"Test accuracy: cross-entropy {plain:.1f}%, PALS {pals:.1f}%, which gains {pals - plain:.1f} points"
+    )
 
 
 if __name__ == "__main__":

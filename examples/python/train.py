@@ -15,7 +15,9 @@ def train(inputs: Tensor, labels: Tensor, robust: bool) -> nn.Module:
         method.begin_epoch(epoch, EPOCHS)  # 2
         for ids in torch.randperm(ROWS).split(100):
             logits = network(inputs[ids])
-            loss = method(logits, ids) if robust else nn.functional.cross_entropy(logits, labels[ids])  # 3
+            loss = (
+                method(logits, ids) if robust else nn.functional.cross_entropy(logits, labels[ids])
+            )  # 3
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -34,7 +36,9 @@ def main() -> None:
         return 100 * float((predicted == truth[ROWS:]).float().mean())
 
     plain, em = accuracy(False), accuracy(True)
-    print(f"Test accuracy: cross-entropy {plain:.1f}%, EM {em:.1f}%, which gains {em - plain:.1f} points")
+    print(
+        f"Test accuracy: cross-entropy {plain:.1f}%, EM {em:.1f}%, which gains {em - plain:.1f} points"
+    )
 
 
 if __name__ == "__main__":

@@ -53,6 +53,10 @@ class Criterion(nn.Module):
     ) -> Tensor:
         heads = heads_of(logits)
         more["partners"], more["mu"] = mixup or (None, None)
-        more.update(reduction=self.reduction, ignore_label=self.ignore_label, class_weights=self.class_weights)
+        more.update(
+            reduction=self.reduction,
+            ignore_label=self.ignore_label,
+            class_weights=self.class_weights,
+        )
         value = compute([on_cpu(head) for head in heads], {k: on_cpu(v) for k, v in more.items()})
         return value.to(heads[0].device)

@@ -59,14 +59,18 @@ class CrossEntropy(Loss):
 class Focal(Loss):
     """Lin et al. 2017."""
 
-    def __init__(self, *, gamma: float = 0.5, detach_weight: bool = False, **reducing: Unpack[Reducing]) -> None:
+    def __init__(
+        self, *, gamma: float = 0.5, detach_weight: bool = False, **reducing: Unpack[Reducing]
+    ) -> None:
         super().__init__("Focal", reducing, gamma=gamma, detach_weight=detach_weight)
 
 
 class NormalizedFocal(Loss):
     """Ma et al. 2020."""
 
-    def __init__(self, *, gamma: float = 0.5, detach_weight: bool = False, **reducing: Unpack[Reducing]) -> None:
+    def __init__(
+        self, *, gamma: float = 0.5, detach_weight: bool = False, **reducing: Unpack[Reducing]
+    ) -> None:
         super().__init__("NormalizedFocal", reducing, gamma=gamma, detach_weight=detach_weight)
 
 
@@ -136,19 +140,55 @@ class ActivePassiveLoss(Loss):
 class SparseCrossEntropy(Loss):
     """Sparse regularisation (Zhou et al. 2021). `weight` is the paper's lambda."""
 
-    def __init__(self, *, tau: float = 0.5, p: float = 0.1, weight: float | Schedule = 1.2, normalize: bool = True, floor: float = 1e-7, **reducing: Unpack[Reducing]) -> None:
-        super().__init__("SparseCrossEntropy", reducing, tau=tau, p=p, weight=weight, normalize=normalize, floor=floor)
+    def __init__(
+        self,
+        *,
+        tau: float = 0.5,
+        p: float = 0.1,
+        weight: float | Schedule = 1.2,
+        normalize: bool = True,
+        floor: float = 1e-7,
+        **reducing: Unpack[Reducing],
+    ) -> None:
+        super().__init__(
+            "SparseCrossEntropy",
+            reducing,
+            tau=tau,
+            p=p,
+            weight=weight,
+            normalize=normalize,
+            floor=floor,
+        )
 
 
 class Evidential(Loss):
     """The loss of `RobustPll`. It takes labels, or targets with `candidates`."""
 
-    def __init__(self, *, activation: Activation = "softplus", kl_weight: float | Schedule | None = None, **reducing: Unpack[Reducing]) -> None:
+    def __init__(
+        self,
+        *,
+        activation: Activation = "softplus",
+        kl_weight: float | Schedule | None = None,
+        **reducing: Unpack[Reducing],
+    ) -> None:
         super().__init__("Evidential", reducing, activation=activation, kl_weight=kl_weight)
 
 
 class EmObjective(Loss):
     """The loss of `DirectionAgnosticEm`. It takes two heads, labels and a `prior`."""
 
-    def __init__(self, *, direction: Direction = "y_to_x", reverse_prior_term: bool = False, proxy: Proxy = "batch", **reducing: Unpack[Reducing]) -> None:
-        super().__init__("EmObjective", reducing, direction=direction, reverse_prior_term=reverse_prior_term, proxy=proxy)
+    def __init__(
+        self,
+        *,
+        direction: Direction = "y_to_x",
+        reverse_prior_term: bool = False,
+        proxy: Proxy = "batch",
+        **reducing: Unpack[Reducing],
+    ) -> None:
+        super().__init__(
+            "EmObjective",
+            reducing,
+            direction=direction,
+            reverse_prior_term=reverse_prior_term,
+            proxy=proxy,
+        )

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from typing_extensions import Self, Unpack
+from typing_extensions import Unpack
 
 from ._bridge import Logits, core, heads_of, on_cpu
 from ._module import Criterion
@@ -47,23 +47,34 @@ class Method(Criterion):
         self._core.begin_epoch(epoch, epochs)
 
     def forward(
-        self, logits: Logits, ids: Tensor, *, mixup: Mixup | None = None, divisor: float | None = None
+        self,
+        logits: Logits,
+        ids: Tensor,
+        *,
+        mixup: Mixup | None = None,
+        divisor: float | None = None,
     ) -> Tensor:
         learns = self.training and mixup is None
 
         def value() -> Tensor:
-            compute = partial(self._core.step if learns else self._core.evaluate, on_cpu(torch.as_tensor(ids)))
+            compute = partial(
+                self._core.step if learns else self._core.evaluate, on_cpu(torch.as_tensor(ids))
+            )
             return self._value(compute, logits, mixup, divisor=divisor)
 
         return self._shared(value) if learns else value()
 
     def update(self, logits: Logits, ids: Tensor) -> None:
         """The update alone. Never pass it the logits of mixed inputs."""
-        self._shared(lambda: self._core.update(on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0])))
+        self._shared(
+            lambda: self._core.update(on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0]))
+        )
 
     def observe(self, logits: Logits, ids: Tensor, features: Tensor | None = None) -> None:
         """A part of the pass over all samples that PALS and EM need before `begin_epoch`."""
-        self._core.observe(on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0]), on_cpu(features))
+        self._core.observe(
+            on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0]), on_cpu(features)
+        )
 
     def distribute(self, group: Any = None) -> Self:
         """Keeps the copies in a torch.distributed group alike, by swapping their changed rows.
@@ -112,7 +123,9 @@ class Method(Criterion):
 class Proden(Method):
     """Lv et al. 2020, for an N x K mask of candidates among which the true class is."""
 
-    def __init__(self, candidates: Tensor, classes: int | None = None, **reducing: Unpack[Reducing]) -> None:
+    def __init__(
+        self, candidates: Tensor, classes: int | None = None, **reducing: Unpack[Reducing]
+    ) -> None:
         super().__init__("Proden", reducing, **_given(candidates, classes))
 
     def label_weights(self) -> Tensor:
@@ -124,10 +137,21 @@ class RobustPll(Method):
     """Fuchs and Kalinke 2025, for an N x K mask of candidates among which the true class is."""
 
     def __init__(
-        self, candidates: Tensor, classes: int | None = None, *, activation: Activation = "softplus",
-        kl_weight: float | Schedule | None = None, **reducing: Unpack[Reducing]
+        self,
+        candidates: Tensor,
+        classes: int | None = None,
+        *,
+        activation: Activation = "softplus",
+        kl_weight: float | Schedule | None = None,
+        **reducing: Unpack[Reducing],
     ) -> None:
-        super().__init__("RobustPll", reducing, **_given(candidates, classes), activation=activation, kl_weight=kl_weight)
+        super().__init__(
+            "RobustPll",
+            reducing,
+            **_given(candidates, classes),
+            activation=activation,
+            kl_weight=kl_weight,
+        )
 
     def label_weights(self) -> Tensor:
         """The learned targets."""
@@ -142,13 +166,35 @@ class Pals(Method):
     """
 
     def __init__(
-        self, labels: Tensor, classes: int | None = None, *, k: int = 15, temperature: float = 0.1,
-        own_similarity: float | None = None, quota: Literal["quantile", "own_count"] = "quantile", delta: float | None = None,
-        threshold: float | Schedule | None = None, metric: Metric = "cosine", recall: float = 0.98, seed: int = 0,
-        **reducing: Unpack[Reducing]
+        self,
+        labels: Tensor,
+        classes: int | None = None,
+        *,
+        k: int = 15,
+        temperature: float = 0.1,
+        own_similarity: float | None = None,
+        quota: Literal["quantile", "own_count"] = "quantile",
+        delta: float | None = None,
+        threshold: float | Schedule | None = None,
+        metric: Metric = "cosine",
+        recall: float = 0.98,
+        seed: int = 0,
+        **reducing: Unpack[Reducing],
     ) -> None:
-        super().__init__("Pals", reducing, **_given(labels, classes, votes=True), k=k, temperature=temperature, own_similarity=own_similarity,
-            quota=quota, delta=delta, threshold=threshold, metric=metric, recall=recall, seed=seed)
+        super().__init__(
+            "Pals",
+            reducing,
+            **_given(labels, classes, votes=True),
+            k=k,
+            temperature=temperature,
+            own_similarity=own_similarity,
+            quota=quota,
+            delta=delta,
+            threshold=threshold,
+            metric=metric,
+            recall=recall,
+            seed=seed,
+        )
 
     def training_ids(self) -> Tensor:
         """N draws from this epoch's selected samples."""
@@ -166,13 +212,35 @@ class DirectionAgnosticEm(Method):
     """
 
     def __init__(
-        self, labels: Tensor, classes: int, *, direction: Direction = "y_to_x", reverse_prior_term: bool = False,
-        proxy: Proxy = "batch", warm_up_epochs: int = 10, momentum: float = 0.9, temperature: float = 0.5,
-        per_class: bool = False, kept_classes: int | None = None, seed: int = 0, **reducing: Unpack[Reducing]
+        self,
+        labels: Tensor,
+        classes: int,
+        *,
+        direction: Direction = "y_to_x",
+        reverse_prior_term: bool = False,
+        proxy: Proxy = "batch",
+        warm_up_epochs: int = 10,
+        momentum: float = 0.9,
+        temperature: float = 0.5,
+        per_class: bool = False,
+        kept_classes: int | None = None,
+        seed: int = 0,
+        **reducing: Unpack[Reducing],
     ) -> None:
-        super().__init__("DirectionAgnosticEm", reducing, **_given(labels, classes), direction=direction, reverse_prior_term=reverse_prior_term,
-            proxy=proxy, warm_up_epochs=warm_up_epochs, momentum=momentum, temperature=temperature, per_class=per_class,
-            kept_classes=kept_classes, seed=seed)
+        super().__init__(
+            "DirectionAgnosticEm",
+            reducing,
+            **_given(labels, classes),
+            direction=direction,
+            reverse_prior_term=reverse_prior_term,
+            proxy=proxy,
+            warm_up_epochs=warm_up_epochs,
+            momentum=momentum,
+            temperature=temperature,
+            per_class=per_class,
+            kept_classes=kept_classes,
+            seed=seed,
+        )
 
     def chance_wrong(self) -> Tensor:
         """For each label, from the mixture on losses. It is empty in the warm-up."""
@@ -183,10 +251,23 @@ class TransitionEm(Method):
     """EM on a transition matrix, for plain labels and a network with one head."""
 
     def __init__(
-        self, labels: Tensor, classes: int, *, warm_up_epochs: int = 3, temperature: float = 0.5,
-        kept_classes: int | None = None, **reducing: Unpack[Reducing]
+        self,
+        labels: Tensor,
+        classes: int,
+        *,
+        warm_up_epochs: int = 3,
+        temperature: float = 0.5,
+        kept_classes: int | None = None,
+        **reducing: Unpack[Reducing],
     ) -> None:
-        super().__init__("TransitionEm", reducing, **_given(labels, classes), warm_up_epochs=warm_up_epochs, temperature=temperature, kept_classes=kept_classes)
+        super().__init__(
+            "TransitionEm",
+            reducing,
+            **_given(labels, classes),
+            warm_up_epochs=warm_up_epochs,
+            temperature=temperature,
+            kept_classes=kept_classes,
+        )
 
     def transition(self) -> Tensor:
         """The chance of each label (column) for each true class (row)."""

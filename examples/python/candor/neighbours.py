@@ -17,7 +17,9 @@ class NeighbourGraph(NamedTuple):
     recall: float
 
 
-def neighbour_graph(features: Tensor, k: int = 15, *, metric: Metric = "cosine", recall: float = 0.98, seed: int = 0) -> NeighbourGraph:
+def neighbour_graph(
+    features: Tensor, k: int = 15, *, metric: Metric = "cosine", recall: float = 0.98, seed: int = 0
+) -> NeighbourGraph:
     """The search is approximate for many rows, unless `recall` is 1."""
     options = {"metric": metric, "recall": recall, "seed": seed}
     ids, similarities, *report = core.neighbour_graph(features.cpu().float(), k, options)

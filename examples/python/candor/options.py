@@ -50,6 +50,8 @@ class Mixup(NamedTuple):
         return mixed
 
 
-def draw_mixup(inputs: Tensor, step: int, *, alpha: float = 1, views: int = 1, seed: int = 0) -> Mixup:
+def draw_mixup(
+    inputs: Tensor, step: int, *, alpha: float = 1, views: int = 1, seed: int = 0
+) -> Mixup:
     """For a batch of `inputs`, or for `views` stacked views of one. `step` counts the batches."""
     return Mixup(*core.draw_mixup(inputs, alpha, views, seed, step))

@@ -44,8 +44,12 @@ def run_epoch(method, epoch, ids=IDS):
 @pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
 def test_cross_entropy_is_pytorchs(dtype, reduction):
     z, weights = normal(dtype=dtype), torch.tensor([1.0, 2, 3, 4])
-    ours = candor.CrossEntropy(reduction=reduction, ignore_label=2, class_weights=weights)(z, LABELS)
-    theirs = functional.cross_entropy(z.double(), LABELS, weights.double(), ignore_index=2, reduction=reduction)
+    ours = candor.CrossEntropy(reduction=reduction, ignore_label=2, class_weights=weights)(
+        z, LABELS
+    )
+    theirs = functional.cross_entropy(
+        z.double(), LABELS, weights.double(), ignore_index=2, reduction=reduction
+    )
     assert_close(ours, theirs.to(ours.dtype))
     assert_close(*(torch.autograd.grad(value.square().sum(), z)[0] for value in (ours, theirs)))
 
@@ -54,7 +58,11 @@ def test_each_loss_is_the_one_that_its_name_says_with_its_options():
     z = normal(dtype=torch.float64)
     all_p = z.softmax(1)
     p, focal = all_p[IDS, LABELS], -((1 - all_p) ** 2) * all_p.log()
-    ce, nce, rce = -p.log(), p.log() / all_p.log().sum(1), -(1 - p) * torch.tensor(1e-4, dtype=p.dtype).log()
+    ce, nce, rce = (
+        -p.log(),
+        p.log() / all_p.log().sum(1),
+        -(1 - p) * torch.tensor(1e-4, dtype=p.dtype).log(),
+    )
     sharp = (z / 0.25).softmax(1)
     expected = {
         candor.CrossEntropy(smoothing=0.2): 0.8 * ce - 0.2 * all_p.log().mean(1),
@@ -69,7 +77,9 @@ def test_each_loss_is_the_one_that_its_name_says_with_its_options():
         candor.ClassifierConsistent(): ce,
         candor.SymmetricCrossEntropy(alpha=2, beta=3): 2 * ce + 3 * rce,
         candor.ActivePassiveLoss(alpha=2, beta=3): 2 * nce + 3 * rce,
-        candor.SparseCrossEntropy(tau=0.25, p=0.5, weight=3, normalize=False, floor=0): 3 * sharp.sqrt().sum(1) - sharp[IDS, LABELS].log(),
+        candor.SparseCrossEntropy(tau=0.25, p=0.5, weight=3, normalize=False, floor=0): 3
+        * sharp.sqrt().sum(1)
+        - sharp[IDS, LABELS].log(),
     }
     for loss, rows in expected.items():
         assert_close(loss(z, LABELS), rows.mean(), msg=repr(loss))
@@ -82,7 +92,9 @@ def test_a_method_starts_as_its_loss_on_uniform_targets():
     evidential = candor.Evidential(kl_weight=0.5)(z, uniform, candidates=SETS)
     assert_close(candor.RobustPll(SETS, kl_weight=0.5)(z, IDS), evidential)
     assert_close(candor.ClassifierConsistent()(z, SETS), -(z.softmax(1) * SETS).sum(1).log().mean())
-    assert candor.EmObjective()((z, normal(1)), LABELS, prior=uniform) > functional.cross_entropy(normal(1), LABELS)
+    assert candor.EmObjective()((z, normal(1)), LABELS, prior=uniform) > functional.cross_entropy(
+        normal(1), LABELS
+    )
 
 
 def test_a_method_learns_only_in_training_mode_and_not_from_mixed_inputs():
@@ -148,8 +160,18 @@ def test_the_neighbour_graph():
         (lambda: candor.Pals(LABELS), TypeError, "number of classes"),
         (lambda: METHODS["pals"]().begin_epoch(0, 1), ValueError, "observe"),
         (lambda: METHODS["em"]()(normal(), IDS), TypeError, "clean, noisy"),
-        (lambda: candor.Proden(SETS[1:]).load_state_dict(candor.Proden(SETS).state_dict()), candor.CheckpointError, "samples"),
-        (lambda: torch.autograd.grad(candor.CrossEntropy()(z := normal(), LABELS), z, create_graph=True), RuntimeError, "no second derivative"),
+        (
+            lambda: candor.Proden(SETS[1:]).load_state_dict(candor.Proden(SETS).state_dict()),
+            candor.CheckpointError,
+            "samples",
+        ),
+        (
+            lambda: torch.autograd.grad(
+                candor.CrossEntropy()(z := normal(), LABELS), z, create_graph=True
+            ),
+            RuntimeError,
+            "no second derivative",
+        ),
     ],
 )
 def test_mistakes_get_a_message(action, error, words):
