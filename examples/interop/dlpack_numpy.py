@@ -70,7 +70,8 @@ def main() -> None:
         for robust in (False, True)
     )
     print(
-        f"Test accuracy: cross-entropy {plain:.1f}%, PALS {pals:.1f}%, which gains {pals - plain:.1f} points"
+        f"Test accuracy: cross-entropy {plain:.1f}%, PALS {pals:.1f}%, "
+        f"which gains {pals - plain:.1f} points"
     )
 
 

@@ -52,7 +52,7 @@ int main() try {
 
   // A method takes sample ids as the responses, and mlpack shuffles them along with the images.
   auto method = candor::direction_agnostic_em(task.labels(), Task::classes);
-  const arma::frowvec ids = arma::regspace<arma::frowvec>(0, task.rows() - 1);
+  const arma::frowvec ids = arma::regspace<arma::frowvec>(0, static_cast<float>(task.rows() - 1));
   const auto begin = [&](auto network, candor::Progress now) {
     Mat logits;
     network.Predict(as_columns(task.images()), logits);

@@ -37,7 +37,8 @@ def main() -> None:
 
     plain, em = accuracy(False), accuracy(True)
     print(
-        f"Test accuracy: cross-entropy {plain:.1f}%, EM {em:.1f}%, which gains {em - plain:.1f} points"
+        f"Test accuracy: cross-entropy {plain:.1f}%, EM {em:.1f}%, "
+        f"which gains {em - plain:.1f} points"
     )
 
 

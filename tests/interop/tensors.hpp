@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <candor/interop/torch.hpp>

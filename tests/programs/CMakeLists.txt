@@ -11,7 +11,7 @@ function(candor_must_not_compile name sentence)
   add_test(NAME "does not compile: ${name}"
            COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target refuse_${name} --config $<CONFIG>)
   set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*${sentence}"
-                                                              LABELS compile RESOURCE_LOCK build_tree)
+                                                              LABELS mistakes RESOURCE_LOCK build_tree)
 endfunction()
 
 add_library(compiles_without_mistakes OBJECT must_not_compile.cpp)

@@ -58,7 +58,7 @@ struct CandorLoss : torch::autograd::Function<CandorLoss> {
     }
     for (at::Tensor& gradient : gradients) {
       if (gradient.defined())
-        gradient = gradient * (upstream.dim() == 0 ? upstream : upstream.unsqueeze(1));
+        gradient = gradient.mul(upstream.dim() == 0 ? upstream : upstream.unsqueeze(1));
     }
     return {gradients[0], gradients[1], {}};
   }

@@ -200,13 +200,13 @@ class ProbabilityTable {
   static void write_entries(CheckpointWriter& out, const Matrix<LikelyClass>& rows) {
     const VectorView entries{rows.data(), rows.rows() * rows.columns()};
     out.write("probabilities", each_of(entries, &LikelyClass::probability));
-    out.write("classes", each_of(entries, &LikelyClass::label));
+    out.write("likeliest", each_of(entries, &LikelyClass::label));
   }
 
   void restore_entries(CheckpointReader& in, Matrix<LikelyClass>& rows) const {
     const VectorView entries{rows.data(), rows.rows() * rows.columns()};
     in.restore_each("probabilities", entries, &LikelyClass::probability, within(non_negative));
-    in.restore_each("classes", entries, &LikelyClass::label, among(0, classes_));
+    in.restore_each("likeliest", entries, &LikelyClass::label, among(0, classes_));
   }
 
   /// 0 in the dense form.
