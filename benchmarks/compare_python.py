@@ -36,7 +36,7 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
             torch.randn(SAMPLES, classes), torch.arange(SAMPLES), torch.randn(SAMPLES, 8)
         )
         method.begin_epoch(0, 1)
-    pseudo_labels, chance_wrong = pals.pseudo_labels(), pls.chance_wrong().float()
+    pseudo_labels, chance_wrong = pals.selected_labels(), pls.chance_wrong().float()
 
     def plain_robust(z: Tensor, _: Tensor, ids: Tensor) -> Tensor:
         mask = sets[ids]

@@ -75,8 +75,10 @@ macro(candor_find_torch_cuda)
     find_library(CANDOR_TORCH_CUDA_LIBRARY torch_cuda HINTS ${CANDOR_TORCH_HEADERS}/../lib)
     find_library(CANDOR_C10_CUDA_LIBRARY c10_cuda HINTS ${CANDOR_TORCH_HEADERS}/../lib)
     set(found ${CANDOR_TORCH_CUDA_LIBRARY})
-    # No symbol refers to the library that registers PyTorch's own kernels.
-    list(APPEND libraries ${CANDOR_C10_CUDA_LIBRARY} "-Wl,--push-state,--no-as-needed,${found},--pop-state")
+    # No symbol refers to the library that registers PyTorch's own kernels. And the linker may take the
+    # system's NCCL for the one that this library brings along.
+    list(APPEND libraries ${CANDOR_C10_CUDA_LIBRARY} "-Wl,--push-state,--no-as-needed,${found},--pop-state"
+         -Wl,--allow-shlib-undefined)
   endif()
 endmacro()
 

@@ -57,7 +57,7 @@ int main() try {
     Mat logits;
     network.Predict(as_columns(task.images()), logits);
     const Mat clean = logits.head_rows(Task::classes);
-    method.observe(par, candor::samples_of(ids).column(0), candor::samples_of(clean));
+    method.observe(par, candor::armadillo_view(ids).column(0), candor::armadillo_view(clean));
     method.begin_epoch(par, now);
   };
   example::report(

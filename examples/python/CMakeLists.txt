@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(candor_torch LANGUAGES CXX)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -c "import torch; print(torch.__path__[0], torch.__version__, sep=';', end='')"
                 OUTPUT_VARIABLE torch COMMAND_ERROR_IS_FATAL ANY)
 list(GET torch 0 torch_folder)

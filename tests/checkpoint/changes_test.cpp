@@ -27,6 +27,11 @@ struct Copies {
         const SplitBatch batch{lesson, first, epoch, epoch == 2 && first == 0};
         use(batch, whole);
         for (std::size_t n = 0; n < parts.size(); ++n) use(batch.part(parts[n]), copies[n]);
+        // What is not yet shared survives a checkpoint.
+        Method resumed = original;
+        load(resumed, saved(copies[2]));
+        resumed.track_changes();
+        copies[2] = resumed;
         swap_changes(copies);
       }
     };
@@ -77,6 +82,10 @@ TEST_CASE("an export holds only the changed rows, and a bad one changes nothing"
   check_refused<candor::CheckpointError>(merge({own, own.substr(0, 100)}), "short");
   check_refused<candor::CheckpointError>(merge({own, candor::export_changes(seq, other)}),
                                          "classes");
+  auto of_a_shard = candor::proden({lesson.labels, 11});
+  of_a_shard.track_changes();
+  check_refused<candor::CheckpointError>(merge({own, candor::export_changes(seq, of_a_shard)}),
+                                         "all samples' labels");
   check_refused<candor::CheckpointError>(merge({own, before}), "does not fit");
   CHECK(saved(method) == before);
   merge({nothing, own})();

@@ -22,7 +22,7 @@ struct Mlpack {
     const float value = layer.Forward(prediction, responses);
     arma::fmat gradient;
     layer.Backward(prediction, responses, gradient);
-    return {value, flat(candor::samples_of(gradient))};
+    return {value, flat(candor::armadillo_view(gradient))};
   }
 };
 
@@ -68,7 +68,7 @@ TEST_CASE(
     ens::StandardSGD optimizer{0.1, 4, (sizeof...(callbacks) > 0 ? 100 : 1) * epochs * samples, -1};
     mlpack::RandomSeed(1);
     network.Train(inputs, responses, optimizer, callbacks...);
-    return flat(candor::samples_of(network.Parameters()));
+    return flat(candor::armadillo_view(network.Parameters()));
   };
   std::vector<Index> begun;
   candor::EnsmallenEpochs callback{

@@ -64,6 +64,11 @@ struct OnRanks {
     Method whole = original;
     Method copy = original;
     const Shard own = world.own_rows(Lesson::samples);
+    const auto resume = [&] {
+      Method resumed = original;
+      pass_on(world, copy, world, resumed);
+      copy = resumed;
+    };
     Trace expected;
     for (Index epoch = 0; epoch < Lesson::epochs; ++epoch) {
       for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
@@ -74,14 +79,13 @@ struct OnRanks {
         // The ranks make this pass at their own pace.
         if (!part.ids.empty()) part.observe(world, copy);
       }
+      resume();
       whole.begin_epoch(seq, {epoch, Lesson::epochs});
       copy.begin_epoch(world, {epoch, Lesson::epochs});
       for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
         rig.check_step({lesson, first, epoch, first == Lesson::batch}, whole, copy);
       }
-      Method resumed = original;
-      pass_on(world, copy, world, resumed);
-      copy = resumed;
+      resume();
       Trace actual;
       note_state(actual, copy.updater());
       note_state(expected = {}, whole.updater());
@@ -217,7 +221,7 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
     bad.ids[3] = guilty ? -1 : 0;
     fails([&] { return bad.step(world, method); }, "step: ids[3] is -1");
     fails([&] { method.update(world, bad.ids, bad.clean); }, "update: ids[3] is -1");
-    fails([&] { method.begin_epoch(world, {guilty ? 1 : 0, 1}); }, "begin_epoch: epoch is 1");
+    fails([&] { method.begin_epoch(world, {guilty ? 3 : 2, 3}); }, "begin_epoch: epoch is 3");
     fails(
         [&] {
           return candor::evaluate(world, method.loss(), bad.clean, std::vector(32, guilty ? 11 : 0),
@@ -225,6 +229,14 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
         },
         "evaluate: labels[0] is 11");
     CHECK(flat(method.updater().label_weights()) == before);
+    CHECK(method.progress().epoch == 0);
+
+    Matrix<float> logits(Lesson::batch, guilty ? 2 : 11);
+    candor::CoTeaching pair{method, {}};
+    fails([&] { return pair.step(world, batch.ids, logits, logits, bad.clean, bad.noisy); },
+          "step: logits");
+    candor::Nlnl nlnl{lesson.labels, 11};
+    fails([&] { return nlnl.step(world, batch.ids, logits, logits); }, "step: logits");
 
     Matrix<float> features = batch.features;
     features(0, 0) = guilty ? static_cast<float>(nan) : 1;
@@ -254,6 +266,11 @@ TEST_CASE("MPI: no rank waits for one that has left or is out of step") {
   if (world.size() == 1) return;
   std::vector<double> numbers(world.rank() == 0 ? 1 : 2);
   check_refused<RankError>([&] { world.sum(numbers); }, "out of step");
+  check_refused<RankError>(
+      [&] {
+        world.rank() == 0 ? world.sum(std::vector<float>(2)) : world.sum(std::vector<double>(1));
+      },
+      "out of step");
   if (world.rank() == 1) return;
   for (int call = 0; call < 2; ++call)
     check_refused<RankError>([&] { world.sum(numbers); }, "rank 1: it has left");

@@ -68,6 +68,17 @@ TEST_CASE("LibTorch: each method's loss is its formula in tensor operations") {
           .value,
       (fit + 0.5 * kl).mean());
 
+  const auto with_labels = [&](const Tensor& targets) {
+    return libtorch::evaluate<Floats>(
+               par, candor::Evidential{{.kl_weight = 0.5}}, z,
+               {.labels = batch.labels, .targets = targets, .candidates = batch.candidates},
+               {.ignore_label = batch.labels[0].item<Index>()})
+        .value;
+  };
+  batch.check_same(with_labels(batch.targets),
+                   (fit + 0.5 * kl).masked_select(batch.labels != batch.labels[0]).mean());
+  batch.check_same(with_labels({}), with_labels(at::one_hot(batch.labels, TensorBatch::classes)));
+
   const Tensor log_q = z.log_softmax(1);
   const Tensor log_r = batch.noisy.log_softmax(1);
   const Tensor log_prior = batch.targets.clamp_min(1e-9).log();
@@ -187,6 +198,7 @@ TEST_CASE("LibTorch: what cannot be done is refused") {
   refused(batch.logits.to_sparse(), batch.labels, "plain, dense tensor");
   refused(batch.logits, batch.labels + 0.5, "labels holds Float, but must hold integers");
   refused(batch.logits, batch.labels.slice(0, 1), "labels has 6");
+  refused(batch.logits, batch.candidates, "targets: a matrix of floating-point numbers");
   refused(batch.logits, batch.noisy.softmax(1), "targets requires a gradient");
   const at::NoGradGuard no_gradients;
   CHECK(!evaluate(batch.logits, batch.noisy.softmax(1)).requires_grad());

@@ -113,7 +113,7 @@ void bind_methods(py::module_& module) {
   });
   bind(module, "Pals", make_pals)
       .def("training_ids", [](const Pals<>& m) { return to_tensor(m.training_ids()); })
-      .def("pseudo_labels",
+      .def("selected_labels",
            [](const Pals<>& m) { return to_tensor(m.updater().pseudo_labels().labels); });
   bind(module, "DirectionAgnosticEm", make_em)
       .def("chance_wrong", [](const DirectionAgnosticEm& m) {

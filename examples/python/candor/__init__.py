@@ -21,7 +21,7 @@ from .losses import (
 )
 from .methods import DirectionAgnosticEm, Method, Pals, Proden, RobustPll, TransitionEm
 from .neighbours import NeighbourGraph, neighbour_graph
-from .options import Mixup, Schedule, draw_mixup
+from .options import Mixup, Reducing, Schedule, draw_mixup
 
 __all__ = [
     "ActivePassiveLoss",
@@ -44,6 +44,7 @@ __all__ = [
     "Pals",
     "PartiallyHuberized",
     "Proden",
+    "Reducing",
     "ReverseCrossEntropy",
     "RobustPll",
     "Schedule",

@@ -1,10 +1,9 @@
 """The losses. docs/losses.md and docs/methods.md have their formulas."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import torch
 from torch import Tensor
-from typing_extensions import Unpack
 
 from ._bridge import Logits
 from ._module import Criterion

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, Unpack
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from typing_extensions import Unpack
 
 from ._bridge import Logits, core, heads_of, on_cpu
 from ._module import Criterion
@@ -43,8 +42,8 @@ class Method(Criterion):
 
     def begin_epoch(self, epoch: int, epochs: int) -> None:
         """Moves the schedules on, and prepares the labels. Epochs count from 0."""
-        self._shared(lambda: None)
-        self._core.begin_epoch(epoch, epochs)
+        self._shared(lambda: None)  # What the copies have observed comes first.
+        self._shared(lambda: self._core.begin_epoch(epoch, epochs))
 
     def forward(
         self,
@@ -72,9 +71,14 @@ class Method(Criterion):
 
     def observe(self, logits: Logits, ids: Tensor, features: Tensor | None = None) -> None:
         """A part of the pass over all samples that PALS and EM need before `begin_epoch`."""
-        self._core.observe(
-            on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0]), on_cpu(features)
-        )
+        try:
+            self._core.observe(
+                on_cpu(torch.as_tensor(ids)), on_cpu(heads_of(logits)[0]), on_cpu(features)
+            )
+        except Exception as error:
+            # The copies observe at their own pace, and hear of this when they next share.
+            self._share(error)
+            raise
 
     def distribute(self, group: Any = None) -> Self:
         """Keeps the copies in a torch.distributed group alike, by swapping their changed rows.
@@ -96,24 +100,25 @@ class Method(Criterion):
         return super().__getstate__() | {"_distributed": False, "_group": None}
 
     def _shared(self, work: Callable[[], T]) -> T:
-        if not self._distributed:
-            return work()
         try:
             result = work()
         except Exception as error:
-            self._gather(str(error))
+            self._share(error)
             raise
-        exported = self._gather(self._core.export_changes())
-        for rank, problem in enumerate(exported):
-            if isinstance(problem, str):
-                raise RuntimeError(f"rank {rank}: {problem}")
-        self._core.merge_changes(exported)
+        self._share(None)
         return result
 
-    def _gather(self, own: bytes | str) -> list[Any]:
+    def _share(self, error: Exception | None) -> None:
+        """It merges even after a failure, so that the copies stay alike."""
+        if not self._distributed:
+            return
         parts: list[Any] = [None] * dist.get_world_size(self._group)
+        own = (self._core.export_changes(), None if error is None else str(error))
         dist.all_gather_object(parts, own, self._group)
-        return parts
+        self._core.merge_changes([changes for changes, _ in parts])
+        for rank, (_, problem) in enumerate(parts):
+            if problem is not None and error is None:
+                raise RuntimeError(f"rank {rank}: {problem}")
 
     def _tensor(self, name: str) -> Tensor:
         result: Tensor = getattr(self._core, name)()
@@ -200,9 +205,9 @@ class Pals(Method):
         """N draws from this epoch's selected samples."""
         return self._tensor("training_ids")
 
-    def pseudo_labels(self) -> Tensor:
+    def selected_labels(self) -> Tensor:
         """Each selected sample's class, and -1 for the others."""
-        return self._tensor("pseudo_labels")
+        return self._tensor("selected_labels")
 
 
 class DirectionAgnosticEm(Method):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <sstream>
 #include <string>
@@ -15,25 +16,60 @@
 namespace candor {
 namespace detail {
 
+inline std::vector<Index> read_ids(CheckpointReader& in, std::string_view name, Index samples) {
+  return in.read<std::vector<Index>>(name, among(0, samples));
+}
+
 /// The ids that an updater has changed since the last merge, in order and with their repeats.
 class ChangeLog {
  public:
-  void start() { kept_ = true; }
-  void clear() { ids_.clear(); }
+  /// `given` are the updater's labels, which all copies must have in common.
+  template <class Labels>
+  void start(const Labels& given) {
+    if (!kept_) digest_ = digest_of(given);
+    kept_ = true;
+  }
+
+  [[nodiscard]] bool kept() const { return kept_; }
+  [[nodiscard]] const std::vector<Index>& ids() const { return ids_; }
 
   void add(Index id) {
     if (kept_) ids_.push_back(id);
   }
 
-  [[nodiscard]] const std::vector<Index>& ids() const {
+  void clear() { ids_.clear(); }
+
+  template <class U>
+  void write_export(CheckpointWriter& out, std::string_view kind, const U& updater) const {
     if (!kept_) fail("export_changes", "no changes are known, since track_changes was not called");
-    return ids_;
+    out.write_policy(kind, updater);
+    out.write("given", digest_);
+    out.write("ids", ids_);
   }
 
-  [[nodiscard]] bool kept() const { return kept_; }
+  /// Returns the ids of a copy's export.
+  template <class U>
+  std::vector<Index> read_export(CheckpointReader& in, std::string_view kind,
+                                 const U& updater) const {
+    in.expect_policy(kind, updater);
+    if (in.read<std::uint32_t>("given") != digest_) {
+      in.refuse("given", "is of other labels: every copy must be made from all samples' labels");
+    }
+    return read_ids(in, "ids", updater.samples());
+  }
+
+  /// A resumed copy still owes the others what it had not shared.
+  void save(CheckpointWriter& out, std::string_view name = "unmerged") const {
+    if (!ids_.empty()) out.write(name, ids_);
+  }
+
+  void load(CheckpointReader& in, Index samples, std::string_view name = "unmerged") {
+    in.assign(ids_, in.has(name) ? read_ids(in, name, samples) : std::vector<Index>{});
+  }
 
  private:
   bool kept_ = false;
+  std::uint32_t digest_ = 0;
   std::vector<Index> ids_;
 };
 
@@ -65,10 +101,6 @@ void restore_rows(CheckpointReader& in, std::string_view name, MatrixView<T> tar
       for (Index j = 0; j < rows.columns(); ++j) target(VectorView{ids}[i], j) = rows(i, j);
     }
   });
-}
-
-inline std::vector<Index> read_ids(CheckpointReader& in, std::string_view name, Index samples) {
-  return in.read<std::vector<Index>>(name, among(0, samples));
 }
 
 }  // namespace detail

@@ -15,6 +15,7 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 
 // Link FAISS yourself: with CMake, `find_package(OpenMP)`, `find_package(faiss)` and the target
@@ -160,6 +161,7 @@ class FaissIndex {
   template <Executor E, MatrixLike Features>
   void build_graph(const E& executor, const Features& features, Index k,
                    NeighbourGraph& graph) const {
+    detail::check_index_spans<FaissIndex, E>();
     detail::check_search<E>("build_graph", "features", detail::input_matrix(features), k);
     graph = prepare(executor, features).graph(k);
   }

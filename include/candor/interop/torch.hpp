@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "candor/interop/detail/torch_call.hpp"
+#include "candor/interop/detail/torch_supervision.hpp"
 #include "candor/method/mixup.hpp"
 #include "candor/method/supervisor.hpp"
 
@@ -48,32 +49,36 @@ template <class Types = AllDtypes, class E, class L, class Logits>
 auto evaluate(const E& executor, const L& loss, const Logits& logits,
               const Supervision& supervision, const Options& options = {}) {
   constexpr std::string_view where = "evaluate";
-  detail::check_constant(where, "targets", supervision.targets);
-  detail::check_constant(where, "prior", supervision.prior);
-  detail::check_constant(where, "weights", supervision.weights);
-  detail::check_constant(where, "class_totals", supervision.class_totals);
-  const auto on = [&loss](const Supervision& given, const Mixup& mixup) {
-    return [loss, given, mixup]<class T, class Space>(const auto& core, const auto& viewer,
-                                                      auto heads, auto gradient,
-                                                      const EvaluateOptions<T, Space>& typed) {
-      return detail::with_fields<L, T>(viewer, given, [&](const auto& fields) {
-        return detail::with_mixup(viewer, mixup, fields, [&](const auto& known) {
-          return candor::evaluate(core, loss, heads, known, gradient, typed);
-        });
-      });
+  return detail::alone(executor, [&] {
+    detail::check_constant(where, "targets", supervision.targets);
+    detail::check_constant(where, "prior", supervision.prior);
+    detail::check_constant(where, "weights", supervision.weights);
+    detail::check_constant(where, "class_totals", supervision.class_totals);
+    const auto on = [&loss](const Supervision& given, const Mixup& mixup) {
+      return [loss, given, mixup]<class T, class Space>(const auto& core, const auto& viewer,
+                                                        auto heads, auto gradient,
+                                                        const EvaluateOptions<T, Space>& typed) {
+        return detail::with_fields<L, T>(
+            viewer, detail::completed<L>(viewer.where, given, detail::clean_head(heads).columns()),
+            [&](const auto& fields) {
+              return detail::with_mixup(viewer, mixup, fields, [&](const auto& known) {
+                return candor::evaluate(core, loss, heads, known, gradient, typed);
+              });
+            });
+      };
     };
-  };
-  const auto frozen = [&] {
-    const auto copy = [](const at::Tensor& tensor) {
-      return tensor.defined() ? tensor.clone() : tensor;
+    const auto frozen = [&] {
+      const auto copy = [](const at::Tensor& tensor) {
+        return tensor.defined() ? tensor.clone() : tensor;
+      };
+      const auto& [labels, targets, candidates, prior, weights, totals] = supervision;
+      return on(
+          {copy(labels), copy(targets), copy(candidates), copy(prior), copy(weights), copy(totals)},
+          {copy(options.mixup.partners), options.mixup.mu});
     };
-    const auto& [labels, targets, candidates, prior, weights, totals] = supervision;
-    return on(
-        {copy(labels), copy(targets), copy(candidates), copy(prior), copy(weights), copy(totals)},
-        {copy(options.mixup.partners), options.mixup.mu});
-  };
-  return detail::Call<Types, L>{where, detail::heads_for<L>(logits), options}.run(
-      executor, on(supervision, options.mixup), frozen);
+    return detail::Call<Types, L>{where, detail::heads_for<L>(logits), options}.run(
+        executor, on(supervision, options.mixup), frozen);
+  });
 }
 
 /// The same for labels, or for a matrix of targets (floating point) or of candidates.
@@ -96,7 +101,7 @@ auto run_method(std::string_view where, const E& executor, const Supervisor<L, U
                 const at::Tensor& samples, const Logits& logits, const Options& options,
                 Evaluate evaluate) {
   const Call<Types, L> call{where, heads_for<L>(logits), options};
-  const at::Tensor ids = as_indices(where, "ids", samples);
+  const at::Tensor ids = alone(executor, [&] { return as_indices(where, "ids", samples); });
   const auto frozen = [&](auto... /*only if it is needed*/) {
     const auto buffer = std::make_shared<typename Supervisor<L, U>::Buffer>();
     const auto fields =
@@ -112,25 +117,29 @@ auto run_method(std::string_view where, const E& executor, const Supervisor<L, U
       });
     };
   };
-  return call.run(
-      executor,
-      [&](const auto& core, const auto& viewer, auto heads, auto gradient, const auto& typed) {
-        return evaluate(core, viewer, viewer.template vector<const Index>("ids", ids), heads,
-                        gradient, typed);
-      },
-      frozen);
+  return alone(executor, [&] {
+    return call.run(
+        executor,
+        [&](const auto& core, const auto& viewer, auto heads, auto gradient, const auto& typed) {
+          return evaluate(core, viewer, viewer.template vector<const Index>("ids", ids), heads,
+                          gradient, typed);
+        },
+        frozen);
+  });
 }
 
 /// Calls `use(core, viewer, ids, logits)`. Of two heads, the clean one may come alone.
 template <class Types, class E, class Logits, class Use>
 void with_batch(std::string_view where, const E& executor, const at::Tensor& samples,
                 const Logits& logits, Use use) {
-  const PerHead heads = per_head(logits);
-  const at::Tensor ids = as_indices(where, "ids", samples);
-  with_dtype(Types{}, where, heads[0], [&]<class Z>(Z) {
-    on_device_of(executor, where, heads[0], [&](const auto& core, auto viewer) {
-      use(core, viewer, viewer.template vector<const Index>("ids", ids),
-          view_heads<count_of<Logits>, const Z>(viewer, heads));
+  alone(executor, [&] {
+    const PerHead heads = per_head(logits);
+    const at::Tensor ids = as_indices(where, "ids", samples);
+    with_dtype(Types{}, where, heads[0], [&]<class Z>(Z) {
+      on_device_of(executor, where, heads[0], [&](const auto& core, auto viewer) {
+        use(core, viewer, viewer.template vector<const Index>("ids", ids),
+            view_heads<count_of<Logits>, const Z>(viewer, heads));
+      });
     });
   });
 }
@@ -141,10 +150,11 @@ void with_batch(std::string_view where, const E& executor, const at::Tensor& sam
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 auto step(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, const Logits& logits,
           const Options& options = {}) {
-  if (options.mixup.partners.defined()) {
+  detail::alone(executor, [&] {
+    if (!options.mixup.partners.defined()) return;
     detail::fail("step",
                  "a method must not learn from mixed inputs: call evaluate, and update apart");
-  }
+  });
   return detail::run_method<Types>(
       "step", executor, method, ids, logits, options,
       [&](const auto& core, const auto& /*viewer*/, auto samples, auto heads, auto gradient,
@@ -181,7 +191,8 @@ void update(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 void observe(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
              const at::Tensor& features, const Logits& logits) {
-  const at::Tensor rows = detail::as_numbers("observe", "features", features, at::kFloat);
+  const at::Tensor rows = detail::alone(
+      executor, [&] { return detail::as_numbers("observe", "features", features, at::kFloat); });
   detail::with_batch<Types>(
       "observe", executor, ids, logits,
       [&](const auto& core, auto viewer, auto samples, auto heads) {

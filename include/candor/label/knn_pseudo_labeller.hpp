@@ -180,6 +180,7 @@ class KnnPseudoLabeller {
     out.write("features", features_);
     out.write("predicted", predicted_);
     out.write("confidence", confidence_);
+    changed_.save(out);
     // An approximate search starts from the last graph, and its outcome depends on that.
     detail::write_graph(out, graph_);
     if constexpr (detail::names_save<Search>) out.save(executor, "index", index_);
@@ -204,7 +205,8 @@ class KnnPseudoLabeller {
     }
     in.restore("predicted", predicted_,
                detail::among(unobserved, features.rows() > 0 ? classes() : 0));
-    in.then([this] { changed_.clear(); });
+    // Only whole tables of features are exported.
+    changed_.load(in, features.rows() == samples() ? samples() : 0);
     in.restore("confidence", confidence_, detail::within(detail::unit_interval));
     in.assign(features_, std::move(features));
     in.assign(graph_, detail::read_graph(in, samples(), own.count));
@@ -217,12 +219,11 @@ class KnnPseudoLabeller {
                             detail::read_search(in)});
   }
 
-  void track_changes() { changed_.start(); }
+  void track_changes() { votes_ ? changed_.start(*votes_) : changed_.start(sets_); }
 
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write_policy(where, *this);
-    out.write("ids", changed_.ids());
+    changed_.write_export(out, where, *this);
     if (changed_.ids().empty()) return;
     out.write("dimensions", features_.columns());
     out.write("features", detail::rows_at(features_, changed_.ids()));
@@ -236,8 +237,7 @@ class KnnPseudoLabeller {
     const auto fresh = std::make_shared<Matrix<float>>();
     Matrix<float>& features = features_.rows() > 0 ? features_ : *fresh;
     for (CheckpointReader& in : copies) {
-      in.expect_policy(where, *this);
-      const std::vector<Index> ids = detail::read_ids(in, "ids", samples());
+      const std::vector<Index> ids = changed_.read_export(in, where, *this);
       if (ids.empty()) continue;
       const auto dimensions =
           in.read<Index>("dimensions", detail::among(1, detail::max_dimensions + 1));

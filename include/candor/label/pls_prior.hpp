@@ -197,6 +197,7 @@ class PlsPrior {
     out.write("contradicted", detail::each_of(seen_, &detail::PlsSample::contradicted));
     out.write("totals", totals_);
     out.write("next_totals", next_totals_);
+    changes_.save(out);
     if (has_mixture()) detail::write_mixture(out, mixture_);
   }
 
@@ -212,22 +213,21 @@ class PlsPrior {
     in.restore("totals", totals_, detail::within(detail::non_negative));
     in.restore("next_totals", next_totals_, detail::within(detail::non_negative));
     in.assign(mixture_, detail::read_mixture(in, given_.labels(), classes()));
-    in.then([this] { changes_.restart(next_totals_); });
+    changes_.load(in, samples(), next_totals_);
   }
 
-  void track_changes() { changes_.start(next_totals_); }
+  void track_changes() { changes_.start(given_.labels(), next_totals_); }
 
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write_policy(where, *this);
+    changes_.updated.write_export(out, where, *this);
     changes_.write(out, memory_, seen_, next_totals_);
   }
 
   template <Executor E>
   void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
     for (CheckpointReader& in : copies) {
-      in.expect_policy(where, *this);
-      changes_.read(in, memory_, seen_);
+      changes_.read(in, changes_.updated.read_export(in, where, *this), memory_, seen_);
     }
     copies.back().then([this] { changes_.settle(seen_, next_totals_); });
   }

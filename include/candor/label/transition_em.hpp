@@ -129,6 +129,7 @@ class TransitionEm {
     out.write("transition", transition_);
     out.write("updated", updated_);
     out.write("estimating", estimating_);
+    changed_.save(out);
   }
 
   template <Executor E>
@@ -141,23 +142,21 @@ class TransitionEm {
     in.assign(transition_, std::move(transition));
     in.restore("updated", updated_);
     in.restore("estimating", estimating_);
-    in.then([this] { changed_.clear(); });
+    changed_.load(in, samples());
   }
 
-  void track_changes() { changed_.start(); }
+  void track_changes() { changed_.start(given_.labels()); }
 
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write_policy("TransitionEm", *this);
-    out.write("ids", changed_.ids());
+    changed_.write_export(out, "TransitionEm", *this);
     probabilities_.write_rows(out, changed_.ids());
   }
 
   template <Executor E>
   void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
     for (CheckpointReader& in : copies) {
-      in.expect_policy("TransitionEm", *this);
-      const std::vector<Index> ids = detail::read_ids(in, "ids", samples());
+      const std::vector<Index> ids = changed_.read_export(in, "TransitionEm", *this);
       probabilities_.read_rows(in, ids);
       in.then([this, any = !ids.empty()] {
         updated_ = updated_ || any;

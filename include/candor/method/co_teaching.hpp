@@ -97,48 +97,50 @@ class CoTeaching {
             const Logits& second_logits, Gradient&& first_gradient, Gradient&& second_gradient,
             const detail::OptionsFor<Logits>& options = {}) {
     using T = ComputeType<detail::Element<Logits>>;
-    if (detail::given(options.row_values) || options.reduction == Reduction::none) {
-      detail::fail("CoTeaching",
-                   "two networks cannot share one row_values, which Reduction::none needs too");
-    }
-    const std::array logits{detail::input_matrix(first_logits),
-                            detail::input_matrix(second_logits)};
-    const std::array gradients{detail::output_matrix(first_gradient),
-                               detail::output_matrix(second_gradient)};
-    const std::array known{members_[0].read(executor, ids, buffers_[0]),
-                           members_[1].read(executor, ids, buffers_[1])};
-    const Index rows = detail::input_vector(ids).size();
-    const detail::Scratch<T> scratch{3, rows};
-    const std::array losses{scratch.matrix().row(0), scratch.matrix().row(1)};
-    const VectorView<T> weights = scratch.matrix().row(2);
-
-    for (const std::size_t m : {0U, 1U}) {
-      detail::check_shape("step", "logits", logits[m], {rows, members_[m].updater().classes()});
-      detail::check_output("step", "gradient", gradients[m], logits[m]);
-      detail::check_apart("step", "a gradient", gradients[m], "the other gradient",
-                          gradients[1 - m]);
-      detail::check_apart("step", "a gradient", gradients[m], "the other network's logits",
-                          logits[1 - m]);
-      auto ranking = options;
-      ranking.row_values = losses[m];
-      members_[m].evaluate(executor, logits[m], known[m], no_gradient, ranking);
-    }
-    const auto train = [&](std::size_t m) {
-      const auto given = [&](Index i) {
-        return static_cast<T>(detail::sample_weight(known[m], options, i));
-      };
-      for (Index i = 0; i < rows; ++i) weights[i] = given(i);
-      keep_small_losses(executor, losses[1 - m], weights, {kept_share()});
-      // A row that is not finite stays in, so that it is reported.
-      for (Index i = 0; i < rows; ++i) {
-        weights[i] = std::isfinite(losses[m][i]) ? weights[i] : given(i);
+    return detail::alone(executor, [&] {
+      if (detail::given(options.row_values) || options.reduction == Reduction::none) {
+        detail::fail("CoTeaching",
+                     "two networks cannot share one row_values, which Reduction::none needs too");
       }
-      // The update comes first, since a gradient may overwrite its logits.
-      members_[m].update(executor, ids, logits[m]);
-      const auto kept = detail::without<Field::weights>(known[m]).with(Weights{weights});
-      return members_[m].evaluate(executor, logits[m], kept, gradients[m], options);
-    };
-    return std::array{train(0), train(1)};
+      const std::array logits{detail::input_matrix(first_logits),
+                              detail::input_matrix(second_logits)};
+      const std::array gradients{detail::output_matrix(first_gradient),
+                                 detail::output_matrix(second_gradient)};
+      const std::array known{members_[0].read(executor, ids, buffers_[0]),
+                             members_[1].read(executor, ids, buffers_[1])};
+      const Index rows = detail::input_vector(ids).size();
+      const detail::Scratch<T> scratch{3, rows};
+      const std::array losses{scratch.matrix().row(0), scratch.matrix().row(1)};
+      const VectorView<T> weights = scratch.matrix().row(2);
+
+      for (const std::size_t m : {0U, 1U}) {
+        detail::check_shape("step", "logits", logits[m], {rows, members_[m].updater().classes()});
+        detail::check_output("step", "gradient", gradients[m], logits[m]);
+        detail::check_apart("step", "a gradient", gradients[m], "the other gradient",
+                            gradients[1 - m]);
+        detail::check_apart("step", "a gradient", gradients[m], "the other network's logits",
+                            logits[1 - m]);
+        auto ranking = options;
+        ranking.row_values = losses[m];
+        members_[m].evaluate(executor, logits[m], known[m], no_gradient, ranking);
+      }
+      const auto train = [&](std::size_t m) {
+        const auto given = [&](Index i) {
+          return static_cast<T>(detail::sample_weight(known[m], options, i));
+        };
+        for (Index i = 0; i < rows; ++i) weights[i] = given(i);
+        keep_small_losses(executor, losses[1 - m], weights, {kept_share()});
+        // A row that is not finite stays in, so that it is reported.
+        for (Index i = 0; i < rows; ++i) {
+          weights[i] = std::isfinite(losses[m][i]) ? weights[i] : given(i);
+        }
+        // The update comes first, since a gradient may overwrite its logits.
+        members_[m].update(executor, ids, logits[m]);
+        const auto kept = detail::without<Field::weights>(known[m]).with(Weights{weights});
+        return members_[m].evaluate(executor, logits[m], kept, gradients[m], options);
+      };
+      return std::array{train(0), train(1)};
+    });
   }
 
   template <Executor E>

@@ -66,33 +66,36 @@ class Nlnl {
   LossResult<> step(const E& executor, const Ids& ids, const Logits& logits, Gradient&& gradient,
                     const detail::OptionsFor<Logits>& options = {}) {
     using T = ComputeType<detail::Element<Logits>>;
-    if (options.ignore_label) {
-      detail::fail("Nlnl", "ignore_label is set, but the stages have different labels");
-    }
-    const auto given = positive_.read(executor, ids, positive_buffer_);
-    const detail::Scratch<T> scratch{given.labels.size()};
-    const VectorView<T> weights = scratch.vector();
-    detail::check_shape("step", "logits", detail::input_matrix(logits),
-                        {weights.size(), positive_.updater().classes()});
-    if (stage() == NlnlStage::negative) {
-      std::fill_n(weights.data(), weights.size(), T{0});
-    } else {
-      positive_.evaluate(executor, logits, given, no_gradient, {.row_values = weights});
-    }
-    // A row that is not finite stays in, so that it is reported.
-    const double limit = loss_limit();
-    for (Index i = 0; i < weights.size(); ++i) {
-      weights[i] = std::isfinite(weights[i]) && static_cast<double>(weights[i]) >= limit ? 0 : 1;
-    }
+    return detail::alone(executor, [&] {
+      if (options.ignore_label) {
+        detail::fail("Nlnl", "ignore_label is set, but the stages have different labels");
+      }
+      const auto given = positive_.read(executor, ids, positive_buffer_);
+      const detail::Scratch<T> scratch{given.labels.size()};
+      const VectorView<T> weights = scratch.vector();
+      detail::check_shape("step", "logits", detail::input_matrix(logits),
+                          {weights.size(), positive_.updater().classes()});
+      if (stage() == NlnlStage::negative) {
+        std::fill_n(weights.data(), weights.size(), T{0});
+      } else {
+        positive_.evaluate(executor, logits, given, no_gradient, {.row_values = weights});
+      }
+      // A row that is not finite stays in, so that it is reported.
+      const double limit = loss_limit();
+      for (Index i = 0; i < weights.size(); ++i) {
+        weights[i] = std::isfinite(weights[i]) && static_cast<double>(weights[i]) >= limit ? 0 : 1;
+      }
 
-    if (stage() == NlnlStage::selective_positive) {
-      return positive_.evaluate(executor, logits, given.with(Weights{weights}), gradient, options);
-    }
-    const auto others = negative_.read(executor, ids, negative_buffer_);
-    for (Index i = 0; i < weights.size(); ++i) weights[i] *= others.weights[i];
-    return negative_.evaluate(executor, logits,
-                              detail::without<Field::weights>(others).with(Weights{weights}),
-                              gradient, options);
+      if (stage() == NlnlStage::selective_positive) {
+        return positive_.evaluate(executor, logits, given.with(Weights{weights}), gradient,
+                                  options);
+      }
+      const auto others = negative_.read(executor, ids, negative_buffer_);
+      for (Index i = 0; i < weights.size(); ++i) weights[i] *= others.weights[i];
+      return negative_.evaluate(executor, logits,
+                                detail::without<Field::weights>(others).with(Weights{weights}),
+                                gradient, options);
+    });
   }
 
   template <Executor E>

@@ -72,9 +72,11 @@ class Supervisor {
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     check_executor<E>();
-    detail::together(executor, [&] {
+    L scheduled = detail::together(executor, [&] {
       detail::check_progress("begin_epoch", progress);
-      L scheduled = loss_at(progress);
+      return loss_at(progress);
+    });
+    detail::together(executor, [&] {
       if constexpr (observes) share_changes(executor);
       if constexpr (requires { updater_.begin_epoch(executor, progress); }) {
         updater_.begin_epoch(executor, progress);
@@ -82,8 +84,8 @@ class Supervisor {
         static_assert(!detail::names_begin_epoch<U>,
                       "candor: the updater's `begin_epoch` must take (executor, progress)");
       }
-      move_to(executor, progress, std::move(scheduled));
     });
+    move_to(executor, progress, std::move(scheduled));
   }
 
   /// The supervision of the samples `ids`, as views that are good until `buffer` is used again.

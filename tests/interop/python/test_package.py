@@ -189,8 +189,12 @@ def on_one_of_two_ranks(rank, meeting_point):
             run_epoch(part, epoch, own)
         logits = (normal(), normal()) if name == "em" else normal()
         assert_close(part.eval()(logits, IDS), whole.eval()(logits, IDS), msg=name)
-    with pytest.raises((ValueError, RuntimeError), match=r"ids\[0\] is -1"):
-        candor.Proden(SETS).distribute()(normal(), IDS - rank)
+    method, whole = candor.Proden(SETS).distribute(), candor.Proden(SETS)
+    for action in (method, lambda *batch: (method.observe(*batch), method.begin_epoch(0, 1))):
+        with pytest.raises((ValueError, RuntimeError), match=r"ids\[0\] is -1"):
+            action(normal(), IDS - rank)
+    whole(normal(), IDS)
+    assert torch.equal(method.label_weights(), whole.label_weights())
     dist.destroy_process_group()
 
 

@@ -17,25 +17,29 @@
 #include "candor/core/view.hpp"
 
 namespace candor {
+namespace detail {
+
+class Ranks;
+
+}  // namespace detail
 
 /// Thrown on every rank when one of them has failed. It has that rank's message, and on that rank
 /// the original exception is nested in it.
 class RankError : public std::runtime_error {
  public:
-  RankError(int rank, const std::string& problem, const void* ranks)
-      : std::runtime_error{detail::text_of("rank ", rank, ": ", problem)},
-        rank_{rank},
-        ranks_{ranks} {}
-
   /// The lowest rank that has failed.
   [[nodiscard]] int rank() const { return rank_; }
 
-  /// For the library's own use.
-  [[nodiscard]] bool is_known_to(const void* ranks) const { return ranks == ranks_; }
-
  private:
+  friend class detail::Ranks;
+
+  RankError(int rank, const std::string& problem, const detail::Ranks* known_to)
+      : std::runtime_error{detail::text_of("rank ", rank, ": ", problem)},
+        rank_{rank},
+        known_to_{known_to} {}
+
   int rank_;
-  const void* ranks_;
+  const detail::Ranks* known_to_;
 };
 
 namespace detail {
@@ -86,7 +90,7 @@ class Ranks {
     try {
       return work();
     } catch (const RankError& error) {
-      if (error.is_known_to(this)) throw;
+      if (error.known_to_ == this) throw;
       announce(error.what());
     } catch (const std::exception& error) {
       announce(error.what());
@@ -109,15 +113,15 @@ class Ranks {
 
   template <class T>
   void sum(VectorView<T> values) {
-    reduce(values, MPI_SUM);
+    reduce(values, Purpose::summing, MPI_SUM);
   }
   template <class T>
   void max(VectorView<T> values) {
-    reduce(values, MPI_MAX);
+    reduce(values, Purpose::maximising, MPI_MAX);
   }
   template <class T>
   void min(VectorView<T> values) {
-    reduce(values, MPI_MIN);
+    reduce(values, Purpose::minimising, MPI_MIN);
   }
 
   /// Sends `outgoing[r]` to rank r, and returns what each rank has sent to this one.
@@ -189,7 +193,15 @@ class Ranks {
   }
 
  private:
-  enum class Purpose : std::uint8_t { agreeing, reducing, swapping, failing, leaving };
+  enum class Purpose : std::uint8_t {
+    agreeing,
+    summing,
+    maximising,
+    minimising,
+    swapping,
+    failing,
+    leaving
+  };
 
   static bool is_running() {
     int begun = 0;
@@ -217,9 +229,9 @@ class Ranks {
 
   /// `values` are adjacent.
   template <class T>
-  void reduce(VectorView<T> values, MPI_Op operation) {
+  void reduce(VectorView<T> values, Purpose purpose, MPI_Op operation) {
     const std::span all{values.data(), static_cast<std::size_t>(values.size())};
-    meet(Purpose::reducing, all.size_bytes());
+    meet(purpose, 16 * all.size() + sizeof(T) + (std::is_integral_v<T> ? 1 : 0));
     in_pieces(all, [&](T* first, int count) {
       check_mpi("MPI_Allreduce",
                 MPI_Allreduce(MPI_IN_PLACE, first, count, type_of<T>(), operation, own_));
@@ -232,16 +244,16 @@ class Ranks {
         hold_meeting(Purpose::failing, 0, problem).value());  // NOLINT(*-optional-access)
   }
 
-  /// Throws on every rank unless all have come for the same, and with as many `bytes`.
-  void meet(Purpose purpose, std::size_t bytes) {
-    if (const auto error = hold_meeting(purpose, bytes, {})) throw RankError{*error};
+  /// Throws on every rank unless all have come for the same, and with data of one `form`.
+  void meet(Purpose purpose, std::size_t form) {
+    if (const auto error = hold_meeting(purpose, form, {})) throw RankError{*error};
   }
 
-  std::optional<RankError> hold_meeting(Purpose purpose, std::size_t bytes,
+  std::optional<RankError> hold_meeting(Purpose purpose, std::size_t form,
                                         const std::string& problem) {
     if (gone_ >= 0)
       return purpose == Purpose::failing ? RankError{rank_, problem, this} : has_left();
-    const auto call = static_cast<Index>(8 * bytes) + static_cast<Index>(purpose);
+    const auto call = static_cast<Index>(8 * form) + static_cast<Index>(purpose);
     std::array<Index, 4> least{purpose == Purpose::failing ? rank_ : size_,
                                purpose == Purpose::leaving ? rank_ : size_, call, -call};
     check_mpi("MPI_Allreduce",

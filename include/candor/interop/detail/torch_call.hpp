@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -180,70 +179,5 @@ struct Call {
     }
   }
 };
-
-/// Calls `use(known)`, with a `Mixup` added if there is one.
-template <class Space, class Known, class Use>
-auto with_mixup(const Viewer<Space>& viewer, const Mixup& mixup, const Known& known, Use use) {
-  if (!mixup.partners.defined()) return use(known);
-  const at::Tensor partners = as_indices(viewer.where, "partners", mixup.partners);
-  return use(known.with(candor::Mixup<Index, Space>{
-      viewer.template vector<const Index>("partners", partners), mixup.mu}));
-}
-
-/// Calls `use` with the core's `Supervision` of what `L` reads, in numbers of the type `T`.
-template <class L, class T, class Space, class Use>
-auto with_fields(const Viewer<Space>& viewer, const Supervision& given, Use use) {
-  const auto numbers = [&](std::string_view name, const at::Tensor& tensor) {
-    return as_numbers(viewer.where, name, tensor, c10::CppTypeToScalarType<T>::value);
-  };
-  const Supervision typed{as_indices(viewer.where, "labels", given.labels),
-                          numbers("targets", given.targets),
-                          as_mask(viewer.where, given.candidates),
-                          numbers("prior", given.prior),
-                          numbers("weights", given.weights),
-                          numbers("class_totals", given.class_totals)};
-  const auto labels = [&] {
-    return Labels<Index, Space>{viewer.template vector<const Index>("labels", typed.labels)};
-  };
-  const auto targets = [&] {
-    return Targets<T, Space>{viewer.template matrix<const T>("targets", typed.targets)};
-  };
-  const auto candidates = [&] {
-    return Candidates<std::uint8_t, Space>{
-        viewer.template matrix<const std::uint8_t>("candidates", typed.candidates)};
-  };
-  const auto weighted = [&](const auto& known) {
-    if (!typed.weights.defined()) return use(known);
-    return use(
-        known.with(Weights<T, Space>{viewer.template vector<const T>("weights", typed.weights)}));
-  };
-  const auto finish = [&](const auto& known) {
-    if constexpr (contains(L::needs, Field::prior)) {
-      const auto more =
-          known.with(Prior<T, Space>{viewer.template matrix<const T>("prior", typed.prior)});
-      if (!typed.class_totals.defined()) return weighted(more);
-      return weighted(more.with(ClassTotals<T, Space>{
-          viewer.template vector<const T>("class_totals", typed.class_totals)}));
-    } else {
-      return weighted(known);
-    }
-  };
-  constexpr bool on_targets = contains(L::needs, Field::targets);
-  constexpr bool on_sets = contains(L::needs, Field::candidates);
-  const bool dense =
-      (on_targets && typed.targets.defined()) || (on_sets && typed.candidates.defined());
-  if constexpr (!contains(L::needs, Field::labels) && (on_targets || on_sets)) {
-    if (dense || !typed.labels.defined()) {
-      if constexpr (on_targets && on_sets) {
-        return finish(candor::Supervision{targets(), candidates()});
-      } else if constexpr (on_targets) {
-        return finish(candor::Supervision{targets()});
-      } else {
-        return finish(candor::Supervision{candidates()});
-      }
-    }
-  }
-  return finish(candor::Supervision{labels()});
-}
 
 }  // namespace candor::libtorch::detail

@@ -76,32 +76,31 @@ class CandidateWeights {
   void save(const E& /*executor*/, CheckpointWriter& out) const {
     out.write_policy(name_, *this, sets_);
     out.write("weights", weights_);
+    changed_.save(out);
   }
 
   template <Executor E>
   void load(const E& /*executor*/, CheckpointReader& in) {
     in.expect_policy(name_, *this, sets_);
     in.restore("weights", weights_, within(non_negative));
-    in.then([this] { changed_.clear(); });
+    changed_.load(in, samples());
   }
 
-  void track_changes() { changed_.start(); }
+  void track_changes() { changed_.start(sets_); }
 
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
     std::vector<T> weights;
     for (const Index id : changed_.ids())
       std::ranges::copy(label_weights(id), std::back_inserter(weights));
-    out.write_policy(name_, *this);
-    out.write("ids", changed_.ids());
+    changed_.write_export(out, name_, *this);
     out.write("weights", weights);
   }
 
   template <Executor E>
   void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
     for (CheckpointReader& in : copies) {
-      in.expect_policy(name_, *this);
-      const std::vector<Index> ids = read_ids(in, "ids", samples());
+      const std::vector<Index> ids = changed_.read_export(in, name_, *this);
       Index count = 0;
       for (const Index id : ids) count += std::ssize(sets_[id]);
       in.then(

@@ -18,26 +18,35 @@ class PlsChanges {
   ChangeLog updated;
   ChangeLog observed;
 
-  void start(const std::vector<double>& totals) {
+  template <class Labels>
+  void start(const Labels& given, const std::vector<double>& totals) {
     if (updated.kept()) return;
-    updated.start();
-    observed.start();
-    merged_totals_ = totals;
+    updated.start(given);
+    observed.start(given);
+    if (observed.ids().empty()) count_from(totals);
   }
 
-  void count_from(const std::vector<double>& totals) {
-    if (updated.kept()) merged_totals_ = totals;
+  void count_from(const std::vector<double>& totals) { merged_totals_ = totals; }
+
+  void save(CheckpointWriter& out) const {
+    updated.save(out);
+    observed.save(out, "unmerged/observed");
+    if (!observed.ids().empty()) out.write("unmerged/from_totals", merged_totals_);
   }
 
-  void restart(const std::vector<double>& totals) {
-    updated.clear();
-    observed.clear();
-    count_from(totals);
+  /// `totals` are loaded before this.
+  void load(CheckpointReader& in, Index samples, const std::vector<double>& totals) {
+    const bool unmerged = in.has("unmerged/observed");
+    updated.load(in, samples);
+    observed.load(in, samples, "unmerged/observed");
+    if (!unmerged) return in.then([this, &totals] { count_from(totals); });
+    in.assign(merged_totals_,
+              in.read_shaped<std::vector<double>>("unmerged/from_totals", {std::ssize(totals), 1},
+                                                  within(non_negative)));
   }
 
   void write(CheckpointWriter& out, const ProbabilityTable& memory,
              const std::vector<PlsSample>& seen, std::vector<double> totals) const {
-    out.write("ids", updated.ids());
     memory.write_rows(out, updated.ids());
     out.write("observed", observed.ids());
     if (observed.ids().empty()) return;
@@ -48,9 +57,9 @@ class PlsChanges {
     out.write("totals", totals);
   }
 
-  /// Of one copy.
-  void read(CheckpointReader& in, ProbabilityTable& memory, VectorView<PlsSample> seen) {
-    const std::vector<Index> ids = read_ids(in, "ids", seen.size());
+  /// Of one copy, which has updated `ids`.
+  void read(CheckpointReader& in, const std::vector<Index>& ids, ProbabilityTable& memory,
+            VectorView<PlsSample> seen) {
     memory.read_rows(in, ids);
     in.then([ids, seen] {
       for (const Index id : ids) ++seen[id].updates;
@@ -75,7 +84,8 @@ class PlsChanges {
   void settle(VectorView<PlsSample> seen, std::vector<double>& totals) {
     for (const Index id : updated.ids()) --seen[id].updates;
     totals = merged_totals_;
-    restart(totals);
+    updated.clear();
+    observed.clear();
   }
 
  private:
