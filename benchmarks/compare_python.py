@@ -75,7 +75,7 @@ def compare(name: str, ours: Step, plain: Step, rows: int, classes: int) -> None
     ids = torch.randperm(SAMPLES)[:rows]
 
     def run(step: Step) -> tuple[Tensor, ...]:
-        return torch.autograd.grad(step(heads[0], heads[1], ids), heads, allow_unused=True)
+        return tuple(torch.autograd.grad(step(heads[0], heads[1], ids), heads, allow_unused=True))
 
     # The second step shows the first one's update. EM's sets are drawn from other random numbers.
     for _ in range(0 if name == "em" else 2):

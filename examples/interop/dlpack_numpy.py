@@ -7,12 +7,12 @@ import ctypes
 import gzip
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 FOLDER = Path("/usr/share/datasets/fashion-mnist")
 ROWS, CLASSES, EPOCHS, BATCH = 2000, 10, 60, 100
 

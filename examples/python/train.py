@@ -13,7 +13,7 @@ def train(inputs: Tensor, labels: Tensor, robust: bool) -> nn.Module:
     method = candor.TransitionEm(labels, CLASSES)  # 1
     for epoch in range(EPOCHS):
         method.begin_epoch(epoch, EPOCHS)  # 2
-        for ids in torch.randperm(ROWS).split(100):
+        for ids in torch.randperm(ROWS).view(-1, 100):
             logits = network(inputs[ids])
             loss = (
                 method(logits, ids) if robust else nn.functional.cross_entropy(logits, labels[ids])

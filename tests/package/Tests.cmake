@@ -23,6 +23,12 @@ if(CANDOR_INSTALL AND PROJECT_IS_TOP_LEVEL AND all_found)
     file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/package/settings.cmake
          "set(CMAKE_CUDA_COMPILER [[${CMAKE_CUDA_COMPILER}]] CACHE FILEPATH \"\")\n")
   endif()
+  if(CANDOR_ADAPTERS)
+    list(APPEND ways install-adapters)
+    file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/package/settings.cmake
+         "set(ADAPTERS [[${CANDOR_ADAPTERS}]] CACHE STRING \"\")\n"
+         "set(CMAKE_PREFIX_PATH [[${CMAKE_PREFIX_PATH}]] CACHE STRING \"\")\n")
+  endif()
 endif()
 foreach(way ${ways})
   add_test(NAME "an outside project gets Candor by ${way}"
@@ -34,4 +40,7 @@ foreach(way ${ways})
 endforeach()
 if(install-cuda IN_LIST ways)
   set_property(TEST "an outside project gets Candor by install-cuda" APPEND PROPERTY LABELS cuda)
+endif()
+if(install-adapters IN_LIST ways)
+  set_property(TEST "an outside project gets Candor by install-adapters" APPEND PROPERTY LABELS ${CANDOR_ADAPTERS})
 endif()

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -17,7 +17,7 @@ if _built_for.partition("+")[0] != torch.__version__.partition("+")[0]:
 core: Any = import_module("._core", __package__)
 CheckpointError: type[RuntimeError] = core.CheckpointError
 
-Logits = Tensor | tuple[Tensor, Tensor]
+Logits: TypeAlias = Tensor | tuple[Tensor, Tensor]
 
 
 def on_cpu(value: Any) -> Any:
