@@ -81,7 +81,7 @@ TEST_CASE_METHOD(Task, "a write that is cut off or fails leaves the last checkpo
   CHECK((read("out/checkpoint.candor") == before));
 }
 
-TEST_CASE_METHOD(Task, "--resume refuses the checkpoint of another run, and keeps it",
+TEST_CASE_METHOD(Task, "resuming refuses the checkpoint of another run, and keeps it",
                  "[checkpoint]") {
   REQUIRE(train("--labels y.npy --epochs 2 --method pals"));
   const auto refused = [&](const std::string& flags, const char* words) {

@@ -17,10 +17,18 @@
 
 namespace candor::detail {
 
+struct Larger {
+  auto operator()(auto a, auto b) const { return math::max(a, b); }
+};
+
 /// Runs kernels with the instruction set `Isa` on the threads of `Threads`.
 ///
 /// `Isa` is in the name of every function on the way to a kernel, so the linker cannot mix up files
 /// that were compiled with different flags. No result depends on how the rows are shared out.
+///
+/// No kernel's type may name the executor, as a lambda in a function of one does. Each executor
+/// would then get a copy of its own, in which the compiler may fuse other multiplications with
+/// additions.
 template <class Threads, class Isa>
 class CpuExecutor : Threads {
  public:
@@ -76,14 +84,13 @@ class CpuExecutor : Threads {
   template <class U, class Kernel>
   void sum_columns(MatrixView<const U> matrix, const Kernel& kernel,
                    VectorView<ComputeType<U>> output) const {
-    reduce_columns(matrix, kernel, 0, [](auto a, auto b) { return a + b; }, output);
+    reduce_columns(matrix, kernel, 0, std::plus<>{}, output);
   }
 
   template <class U, class Kernel>
   void max_columns(MatrixView<const U> matrix, const Kernel& kernel,
                    VectorView<ComputeType<U>> output) const {
-    reduce_columns(
-        matrix, kernel, -infinity, [](auto a, auto b) { return math::max(a, b); }, output);
+    reduce_columns(matrix, kernel, -infinity, Larger{}, output);
   }
 
   /// `terms` maps an entry of each array, as `math::Lanes` of double, to a `std::array`. Returns

@@ -63,9 +63,7 @@ struct GroupOnHost {
   [[nodiscard]] bool has_two_peaks(const MixtureFit& fit) const {
     std::array<double, Ridge::points> ridge{};
     for (Index i = 0; i < Ridge::points; ++i) VectorView{ridge}[i] = Ridge::point(fit, i);
-    transform(
-        executor, [density = MixtureDensity{fit}](auto x) { return density.log_density(x); }, ridge,
-        ridge);
+    transform(executor, LogDensity{fit}, ridge, ridge);
     return Ridge::has_two_peaks(ridge.data());
   }
 };
@@ -126,9 +124,7 @@ LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index grou
     const MixtureFit fit = fit_two_gaussians(group_of(executor, values), options);
     mixture.fits.push_back(fit);
     if (!fit.separated) continue;
-    transform(
-        executor, [density = MixtureDensity{fit}](auto x) { return density.chance_of_high(x); },
-        values, values);
+    transform(executor, ChanceOfHigh{fit}, values, values);
     for (std::size_t n = 0; n < rows.size(); ++n) {
       VectorView{mixture.chance_wrong}[rows[n]] = values[n];
     }

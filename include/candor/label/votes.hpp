@@ -89,6 +89,11 @@ CANDOR_HOST_DEVICE Lanes<B> voter_weight(Lanes<B> gap_to_largest, double tempera
   return exp_bounded(gap_to_largest / temperature);
 }
 
+struct VoterWeight {
+  double temperature;
+  auto operator()(auto gap) const { return voter_weight(gap, temperature); }
+};
+
 /// The part of a voter's weight that goes to a class with `count` of its annotators' `total` votes.
 CANDOR_HOST_DEVICE inline double crowd_share(double count, double total) {
   return total > 0 ? std::abs(count / total) : 0;
@@ -107,7 +112,7 @@ Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Ind
     for (Index n = 0; n <= k; ++n) row[n] -= top;
   }
   const VectorView all{weights.data(), count * (k + 1)};
-  transform(executor, [=](auto gap) { return voter_weight(gap, options.temperature); }, all, all);
+  transform(executor, VoterWeight{options.temperature}, all, all);
   return weights;
 }
 

@@ -88,16 +88,41 @@ class MixtureDensity {
   Part high_;
 };
 
-/// One round of EM. `step(x)` is a value's share in the higher Gaussian and its log-likelihood,
-/// whose mean is returned.
-template <class Values, class Step>
-CANDOR_HOST_DEVICE double fit_gaussians(const Values& values, Step step, double added_variance,
-                                        MixtureFit& fit) {
-  const auto sums = values.sum([step](auto x) {
-    const auto [high, likelihood] = step(x);
-    const auto low = 1 - high;
-    return std::array{low, low * x, low * x * x, high, high * x, high * x * x, likelihood};
-  });
+struct LogDensity : MixtureDensity {
+  using MixtureDensity::MixtureDensity;
+  CANDOR_HOST_DEVICE auto operator()(auto x) const { return log_density(x); }
+};
+
+struct ChanceOfHigh : MixtureDensity {
+  using MixtureDensity::MixtureDensity;
+  CANDOR_HOST_DEVICE auto operator()(auto x) const { return chance_of_high(x); }
+};
+
+/// What a round of EM adds up, for a value whose share in the higher Gaussian is `high`.
+CANDOR_HOST_DEVICE auto moments(auto x, auto high, auto log_likelihood) {
+  const auto low = 1 - high;
+  return std::array{low, low * x, low * x * x, high, high * x, high * x * x, log_likelihood};
+}
+
+struct MomentsByCut {
+  double cut;
+  CANDOR_HOST_DEVICE auto operator()(auto x) const {
+    return moments(x, select(x >= cut, 1, 0), 0 * x);
+  }
+};
+
+struct MomentsByDensity : MixtureDensity {
+  using MixtureDensity::MixtureDensity;
+  CANDOR_HOST_DEVICE auto operator()(auto x) const {
+    return moments(x, chance_of_high(x), log_density(x));
+  }
+};
+
+/// One round of EM. Returns the mean log-likelihood.
+template <class Values, class Moments>
+CANDOR_HOST_DEVICE double fit_gaussians(const Values& values, Moments of_value,
+                                        double added_variance, MixtureFit& fit) {
+  const auto sums = values.sum(of_value);
   const auto count = static_cast<double>(values.size());
   const auto gaussian = [&](double shares, double sum, double squares) {
     // It keeps a Gaussian without rows finite.
@@ -165,15 +190,12 @@ CANDOR_HOST_DEVICE MixtureFit fit_two_gaussians(const Values& values,
   MixtureFit fit;
   if (values.size() == 0) return fit;
   const double cut = values.best_cut().value;
-  const auto by_cut = [cut](auto x) { return std::array{select(x >= cut, 1, 0), 0 * x}; };
-  fit_gaussians(values, by_cut, options.added_variance, fit);
+  fit_gaussians(values, MomentsByCut{cut}, options.added_variance, fit);
   const bool all_equal = values.least() == cut;
 
   for (double last = -infinity; !all_equal && fit.rounds < options.max_rounds;) {
-    const auto by_density = [density = MixtureDensity{fit}](auto x) {
-      return std::array{density.chance_of_high(x), density.log_density(x)};
-    };
-    const double likelihood = fit_gaussians(values, by_density, options.added_variance, fit);
+    const double likelihood =
+        fit_gaussians(values, MomentsByDensity{fit}, options.added_variance, fit);
     ++fit.rounds;
     if (likelihood - std::exchange(last, likelihood) < options.tolerance) break;
   }

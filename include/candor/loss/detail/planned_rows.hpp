@@ -49,6 +49,42 @@ struct ArrayPlan : RowPlan<T, ArrayPlan<T>> {
   static void inspect(const auto&... /*loaded*/) {}
 };
 
+template <class Kernel, class T>
+struct Planned {
+  static constexpr int arrays = Kernel::arrays;
+
+  Kernel kernel;
+  const ArrayPlan<T>& plan;
+
+  void operator()(auto&& row, const auto&... add) const { kernel(row, plan, add...); }
+};
+
+/// `Terms` of a row's weight on both sides, and of its entries.
+template <class Terms>
+struct OnBothSides {
+  std::array<double, 2> shares;
+
+  auto operator()(auto own, auto other, auto... entries) const {
+    return Terms{}(shares[0] * own + shares[1] * other, entries...);
+  }
+};
+
+struct WeightAndCount {
+  auto operator()(auto weight) const { return std::array{weight, select(weight > 0, 1, 0)}; }
+};
+
+struct WeightedValue {
+  auto operator()(auto weight, auto value) const {
+    return std::array{select(weight > 0, weight * value, 0)};
+  }
+};
+
+struct CountedFlag {
+  auto operator()(auto weight, auto flag) const {
+    return std::array{select(weight > 0 && flag > 0, 1, 0)};
+  }
+};
+
 /// Makes the plan of a checked batch, runs kernels with it, and adds up the statistics `Kept` that
 /// one of them `records`. Such a kernel takes the plan after the row.
 template <class E, class T, class Kept>
@@ -79,7 +115,7 @@ class PlannedRows {
         weights(1, i) = weights(0, plan_.partners[i]);
       }
     }
-    auto sums = sum_rows([](auto weight) { return std::array{weight, select(weight > 0, 1, 0)}; });
+    auto sums = sum_rows<WeightAndCount>();
     sum_over_ranks(executor, sums);
     const auto [total, weighted_rows] = sums;
     plan_.total_weight = check_total_weight<T>(total);
@@ -113,12 +149,12 @@ class PlannedRows {
 
   template <class Z, class Kernel>
   void for_each_row(MatrixView<const Z> logits, const Kernel& kernel) const {
-    executor_->for_each_row(logits, Planned<Kernel>{kernel, plan_});
+    executor_->for_each_row(logits, Planned<Kernel, T>{kernel, plan_});
   }
 
   template <class Z, class Kernel>
   void sum_columns(MatrixView<const Z> logits, const Kernel& kernel, VectorView<T> output) const {
-    executor_->sum_columns(logits, Planned<Kernel>{kernel, plan_}, output);
+    executor_->sum_columns(logits, Planned<Kernel, T>{kernel, plan_}, output);
   }
 
   /// The sums are in a fixed order and in double.
@@ -146,16 +182,6 @@ class PlannedRows {
 
  private:
   static constexpr auto count = static_cast<Index>(Kept::count);
-
-  template <class Kernel>
-  struct Planned {
-    static constexpr int arrays = Kernel::arrays;
-
-    Kernel kernel;
-    const ArrayPlan<T>& plan;
-
-    void operator()(auto&& row, const auto&... add) const { kernel(row, plan, add...); }
-  };
 
   [[nodiscard]] Index rows() const { return plan_.weights.columns(); }
 
@@ -197,13 +223,9 @@ class PlannedRows {
     }
   }
 
-  /// The totals of `terms(a row's weight on both sides, its entries...)`.
   template <class Terms, class... U>
-  auto sum_rows(Terms terms, const U*... entries) const {
-    const auto of_row = [terms, shares = plan_.shares](auto own, auto other, auto... more) {
-      return terms(shares[0] * own + shares[1] * other, more...);
-    };
-    return executor_->sum_entries(rows(), of_row, plan_.weights.data(),
+  auto sum_rows(const U*... entries) const {
+    return executor_->sum_entries(rows(), OnBothSides<Terms>{plan_.shares}, plan_.weights.data(),
                                   plan_.weights.row(plan_.sides - 1).data(), entries...);
   }
 
@@ -221,25 +243,17 @@ class PlannedRows {
   }
 
   [[nodiscard]] double reduced(Index s) const {
-    const auto part = [](auto weight, auto value) {
-      return std::array{select(weight > 0, weight * value, 0)};
-    };
     double total = 0;
     for (Index side = 0; side < plan_.sides; ++side) {
       if (plan_.share(side) == 0) continue;
-      total +=
-          plan_.share(side) * executor_->sum_entries(rows(), part, plan_.weights.row(side).data(),
-                                                     statistic(side, s))[0];
+      total += plan_.share(side) * executor_->sum_entries(rows(), WeightedValue{},
+                                                          plan_.weights.row(side).data(),
+                                                          statistic(side, s))[0];
     }
     return total / divisor_of(*options_, plan_.total_weight);
   }
 
-  [[nodiscard]] double counted(Index s) const {
-    const auto counts = [](auto weight, auto flag) {
-      return std::array{select(weight > 0 && flag > 0, 1, 0)};
-    };
-    return sum_rows(counts, statistic(0, s))[0];
-  }
+  [[nodiscard]] double counted(Index s) const { return sum_rows<CountedFlag>(statistic(0, s))[0]; }
 
   const E* executor_;
   const EvaluateOptions<T>* options_;
