@@ -1,6 +1,7 @@
 // A convolutional network in LibTorch learns Fashion-MNIST by each of the four methods, and
 // plainly.
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <set>
@@ -27,6 +28,7 @@ struct Settings {
   Index epochs = 50;
   double noise = 0.5;
   std::uint64_t seed = 0;
+  bool published_sr = false;
   std::set<std::string> methods{"sr", "pals", "em", "robust-pll"};
 };
 
@@ -53,9 +55,15 @@ class Trials {
   double plain() { return plain(libtorch::to_tensor(task_.labels())); }
 
   double sparse() {
-    return by_steps(
-        candor::Supervisor{candor::Sparse{candor::CrossEntropy{}, candor::sparse_presets::mnist()},
-                           candor::FixedLabels{task_.labels(), Task::classes}});
+    // The published setting is for 23,000 steps, and learns too little in a few hundred.
+    const double growth = std::pow(4, 1 / static_cast<double>(settings_.epochs));
+    const candor::SparseOptions options =
+        settings_.published_sr
+            ? candor::sparse_presets::mnist()
+            : candor::SparseOptions{
+                  .tau = 0.5, .p = 0.1, .lambda = candor::Schedule::geometric(5, growth)};
+    return by_steps(candor::Supervisor{candor::Sparse{candor::CrossEntropy{}, options},
+                                       candor::FixedLabels{task_.labels(), Task::classes}});
   }
 
   double robust_pll() { return by_steps(candor::robust_pll(candidates())); }
@@ -177,6 +185,7 @@ int main(int argc, char** argv) {
         app.add_option("--methods", settings.methods, "By default all")
             ->check(CLI::IsMember(settings.methods));
         app.add_option("--noise", settings.noise, "The share of wrong labels");
+        app.add_flag("--published-sr", settings.published_sr, "SR as its paper sets it for MNIST");
         app.add_option("--rows", settings.rows)->transform(trainer::whole_number(2));
         app.add_option("--test-rows", settings.test_rows)->transform(trainer::whole_number(1));
         app.add_option("--epochs", settings.epochs)->transform(trainer::whole_number(1));

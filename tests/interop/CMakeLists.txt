@@ -35,7 +35,7 @@ if(TARGET candor::dlpack)
 endif()
 
 if(TARGET candor::torch)
-  candor_test_example(torch candor-torch --rows 1000 --test-rows 1000 --epochs 25)
+  candor_test_example(torch candor-torch --rows 2000 --test-rows 1000 --epochs 15)
   if(TARGET candor_emulator)
     candor_add_emulated(candor_torch_emulated_tests torch_device_test.cu)
     target_link_libraries(candor_torch_emulated_tests PRIVATE candor_test_main candor::torch)
