@@ -1,7 +1,7 @@
 """Times a step of each method in the Python package, and of the same method in plain PyTorch.
 
 A step reads the batch's label state, takes the loss forward and back, and updates the state. Run it
-with a Python that has the package and NumPy.
+with a Python that has the package and NumPy, as docs/speed.md shows.
 """
 
 import statistics
