@@ -15,8 +15,11 @@ std::vector<Prediction> predict_all(Method& method, const Features& features, Ke
     const Scores batch = score(method, inputs);
     for (const Prediction& prediction : batch.predictions) {
       if (std::isnan(prediction.confidence)) {
-        throw std::runtime_error{"test row " + std::to_string(predictions.size()) +
-                                 " overflows the network; scale it like the training rows"};
+        const std::string row =
+            "row " + std::to_string(predictions.size()) + " overflows the network; ";
+        throw std::runtime_error{&features == &method.setup().features
+                                     ? "training " + row + "scale the features to values near 1"
+                                     : "test " + row + "scale it like the training rows"};
       }
       predictions.push_back(prediction);
     }
