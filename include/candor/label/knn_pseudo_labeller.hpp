@@ -149,15 +149,15 @@ class KnnPseudoLabeller {
 
   template <Executor E>
   Supervision<Targets<float>, Candidates<std::uint8_t>, Weights<float>> read(
-      const E& /*executor*/, VectorView<const Index> ids, SupervisionBuffer<>& buffer) const {
+      const E& executor, VectorView<const Index> ids, SupervisionBuffer<>& buffer) const {
     detail::check_indices("read", "ids", ids, samples());
     const Selection& selection = epoch("read").labels;
     const MatrixView<float> targets = buffer.targets(ids.size(), classes());
     const MatrixView<std::uint8_t> mask = buffer.candidates(ids.size(), classes());
     const VectorView<float> weights = buffer.weights(ids.size());
-    std::fill_n(targets.data(), ids.size() * classes(), 0.0F);
-    std::fill_n(mask.data(), ids.size() * classes(), std::uint8_t{0});
-    for (Index i = 0; i < ids.size(); ++i) {
+    const auto write_row = [&](Index i) {
+      std::fill_n(&targets(i, 0), classes(), 0.0F);
+      std::fill_n(&mask(i, 0), classes(), std::uint8_t{0});
       const auto label = static_cast<std::int32_t>(VectorView{selection.labels}[ids[i]]);
       const bool selected = label != Selection::unselected;
       const std::span<const std::int32_t> set = selected ? std::span{&label, 1} : sets_[ids[i]];
@@ -166,7 +166,8 @@ class KnnPseudoLabeller {
         mask(i, j) = 1;
       }
       weights[i] = selected || selection.selected == 0 ? 1.0F : 0.0F;
-    }
+    };
+    executor.for_each(ids.size(), write_row, detail::divide_up(classes(), 4));
     return {{targets}, {mask}, {weights}};
   }
 
