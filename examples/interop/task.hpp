@@ -41,11 +41,10 @@ class Task {
   template <class Classes>
   [[nodiscard]] double accuracy(const Classes& predicted) const {
     const candor::VectorView view(predicted);
+    const candor::CandidateSets& right_classes = *data_.test_labels;  // NOLINT(*-optional-access)
     double right = 0;
     for (Index i = 0; i < view.size(); ++i) {
-      right += data_.test_labels.value().contains(i, static_cast<Index>(view[i]))
-                   ? 1
-                   : 0;  // NOLINT(*-optional-access)
+      right += right_classes.contains(i, static_cast<Index>(view[i])) ? 1 : 0;
     }
     return 100 * right / static_cast<double>(view.size());
   }

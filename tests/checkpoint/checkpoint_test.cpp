@@ -173,8 +173,8 @@ TEST_CASE("a forged record is refused, or else is safe to train on") {
         try {
           subject.load(file_of(records));
           CHECK(way >= 4);
-          CHECK(subject.step().size() == 2 * 6 * 7);
-          CHECK(subject.epoch(3).size() == 2 * 6 * 7);
+          CHECK(subject.step().size() == std::size_t{2} * 6 * 7);
+          CHECK(subject.epoch(3).size() == std::size_t{2} * 6 * 7);
         } catch (const CheckpointError& error) {
           CHECK(std::string_view{error.what()}.find('\n') == std::string_view::npos);
           CHECK(subject.save() == start);
@@ -272,6 +272,7 @@ TEST_CASE("a stream that fails gives one error, whether it throws or not") {
                                  "cannot be read");
   // It takes every byte, and fails only when it is flushed.
   struct Full : std::stringbuf {
+   protected:
     int sync() override { return -1; }
   } buffer;
   std::ostream full{&buffer};

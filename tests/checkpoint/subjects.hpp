@@ -63,7 +63,7 @@ struct Pupils {
   [[nodiscard]] std::vector<double> step(Method& method, const Matrix<float>& z) const {
     const std::vector<Index> ids{0, 1, 2, 3, 4, 5};
     Matrix<float> first = z;
-    Matrix<float> second = z;
+    Matrix<float> second = z;  // NOLINT(performance-*): only some methods write to it.
     if constexpr (requires { method.members(); }) {
       method.step(candor::seq, ids, z, logits(9), first, second);
     } else if constexpr (requires { method.loss().heads; }) {

@@ -60,7 +60,11 @@ struct OnRanks {
 
   template <class Method>
   friend Trace train(const OnRanks& rig, const Lesson& lesson, const Method& original) {
-    const World& world = rig.world;
+    return rig.train_beside_one_process(lesson, original);
+  }
+
+  template <class Method>
+  Trace train_beside_one_process(const Lesson& lesson, const Method& original) const {
     Method whole = original;
     Method copy = original;
     const Shard own = world.own_rows(Lesson::samples);
@@ -83,7 +87,7 @@ struct OnRanks {
       whole.begin_epoch(seq, {epoch, Lesson::epochs});
       copy.begin_epoch(world, {epoch, Lesson::epochs});
       for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
-        rig.check_step({lesson, first, epoch, first == Lesson::batch}, whole, copy);
+        check_step({lesson, first, epoch, first == Lesson::batch}, whole, copy);
       }
       resume();
       Trace actual;

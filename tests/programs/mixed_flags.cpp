@@ -8,7 +8,7 @@
 #include <candor/loss/pointwise.hpp>
 
 // One type for both halves, so that only the library keeps their kernels apart.
-struct RegisterSize {
+struct RegisterSize {  // NOLINT(misc-use-internal-linkage)
   template <class Real>
   auto operator()(Real /*p*/, Real /*log_p*/) const {
     return candor::ValueAndSlope{sizeof(Real), 0};

@@ -32,7 +32,7 @@ void check_within(const std::vector<double>& actual, const std::vector<double>& 
 
 }  // namespace test
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   constexpr int skipped = 77;
   const std::string reason = test::reason_to_skip != nullptr ? test::reason_to_skip() : "";
   if (reason.empty()) return Catch::Session{}.run(argc, argv);

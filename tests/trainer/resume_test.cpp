@@ -8,6 +8,7 @@ namespace {
 
 /// A log that ends the run at the first epoch's line.
 struct Interrupting : std::stringbuf {
+ protected:
   int sync() override { return -1; }
 };
 

@@ -86,7 +86,10 @@ class Arguments {
                      std::initializer_list<std::pair<Name, Enum>> choices) {
     std::string words;
     for (const auto& [word, meaning] : choices) {
-      if (value.cast<std::string>() == word) return static_cast<void>(target = meaning);
+      if (value.cast<std::string>() == word) {
+        target = meaning;
+        return;
+      }
       words.append(words.empty() ? "" : ", ").append(word);
     }
     throw py::value_error{std::string{name} + " is " + std::string{py::repr(value)} +

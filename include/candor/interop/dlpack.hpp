@@ -90,18 +90,18 @@ MatrixView<T, Space> dlpack_view(std::string_view where, const DLTensor& tensor,
 }
 
 template <class T>
-const DLTensor& dlpack_tensor(std::string_view /*where*/, const DLTensor& tensor) {
+DLTensor dlpack_tensor(std::string_view /*where*/, const DLTensor& tensor) {
   return tensor;
 }
 
 template <class T>
-const DLTensor& dlpack_tensor(std::string_view /*where*/, const DLManagedTensor& managed) {
+DLTensor dlpack_tensor(std::string_view /*where*/, const DLManagedTensor& managed) {
   return managed.dl_tensor;
 }
 
 #ifdef DLPACK_MAJOR_VERSION
 template <class T>
-const DLTensor& dlpack_tensor(std::string_view where, const DLManagedTensorVersioned& managed) {
+DLTensor dlpack_tensor(std::string_view where, const DLManagedTensorVersioned& managed) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) {
     fail(where, "the tensor is of DLPack ", managed.version.major,
          ", but this program is built for ", DLPACK_MAJOR_VERSION);

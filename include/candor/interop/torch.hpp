@@ -87,9 +87,9 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const Tens
               const Options& options = {}) {
   Supervision supervision;
   const bool dense = truth.defined() && truth.dim() == 2;
-  (dense && truth.is_floating_point() ? supervision.targets
-   : dense                            ? supervision.candidates
-                                      : supervision.labels) = truth;
+  at::Tensor& by_class =
+      dense && truth.is_floating_point() ? supervision.targets : supervision.candidates;
+  (dense ? by_class : supervision.labels) = truth;
   return evaluate<Types>(executor, loss, logits, supervision, options);
 }
 

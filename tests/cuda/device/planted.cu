@@ -2,6 +2,7 @@
 
 #include <candor/cuda/executor.cuh>
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): nothing calls it, and it must be compiled.
 void run_empty(const candor::Cuda& gpu) {
   gpu.for_each(1, [] __device__(candor::Index /*i*/) {});
 }

@@ -102,7 +102,7 @@ enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal };
 using cudaStream_t = emulator::Stream*;
 using cudaGraph_t = emulator::Graph*;
 using cudaGraphExec_t = emulator::Graph*;
-using cudaEvent_t = double*;
+using cudaEvent_t = struct CUevent_st*;
 
 struct cudaLaunchConfig_t {
   dim3 gridDim;

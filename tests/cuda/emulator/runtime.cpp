@@ -98,7 +98,8 @@ bool plan_failure(int calls) {
 }
 
 bool fails_now() {
-  if (machine().calls_to_failure < 0 || machine().calls_to_failure-- > 0) return false;
+  if (machine().calls_to_failure < 0) return false;
+  if (machine().calls_to_failure-- > 0) return false;
   return machine().failed_as_planned = true;
 }
 
@@ -260,8 +261,12 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return cudaGraphDestroy(executable);
 }
 
+struct CUevent_st {
+  double milliseconds = 0;
+};
+
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
-  *event = new double;
+  *event = new CUevent_st;
   return cudaSuccess;
 }
 
@@ -273,12 +278,12 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return enqueue(stream, [=] {
     using Milliseconds = std::chrono::duration<double, std::milli>;
-    *event = Milliseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
+    event->milliseconds = Milliseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
   });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  *milliseconds = static_cast<float>(*end - *start);
+  *milliseconds = static_cast<float>(end->milliseconds - start->milliseconds);
   return cudaSuccess;
 }
 // NOLINTEND(*-reserved-identifier, *-identifier-naming)

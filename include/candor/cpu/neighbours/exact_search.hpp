@@ -165,6 +165,7 @@ class ExactSearch {
   [[nodiscard]] std::vector<Ranked> blocks_by_distance(const Lanes<S>* centre) const {
     const Rows<S>& centres = layout_.centres;
     std::vector<Ranked> blocks;
+    blocks.reserve(static_cast<std::size_t>(centres.rows()));
     for (RowId b = 0; b < centres.rows(); ++b) {
       blocks.push_back({squared_distance(centre, centres[b], centres.registers()), b});
     }

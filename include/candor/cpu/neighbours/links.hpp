@@ -72,7 +72,8 @@ class Links {
     const auto copy = [&](Index row) {
       for (Index n = 0; n < degree; ++n) {
         targets_.data(row)[n] = best(row, n).id;
-        fresh_.data()[row * degree + n] = earlier_.has(row, link(row, n)) ? 0 : 1;
+        fresh_[static_cast<std::size_t>(row * degree + n)] =
+            earlier_.has(row, link(row, n)) ? 0 : 1;
       }
     };
     executor.for_each(rows(), copy, 4 * degree);
@@ -152,7 +153,7 @@ class Links {
 
   [[nodiscard]] RowId link(Index row, Index n) const { return targets_.view()(row, n); }
   [[nodiscard]] bool is_fresh(Index row, Index n) const {
-    return fresh_.data()[row * degree() + n] != 0;
+    return fresh_[static_cast<std::size_t>(row * degree() + n)] != 0;
   }
 
   /// Sorts the links by their target.

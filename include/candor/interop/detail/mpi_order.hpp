@@ -73,7 +73,7 @@ inline std::vector<double> sorted_run(Ranks& ranks, std::vector<double> values, 
                                VectorView{probes}[std::ssize(probes) * r / ranks.size()]);
     outgoing.emplace_back(std::exchange(first, end), end);
   }
-  std::vector<double> run = Ranks::end_to_end(ranks.swap(outgoing));
+  std::vector<double> run = Ranks::end_to_end(ranks.all_to_all(outgoing));
   std::sort(run.begin(), run.end());
   return run;
 }

@@ -126,7 +126,7 @@ class Ranks {
 
   /// Sends `outgoing[r]` to rank r, and returns what each rank has sent to this one.
   template <class T>
-  std::vector<std::vector<T>> swap(const std::vector<std::span<const T>>& outgoing) {
+  std::vector<std::vector<T>> all_to_all(const std::vector<std::span<const T>>& outgoing) {
     static_assert(std::is_trivially_copyable_v<T>);
     std::vector<std::uint64_t> sizes(outgoing.size());
     std::ranges::transform(outgoing, sizes.begin(), [](auto part) { return part.size(); });
@@ -157,7 +157,7 @@ class Ranks {
   /// Every rank's `own`.
   template <class T>
   std::vector<std::vector<T>> gather(std::span<const T> own) {
-    return swap(std::vector(static_cast<std::size_t>(size_), own));
+    return all_to_all(std::vector(static_cast<std::size_t>(size_), own));
   }
 
   /// The same, end to end.
@@ -176,7 +176,7 @@ class Ranks {
   std::vector<T> shift(int distance, std::span<const T> own) {
     std::vector<std::span<const T>> outgoing(static_cast<std::size_t>(size_));
     VectorView{outgoing}[rank_at(distance)] = own;
-    auto incoming = swap(outgoing);
+    auto incoming = all_to_all(outgoing);
     return std::move(VectorView{incoming}[rank_at(-distance)]);
   }
 

@@ -118,7 +118,7 @@ struct Call {
 
  private:
   template <class E, class Evaluate>
-  [[nodiscard]] auto for_later(const E& executor, Evaluate evaluate) const {
+  [[nodiscard]] auto for_later(const E& executor, const Evaluate& evaluate) const {
     Call later = *this;
     for (at::Tensor* tensor :
          {later.logits.data(), &later.logits[1], &later.options.class_weights}) {

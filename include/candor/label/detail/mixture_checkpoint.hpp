@@ -32,7 +32,8 @@ inline LossMixture read_mixture(CheckpointReader& in, VectorView<const std::int3
   }
   for (Index i = 0; i < numbers.rows(); ++i) {
     const auto x = numbers.row(i);
-    if (!(x[7] >= 0 && x[7] < 0x1p63)) in.refuse("mixture/fits", "must end with a count of rounds");
+    const bool is_count = x[7] >= 0 && x[7] < 0x1p63;
+    if (!is_count) in.refuse("mixture/fits", "must end with a count of rounds");
     mixture.fits.push_back(
         {{x[0], x[1], x[2]}, {x[3], x[4], x[5]}, x[6] != 0, static_cast<Index>(x[7])});
   }

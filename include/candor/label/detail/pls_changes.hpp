@@ -39,10 +39,13 @@ class PlsChanges {
     const bool unmerged = in.has("unmerged/observed");
     updated.load(in, samples);
     observed.load(in, samples, "unmerged/observed");
-    if (!unmerged) return in.then([this, &totals] { count_from(totals); });
-    in.assign(merged_totals_,
-              in.read_shaped<std::vector<double>>("unmerged/from_totals", {std::ssize(totals), 1},
-                                                  within(non_negative)));
+    if (unmerged) {
+      in.assign(merged_totals_,
+                in.read_shaped<std::vector<double>>("unmerged/from_totals", {std::ssize(totals), 1},
+                                                    within(non_negative)));
+    } else {
+      in.then([this, &totals] { count_from(totals); });
+    }
   }
 
   void write(CheckpointWriter& out, const ProbabilityTable& memory,

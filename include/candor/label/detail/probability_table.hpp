@@ -147,27 +147,38 @@ class ProbabilityTable {
   template <Executor E>
   void save(const E& /*executor*/, CheckpointWriter& out) const {
     out.write("entries_per_sample", kept());
-    if (kept() == 0) return out.write("probabilities", dense_);
-    write_entries(out, likeliest_);
+    if (kept() == 0) {
+      out.write("probabilities", dense_);
+    } else {
+      write_entries(out, likeliest_);
+    }
   }
 
   template <Executor E>
   void load(const E& /*executor*/, CheckpointReader& in) {
     expect_form(in);
-    if (kept() == 0) return in.restore("probabilities", dense_, within(non_negative));
-    restore_entries(in, likeliest_);
+    if (kept() == 0) {
+      in.restore("probabilities", dense_, within(non_negative));
+    } else {
+      restore_entries(in, likeliest_);
+    }
   }
 
   void write_rows(CheckpointWriter& out, const std::vector<Index>& ids) const {
     out.write("entries_per_sample", kept());
-    if (kept() == 0) return out.write("probabilities", rows_at(dense_, ids));
-    write_entries(out, rows_at(likeliest_, ids));
+    if (kept() == 0) {
+      out.write("probabilities", rows_at(dense_, ids));
+    } else {
+      write_entries(out, rows_at(likeliest_, ids));
+    }
   }
 
   void read_rows(CheckpointReader& in, const std::vector<Index>& ids) {
     expect_form(in);
-    if (kept() == 0)
-      return restore_rows(in, "probabilities", dense_.view(), ids, within(non_negative));
+    if (kept() == 0) {
+      restore_rows(in, "probabilities", dense_.view(), ids, within(non_negative));
+      return;
+    }
     const auto rows = std::make_shared<Matrix<LikelyClass>>(std::ssize(ids), kept());
     restore_entries(in, *rows);
     in.then([this, ids, rows] {

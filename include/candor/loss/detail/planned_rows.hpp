@@ -185,8 +185,8 @@ class PlannedRows {
 
   [[nodiscard]] Index rows() const { return plan_.weights.columns(); }
 
-  [[nodiscard]] double weight(Index side, Index row) const {
-    return plan_.share(side) * static_cast<double>(plan_.weights(side, row));
+  [[nodiscard]] double weight(Index side, Index i) const {
+    return plan_.share(side) * static_cast<double>(plan_.weights(side, i));
   }
 
   template <class S>
@@ -233,11 +233,11 @@ class PlannedRows {
     return plan_.statistics.row(side * count + s).data();
   }
 
-  [[nodiscard]] RowValue value_of(Index row) const {
+  [[nodiscard]] RowValue value_of(Index i) const {
     RowValue value;
     for (Index side = 0; side < plan_.sides; ++side) {
-      value.add(plan_.share(side), static_cast<double>(plan_.weights(side, row)),
-                plan_.labels(side, row) >= 0, static_cast<double>(statistic(side, 0)[row]));
+      value.add(plan_.share(side), static_cast<double>(plan_.weights(side, i)),
+                plan_.labels(side, i) >= 0, static_cast<double>(statistic(side, 0)[i]));
     }
     return value;
   }
