@@ -16,6 +16,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # g++ 12 warns inside its own AVX-512 headers, and about copies of short strings.
   list(APPEND flags -Wno-maybe-uninitialized -Wno-uninitialized -Wno-restrict)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  # g++ notes of each loss that versions before 10.1 would have passed it in other registers.
+  list(APPEND flags -Wno-psabi)
+endif()
 target_compile_options(candor_own INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 
 set(CANDOR_HAS_NVCC FALSE)
