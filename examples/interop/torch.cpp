@@ -55,7 +55,7 @@ class Trials {
   double plain() { return plain(libtorch::to_tensor(task_.labels())); }
 
   double sparse() {
-    // The published setting is for 23,000 steps, and learns too little in a few hundred.
+    // In a run of a few hundred steps, the published setting loses to cross-entropy.
     const double growth = std::pow(4, 1 / static_cast<double>(settings_.epochs));
     const candor::SparseOptions options =
         settings_.published_sr
