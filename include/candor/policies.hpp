@@ -2,6 +2,7 @@
 
 // Everything but the executors.
 
+#include "candor/analysis/audit.hpp"
 #include "candor/analysis/calibration.hpp"
 #include "candor/analysis/candidate_noise.hpp"
 #include "candor/analysis/confidence.hpp"
@@ -19,8 +20,10 @@
 #include "candor/index/exact_index.hpp"
 #include "candor/label/augmentation.hpp"
 #include "candor/label/complementary_labels.hpp"
+#include "candor/label/consensus.hpp"
 #include "candor/label/fixed_candidates.hpp"
 #include "candor/label/fixed_labels.hpp"
+#include "candor/label/held_out.hpp"
 #include "candor/label/knn_pseudo_labeller.hpp"
 #include "candor/label/loss_mixture.hpp"
 #include "candor/label/pls_prior.hpp"
@@ -51,6 +54,7 @@
 #include "candor/math/gamma.hpp"
 #include "candor/math/transform.hpp"
 #include "candor/method/co_teaching.hpp"
+#include "candor/method/consensus.hpp"
 #include "candor/method/em.hpp"
 #include "candor/method/mixup.hpp"
 #include "candor/method/nlnl.hpp"

@@ -77,6 +77,8 @@ enum class Stream : std::uint8_t {
   mixup = 6,
   pls_prior = 7,
   neighbours = 8,
+  decoys = 9,
+  folded_columns = 10,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {

@@ -11,6 +11,7 @@
 #include "candor/cpu/loops.hpp"
 #include "candor/cpu/neighbours/descent.hpp"
 #include "candor/cpu/neighbours/exact_search.hpp"
+#include "candor/cpu/ridge_probe.hpp"
 #include "candor/cpu/row.hpp"
 #include "candor/cpu/sharing.hpp"
 #include "candor/cpu/simd.hpp"
@@ -52,6 +53,7 @@ class CpuExecutor : Threads {
 
   using ExactSearch = detail::ExactSearch<Simd<float, Isa>>;
   using Descent = detail::Descent<Simd<float, Isa>>;
+  using RidgeProbe = detail::RidgeProbe<Simd<float, Isa>>;
 
   /// Calls `kernel(row)` with the row interface for each row of `matrix`, in its `ComputeType`.
   /// The kernel states how many `arrays` it makes.

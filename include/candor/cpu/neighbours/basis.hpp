@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "candor/core/random.hpp"
-#include "candor/cpu/neighbours/dense.hpp"
+#include "candor/cpu/dense.hpp"
 #include "candor/cpu/neighbours/points.hpp"
 #include "candor/cpu/neighbours/twins.hpp"
 

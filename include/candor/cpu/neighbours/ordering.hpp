@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "candor/cpu/neighbours/dense.hpp"
+#include "candor/cpu/dense.hpp"
 #include "candor/cpu/neighbours/twins.hpp"
 
 namespace candor::detail {

@@ -8,7 +8,7 @@
 
 #include "candor/core/feature_scale.hpp"
 #include "candor/core/value_checks.hpp"
-#include "candor/cpu/neighbours/dense.hpp"
+#include "candor/cpu/dense.hpp"
 
 namespace candor::detail {
 

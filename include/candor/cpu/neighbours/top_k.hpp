@@ -7,8 +7,8 @@
 #include <limits>
 #include <vector>
 
+#include "candor/cpu/dense.hpp"
 #include "candor/cpu/integer_simd.hpp"
-#include "candor/cpu/neighbours/dense.hpp"
 #include "candor/cpu/neighbours/twins.hpp"
 
 namespace candor::detail {

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "candor/checkpoint.hpp"
@@ -92,6 +93,13 @@ class ProbabilityTable {
       }
     }
   }
+
+  /// In the dense form.
+  explicit ProbabilityTable(Matrix<float> start)
+      : samples_{start.rows()}, classes_{start.columns()}, pinned_{0}, dense_{std::move(start)} {}
+
+  /// Empty in the compact form.
+  [[nodiscard]] const Matrix<float>& dense() const { return dense_; }
 
   void check_batch(std::string_view where, VectorView<const Index> ids,
                    MatrixView<const float> log_probabilities) const {

@@ -8,8 +8,9 @@
 #include "candor/cpu/memory.hpp"
 #include "candor/cpu/simd.hpp"
 
-// The little linear algebra that the search needs. Eigen's would not carry the instruction set in
-// its functions' names, and would cost every user of an index many seconds of compilation.
+// The little linear algebra that the search and the ridge regression need. Eigen's would not carry
+// the instruction set in its functions' names, and would cost every user of an index many seconds
+// of compilation.
 namespace candor::detail {
 
 /// A matrix whose rows are whole, aligned registers. It starts uninitialised.

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "candor/core/class_weights.hpp"
+
+namespace candor::detail {
+
+/// Labels, candidate sets or a crowd's votes.
+template <class G>
+concept GivenLabels = std::same_as<G, CandidateSets> || std::same_as<G, ClassWeights>;
+
+/// Given labels of any kind, as shares that sum to 1 in each row.
+class LabelShares : public ClassWeights {
+ public:
+  explicit LabelShares(const CandidateSets& sets)
+      : LabelShares{ClassWeights{
+            sets, std::vector<double>(static_cast<std::size_t>(sets.offset(sets.samples())), 1)}} {}
+
+  explicit LabelShares(const ClassWeights& votes)
+      : ClassWeights{votes.support(), shares_of(votes)} {
+    for (Index i = 0; i < samples(); ++i) {
+      const auto row = (*this)[i];
+      if (std::ssize(row) < classes() || std::ranges::min(row) < std::ranges::max(row)) {
+        labelled_.push_back(i);
+      }
+    }
+  }
+
+  /// The rows that do not give every class the same share, in rising order.
+  [[nodiscard]] const std::vector<Index>& labelled() const { return labelled_; }
+
+  /// Calls `visit(label, share)` for the labels of a row.
+  template <class Visit>
+  void each(Index sample, Visit visit) const {
+    const double* share = (*this)[sample].data();
+    for (const Index label : support()[sample]) visit(label, *share++);
+  }
+
+ private:
+  static std::vector<double> shares_of(const ClassWeights& votes) {
+    std::vector<double> shares;
+    for (Index i = 0; i < votes.samples(); ++i) {
+      const double total = std::accumulate(votes[i].begin(), votes[i].end(), 0.0);
+      if (total == 0) fail("ClassWeights", "sample ", i, " has no vote");
+      for (const double count : votes[i]) shares.push_back(count / total);
+    }
+    return shares;
+  }
+
+  std::vector<Index> labelled_;
+};
+
+}  // namespace candor::detail

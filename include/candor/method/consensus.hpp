@@ -1,0 +1,21 @@
+#pragma once
+
+#include "candor/label/consensus.hpp"
+#include "candor/label/held_out.hpp"
+#include "candor/loss/cross_entropy.hpp"
+#include "candor/method/mixup.hpp"
+#include "candor/method/supervisor.hpp"
+
+namespace candor {
+
+/// The default method: cross-entropy on the targets of `Consensus`. It is best trained under mixup.
+///
+/// `embeddings` has a row per sample: the network's inputs, or a pretrained encoder's view of them.
+template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets>
+Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embeddings& embeddings,
+                                              const Given& given, ConsensusOptions options = {}) {
+  return {CrossEntropy{},
+          Consensus{given, held_out_probabilities(executor, embeddings, given), options}};
+}
+
+}  // namespace candor
