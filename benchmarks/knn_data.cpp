@@ -60,7 +60,7 @@ Matrix<float> million(candor::Random& random) {
 
 Matrix<float> hidden_layer(trainer::Method& method, const trainer::Features& images) {
   Matrix<float> rows(images.rows(), trainer::Network::width);
-  trainer::Learner& learner = method.predictors().front();
+  trainer::Learner& learner = method.classifier().learners.front();
   trainer::for_each_batch(images, [&](trainer::Ids ids, const trainer::Inputs& inputs) {
     learner.infer(inputs);
     Eigen::Map<trainer::Inputs>{&rows(ids.front(), 0), inputs.rows(), rows.columns()} =

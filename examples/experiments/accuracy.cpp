@@ -111,11 +111,14 @@ Json confidence_of(const Lab& lab, Method& method) {
   const Split fitting = lab.test.where([](Index row, Index /*label*/) { return row % 2 == 0; });
   const Split scoring = lab.test.where([](Index row, Index /*label*/) { return row % 2 == 1; });
   const auto logarithms = [&](const Split& split) -> Eigen::MatrixXf {
-    return trainer::score(method, split.features).probabilities.array().max(1e-37F).log();
+    return trainer::score(method.classifier(), split.features)
+        .probabilities.array()
+        .max(1e-37F)
+        .log();
   };
   const double temperature =
       candor::fit_temperature(candor::par, logarithms(fitting), fitting.truth);
-  const Eigen::MatrixXf plain = trainer::score(method, scoring.features).probabilities;
+  const Eigen::MatrixXf plain = trainer::score(method.classifier(), scoring.features).probabilities;
   Eigen::MatrixXf scaled = logarithms(scoring) / static_cast<float>(temperature);
   candor::probabilities(candor::par, candor::CrossEntropy{}, scaled, scaled);
   return {{"sparse rate", 100 * candor::sparse_rate(candor::par, plain)},

@@ -39,8 +39,8 @@ Trained Lab::fit(std::string_view name, candor::CandidateSets labels, const Make
 }
 
 double Lab::accuracy(const Trained& trained) const {
-  return 100 *
-         trainer::accuracy(trainer::predict(*trained.method, test.features), {test.truth, classes});
+  return 100 * trainer::accuracy(trainer::predict(trained.method->classifier(), test.features),
+                                 {test.truth, classes});
 }
 
 candor::CandidateSets Lab::noisy_labels(double rate) const {

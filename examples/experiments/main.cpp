@@ -10,7 +10,7 @@
 
 #include "experiments/lab.hpp"
 #include "trainer/command_line.hpp"
-#include "trainer/pending_file.hpp"
+#include "trainer/output/pending_file.hpp"
 
 namespace experiments {
 namespace {

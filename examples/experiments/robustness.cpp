@@ -17,15 +17,15 @@ using trainer::Inputs;
 
 constexpr std::array methods{"proden", "robust-pll", "robust-pll-ensemble"};
 
-/// The gradient of the predictors' summed cross-entropy against the class that they predict
+/// The gradient of the networks' summed cross-entropy against the class that they predict
 /// together.
 Inputs gradient_away_from_prediction(Method& method, const Inputs& inputs) {
   std::vector<Index> predicted;
-  for (const auto& prediction : trainer::score(method, inputs).predictions) {
+  for (const auto& prediction : trainer::score(method.classifier(), inputs).predictions) {
     predicted.push_back(prediction.label);
   }
   Inputs total = Inputs::Zero(inputs.rows(), inputs.cols());
-  for (trainer::Learner& learner : method.predictors()) {
+  for (trainer::Learner& learner : method.classifier().learners) {
     Eigen::MatrixXf gradient = learner.infer(inputs);
     candor::evaluate(candor::par, candor::CrossEntropy{}, gradient, predicted, gradient);
     learner.network().backward(inputs, gradient);
@@ -72,7 +72,7 @@ Json out_of_distribution(const Lab& lab) {
     const Trained trained = known.fit(name, known.candidate_sets(0.5));
     const auto entropy = [&](const Split& split) {
       return candor::predictive_entropy(
-          candor::par, trainer::score(*trained.method, split.features).probabilities);
+          candor::par, trainer::score(trained.method->classifier(), split.features).probabilities);
     };
     const auto [area, gap, mmd, auroc] =
         candor::out_of_distribution_statistics(candor::par, entropy(known.test), entropy(foreign));
@@ -90,8 +90,9 @@ Json adversarial(const Lab& lab) {
     for (const float epsilon : {0.0F, 0.02F, 0.05F, 0.1F, 0.2F}) {
       std::ostringstream setting;
       setting << epsilon;
-      const auto predictions = trainer::predict(
-          *trained.method, attacked(*trained.method, targets.features, epsilon, lab.seed));
+      const auto predictions =
+          trainer::predict(trained.method->classifier(),
+                           attacked(*trained.method, targets.features, epsilon, lab.seed));
       result["adversarial"][name][setting.str()] =
           100 * trainer::accuracy(predictions, {targets.truth, lab.classes});
     }

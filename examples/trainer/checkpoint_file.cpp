@@ -3,7 +3,7 @@
 #include <fstream>
 #include <utility>
 
-#include "trainer/pending_file.hpp"
+#include "trainer/output/pending_file.hpp"
 
 namespace trainer {
 

@@ -1,146 +1,248 @@
 #include "trainer/dataset.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <sstream>
-#include <string>
-#include <vector>
+#include <memory>
+#include <set>
+#include <utility>
 
-#include "trainer/array.hpp"
+#include "trainer/input/cell.hpp"
 
 namespace trainer {
 namespace {
 
 using std::to_string;
 using std::filesystem::path;
+using SharedTable = std::shared_ptr<const Table>;
 
-Index rows_to_take(const path& file, const Array& array, std::optional<Index> wanted) {
-  if (wanted > array.rows()) {
-    refuse(file, "has " + to_string(array.rows()) + " rows, fewer than --rows asks for");
+class DatasetReader {
+ public:
+  DatasetReader(const DataFiles& files, Schema schema) : files_{files} {
+    data_.schema = std::move(schema);
+    for (const std::string& name : {files.label_column, files.caption_column}) {
+      if (!name.empty()) named_.push_back(name);
+    }
+    named_.insert(named_.end(), files.ignored_columns.begin(), files.ignored_columns.end());
   }
-  return wanted.value_or(array.rows());
-}
 
-template <class T, class Allowed>
-void check_entries(const path& file, const candor::Matrix<T>& table, Allowed allowed,
-                   const std::string& rule) {
-  for (Index i = 0; i < table.rows(); ++i) {
+  void read_training() {
+    const SharedTable features = open_features(files_.features);
+    const SharedTable labels = open_training_labels(features);
+    const TablePart rows{*features, data_columns(*features, features == labels),
+                         rows_of(*features)};
+    const TablePart given{*labels, label_columns(*labels), rows_of(*labels)};
+    check_same_rows(given, rows, "; --rows N takes the first N of both");
+    if (rows.rows < 2) features->refuse("training needs 2 rows or more");
+    if (std::ssize(rows.columns) > max_features) {
+      features->refuse("has " + to_string(rows.columns.size()) + " features, but the limit is " +
+                       to_string(max_features));
+    }
+    for (const std::string& name : files_.ignored_columns) {
+      if (!labels->find_column(name)) static_cast<void>(features->column(name, "--ignore-column"));
+    }
+    take_labels(given);
+    take_features(rows);
+    if (!files_.caption_column.empty()) {
+      take_captions(labels->find_column(files_.caption_column) ? *labels : *features);
+    }
+    if (files_.wants_pictures) take_pictures(rows);
+  }
+
+  void read_test() {
+    const SharedTable features = open_features(files_.test_features);
+    const Index expected = std::ssize(data_.schema.scaling.offsets);
+    // A table of new rows may lack the labels' column.
+    const bool with_labels = !files_.label_column.empty() &&
+                             features->find_column(files_.label_column) &&
+                             std::ssize(data_columns(*features, true, false)) >= expected;
+    const TablePart rows{*features, matching_columns(*features, with_labels), features->rows()};
+    data_.test_features = data_.schema.scaling.apply(rows);
+    check_scale(*features);
+    data_.schema.scaling.centre(data_.test_features);
+
+    SharedTable labels = with_labels ? features : nullptr;
+    if (!files_.test_labels.empty()) {
+      labels = open(files_.test_labels, {"target", "labels", "label", "y", "Y"}, rows.rows);
+    }
+    if (!labels) return;
+    const TablePart truth{*labels, label_columns(*labels), labels->rows()};
+    check_same_rows(truth, rows, "");
+    data_.test_labels = read_true_labels(truth, data_.schema.classes, data_.notes);
+  }
+
+  Dataset finish() && { return std::move(data_); }
+
+ private:
+  [[nodiscard]] SharedTable open(const path& file, std::vector<std::string> variables,
+                                 std::optional<Index> rows) const {
+    return open_table(file, {std::move(variables), rows, named_, files_.text});
+  }
+
+  [[nodiscard]] SharedTable open_features(const path& file) const {
+    return open(file, {"data", "features", "X", "x"}, {});
+  }
+
+  [[nodiscard]] SharedTable open_training_labels(const SharedTable& features) const {
+    const path file = files_.labels.empty() ? file_of(files_.features) : files_.labels;
+    if (files_.labels.empty() && !files_.label_column.empty()) return features;
+    if (files_.labels.empty() && lower_case(file.extension().string()) != ".mat") {
+      features->refuse(
+          "has no labels without --labels FILE, or --label-column NAME" +
+          (features->header().empty() ? "" : " for one of " + listed(features->header())));
+    }
+    return open(file, {"partial_target", "labels", "label", "y", "Y", "target"}, features->rows());
+  }
+
+  [[nodiscard]] Index rows_of(const Table& table) const {
+    if (files_.rows > table.rows()) {
+      table.refuse("has " + to_string(table.rows()) + " rows, fewer than --rows asks for");
+    }
+    return files_.rows.value_or(table.rows());
+  }
+
+  /// All but the index and those that a flag names. A number names the labels' column only in a
+  /// table that has them.
+  std::vector<Index> data_columns(const Table& table, bool with_labels, bool tell = true) {
+    std::set<Index> left_out;
+    for (const std::string& name : named_) {
+      if (name == files_.label_column && !with_labels && whole_number_in(name)) continue;
+      if (const auto j = table.find_column(name)) left_out.insert(*j);
+    }
+    std::vector<Index> columns;
     for (Index j = 0; j < table.columns(); ++j) {
-      if (allowed(table(i, j))) continue;
-      std::ostringstream problem;
-      problem.precision(12);
-      problem << "row " << i;
-      if (table.columns() > 1) problem << ", column " << j;
-      problem << " is " << table(i, j) << ", but " << rule;
-      refuse(file, problem.str());
+      if (left_out.contains(j)) continue;
+      if (!table.is_index(j)) {
+        columns.push_back(j);
+      } else if (tell) {
+        data_.notes.push_back(table.path().string() + ": column " + to_string(j + 1) +
+                              " only names the rows, and is left out");
+      }
+    }
+    if (columns.empty() && tell) table.refuse("has no column left for the data");
+    return columns;
+  }
+
+  std::vector<Index> label_columns(const Table& table) {
+    if (table.columns() == 1) return {0};
+    if (files_.label_column.empty()) return data_columns(table, false);
+    return {table.column(files_.label_column, "--label-column")};
+  }
+
+  /// The training features' columns: by name if both files have names, and else by place.
+  std::vector<Index> matching_columns(const Table& table, bool with_labels) {
+    const std::vector<std::string>& names = data_.schema.feature_names;
+    std::vector<Index> columns;
+    if (!names.empty() && !table.header().empty()) {
+      for (const std::string& name : names) {
+        const auto found = std::ranges::find(table.header(), name);
+        if (found == table.header().end()) table.refuse("lacks the feature " + in_quotes(name));
+        columns.push_back(found - table.header().begin());
+      }
+      return columns;
+    }
+    columns = data_columns(table, with_labels);
+    if (const std::size_t expected = data_.schema.scaling.offsets.size();
+        columns.size() != expected) {
+      table.refuse("has " + to_string(columns.size()) + " features a row, but training has " +
+                   to_string(expected));
+    }
+    return columns;
+  }
+
+  static void check_same_rows(const TablePart& labels, const TablePart& features,
+                              const std::string& advice) {
+    if (labels.rows == features.rows) return;
+    labels.table.refuse("has " + to_string(labels.rows) + " rows, but " +
+                        features.table.path().string() + " has " + to_string(features.rows) +
+                        advice);
+  }
+
+  void check_scale(const Table& table) const {
+    constexpr double factor = 30;
+    const double typical = data_.schema.scaling.typical;
+    const double own = root_mean_square(data_.test_features);
+    // A few rows may well be blank.
+    const bool small = own * factor < typical && table.rows() >= 10;
+    if (small || (typical > 0 && own > typical * factor)) {
+      table.refuse(std::string{"has features over 30 times "} + (small ? "smaller" : "larger") +
+                   " than the training rows'; both must be in the same units");
     }
   }
-}
 
-Features features_of(const path& file, const Array& array, std::optional<Index> rows) {
-  Features features = array.first_rows<float>(rows_to_take(file, array, rows));
-  check_entries(
-      file, features, [](float x) { return std::isfinite(x); },
-      "a feature must be a finite number in the range of float");
-  if (array.holds_bytes()) {
-    std::for_each_n(features.data(), features.rows() * features.columns(),
-                    [](float& x) { x /= 255; });
+  void take_labels(const TablePart& given) {
+    std::tie(data_.labels, data_.schema.classes) =
+        read_labels(given, files_.label_options, data_.notes);
+    const candor::CandidateSets& sets = data_.labels.sets;
+    std::set<Index> used;
+    for (Index i = 0; i < sets.samples(); ++i) used.insert(sets[i].begin(), sets[i].end());
+    if (used.size() < 2) given.table.refuse("has one class only, but 2 classes are needed");
+    if (const Index unused = sets.classes() - std::ssize(used); unused > 0) {
+      data_.notes.push_back("no training row has " + to_string(unused) + " of the classes");
+    }
+    if (sets.samples() >= 20 && 2 * sets.classes() > sets.samples()) {
+      data_.notes.emplace_back("there are fewer than two rows to a class: are these labels ids?");
+    }
+    if (!files_.class_names.empty()) data_.schema.classes.rename(files_.class_names, files_.text);
   }
-  return features;
-}
 
-Labels read_labels(const path& file, std::optional<Index> rows) {
-  const Array array{file};
-  if (array.axes() > 2) {
-    refuse(file,
-           "has " + to_string(array.axes()) + " axes, but must be N labels or an N x K table");
-  }
-  const auto table = array.first_rows<double>(rows_to_take(file, array, rows));
-  if (table.columns() == 1) {
-    check_entries(
-        file, table, [](double y) { return y >= 0 && y < max_classes && y == std::floor(y); },
-        "a label must be a whole number from 0 to " + to_string(max_classes - 1));
-    const double highest = *std::max_element(table.data(), table.data() + table.rows());
-    return {{table.view().column(0), static_cast<Index>(highest) + 1}};
-  }
-  if (table.columns() > max_classes) {
-    refuse(file, "has " + to_string(table.columns()) + " columns, but at most " +
-                     to_string(max_classes) + " classes are supported");
-  }
-  check_entries(
-      file, table, [](double x) { return x >= 0 && x <= 1e9 && x == std::floor(x); },
-      "an N x K table must hold 0 and 1, or whole numbers of votes");
-  for (Index i = 0; i < table.rows(); ++i) {
-    if (std::none_of(&table(i, 0), &table(i, 0) + table.columns(),
-                     [](double x) { return x > 0; })) {
-      refuse(file,
-             "row " + to_string(i) + " has no candidate; mark every class if it is unlabelled");
+  void take_features(const TablePart& rows) {
+    Schema& schema = data_.schema;
+    schema.scaling = Scaling::fit(rows);
+    data_.features = schema.scaling.apply(rows);
+    schema.scaling.typical = root_mean_square(data_.features);
+    if (files_.centred) schema.scaling.means = column_means(data_.features);
+    schema.scaling.centre(data_.features);
+    if (rows.table.header().empty()) return;
+    for (const Index j : rows.columns) {
+      schema.feature_names.push_back(rows.table.header()[static_cast<std::size_t>(j)]);
+    }
+    // Names that repeat cannot tell new rows' columns apart.
+    if (std::set(schema.feature_names.begin(), schema.feature_names.end()).size() <
+        rows.columns.size()) {
+      schema.feature_names.clear();
     }
   }
-  const double most =
-      *std::max_element(table.data(), table.data() + table.rows() * table.columns());
-  return most > 1 ? Labels{table, candor::ClassWeights{table}} : Labels{table};
-}
 
-void check_same_rows(const path& file, const candor::CandidateSets& labels, const path& other,
-                     const Features& features, const std::string& advice) {
-  if (labels.samples() != features.rows()) {
-    refuse(file, "has " + to_string(labels.samples()) + " rows, but " + other.string() + " has " +
-                     to_string(features.rows()) + advice);
+  void take_captions(const Table& table) {
+    const Index column = table.column(files_.caption_column, "--caption-column");
+    for (Index i = 0; i < data_.features.rows(); ++i)
+      data_.captions.push_back(table.text(i, column));
   }
-}
+
+  void take_pictures(const TablePart& rows) {
+    if (files_.pictures.empty()) {
+      data_.pictures = find_pictures(rows);
+      return;
+    }
+    const SharedTable table = open_table(files_.pictures);
+    TablePart all{*table, {}, rows_of(*table)};
+    for (Index j = 0; j < table->columns(); ++j) all.columns.push_back(j);
+    check_same_rows(all, rows, "");
+    data_.pictures = find_pictures(all);
+    if (!data_.pictures) {
+      table->refuse("has the shape " + shape_text(table->shape()) +
+                    ", but pictures are N x H x W, or N x H x W x 3");
+    }
+  }
+
+  const DataFiles& files_;
+  /// The columns that flags name.
+  std::vector<std::string> named_;
+  Dataset data_{{}, {candor::CandidateSets{1}}, {}, {}};
+};
 
 }  // namespace
 
-Index classes_in_use(const candor::CandidateSets& labels) {
-  std::vector<bool> used(static_cast<std::size_t>(labels.classes()));
-  for (Index i = 0; i < labels.samples(); ++i) {
-    for (const auto label : labels[i]) used[static_cast<std::size_t>(label)] = true;
-  }
-  return std::count(used.begin(), used.end(), true);
+Dataset read_dataset(const DataFiles& files) {
+  DatasetReader reader{files, {}};
+  reader.read_training();
+  if (!files.test_features.empty()) reader.read_test();
+  return std::move(reader).finish();
 }
 
-Dataset read_dataset(const DataFiles& files) {
-  bool bytes = false;
-  const auto training_features = [&] {
-    const Array array{files.features};
-    bytes = array.holds_bytes();
-    return features_of(files.features, array, files.rows);
-  };
-  Dataset data{training_features(), read_labels(files.labels, files.rows), {}, {}};
-  check_same_rows(files.labels, data.labels.sets, files.features, data.features,
-                  "; --rows N takes the first N of both");
-  if (data.features.rows() < 2) refuse(files.features, "training needs 2 rows or more");
-  if (classes_in_use(data.labels.sets) < 2) {
-    refuse(files.labels, "has one class only, but 2 classes are needed");
-  }
-
-  if (!files.test_features.empty()) {
-    const Array array{files.test_features};
-    if (array.holds_bytes() != bytes) {
-      refuse(files.test_features,
-             "and " + files.features.string() +
-                 " must both hold unsigned bytes, or neither: bytes are divided by 255");
-    }
-    data.test_features = features_of(files.test_features, array, {});
-    if (data.test_features.columns() != data.features.columns()) {
-      refuse(files.test_features, "has " + to_string(data.test_features.columns()) +
-                                      " features a row, but " + files.features.string() + " has " +
-                                      to_string(data.features.columns()));
-    }
-  }
-  if (!files.test_labels.empty()) {
-    data.test_labels = read_labels(files.test_labels, {}).sets;
-    const bool sets =
-        data.test_labels->offset(data.test_labels->samples()) > data.test_labels->samples();
-    if (sets) {
-      refuse(files.test_labels,
-             "has several classes in a row, but a score needs the one true class");
-    }
-    check_same_rows(files.test_labels, *data.test_labels, files.test_features, data.test_features,
-                    "");
-  }
-  return data;
+Dataset read_new_rows(const DataFiles& files, Schema schema) {
+  DatasetReader reader{files, std::move(schema)};
+  reader.read_test();
+  return std::move(reader).finish();
 }
 
 }  // namespace trainer

@@ -2,25 +2,36 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
-#include <candor/core/candidate_sets.hpp>
-#include <candor/core/class_weights.hpp>
-#include <candor/core/matrix.hpp>
+#include "trainer/input/labels.hpp"
+#include "trainer/input/pictures.hpp"
+#include "trainer/input/scaling.hpp"
 
 namespace trainer {
 
-using candor::Index;
-using Features = candor::Matrix<float>;
-
-/// More than this, and the labels are more likely ids or a regression target.
-inline constexpr Index max_classes = 100'000;
+/// The most that the neighbour search takes.
+inline constexpr Index max_features = Index{1} << 18;
 
 struct DataFiles {
   std::filesystem::path features;
+  /// If empty, the labels are in the features' file.
   std::filesystem::path labels;
   std::filesystem::path test_features;
   std::filesystem::path test_labels;
   std::optional<Index> rows;
+  std::string label_column{};
+  std::vector<std::string> ignored_columns{};
+  std::filesystem::path class_names{};
+  TextOptions text{};
+  LabelOptions label_options{};
+  /// Whether to take the training rows' mean from all rows.
+  bool centred = false;
+  // For the report.
+  std::string caption_column{};
+  std::filesystem::path pictures{};
+  bool wants_pictures = false;
 };
 
 /// Where Debian's dataset-fashion-mnist installs it.
@@ -32,11 +43,12 @@ inline DataFiles mnist_files(const std::filesystem::path& folder, std::optional<
           folder / "t10k-images-idx3-ubyte.gz", folder / "t10k-labels-idx1-ubyte.gz", rows};
 }
 
-struct Labels {
-  /// A plain label is a set of one.
-  candor::CandidateSets sets;
-  /// How many annotators chose each class, if the file holds a count above 1.
-  std::optional<candor::ClassWeights> votes{};
+/// What new rows are read by, so that they mean what the training rows did.
+struct Schema {
+  Classes classes{};
+  /// Empty if the training file had no header.
+  std::vector<std::string> feature_names{};
+  Scaling scaling{};
 };
 
 struct Dataset {
@@ -45,12 +57,17 @@ struct Dataset {
   Features test_features;
   /// For the final score only.
   std::optional<candor::CandidateSets> test_labels;
+  Schema schema{};
+  std::optional<Pictures> pictures{};
+  std::vector<std::string> captions{};
+  /// What the user should know of how the files were read.
+  std::vector<std::string> notes{};
 };
 
-/// How many classes are in some row's set.
-Index classes_in_use(const candor::CandidateSets& labels);
-
-/// Reads and checks all files. An error names the file, the place and the cause.
+/// Reads, checks and scales all files. An error names the file, the place and the cause.
 Dataset read_dataset(const DataFiles& files);
+
+/// The same for the test files alone, for a saved model.
+Dataset read_new_rows(const DataFiles& files, Schema schema);
 
 }  // namespace trainer

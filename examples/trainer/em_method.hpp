@@ -28,11 +28,6 @@ class EmMethod : public Method {
 
   std::optional<NoiseEstimate> estimate_noise() override { return noise_in_labels(); }
 
-  void probabilities(std::span<const Eigen::MatrixXf> logits,
-                     Eigen::MatrixXf& output) const override {
-    candor::probabilities(candor::par, method_.loss(), logits.front(), output);
-  }
-
  protected:
   [[nodiscard]] const Prior& prior() const { return method_.updater(); }
 

@@ -1,118 +1,75 @@
 // candor-train: trains a network on noisy labels or candidate sets. See docs/trainer.md.
 
-#include <iomanip>
 #include <iostream>
 #include <optional>
 #include <string>
 
-#include <candor/cpu/parallel.hpp>
-
-#include "trainer/command_line.hpp"
-#include "trainer/dataset.hpp"
-#include "trainer/methods.hpp"
-#include "trainer/output.hpp"
-#include "trainer/training.hpp"
+#include "trainer/arguments.hpp"
+#include "trainer/findings.hpp"
+#include "trainer/input/cell.hpp"
+#include "trainer/model.hpp"
+#include "trainer/output/csv.hpp"
+#include "trainer/output/folder.hpp"
+#include "trainer/output/markup.hpp"
 
 namespace trainer {
 namespace {
 
-struct Arguments {
-  DataFiles files;
-  std::optional<std::string> method;
-  TrainingOptions training;
-  std::filesystem::path out;
-};
-
-Arguments parse(CLI::App& app, int argc, char** argv) {
-  Arguments arguments;
-  const auto add_path = [&](const char* flag, std::filesystem::path& path, const char* help) {
-    const auto store = [&path](const std::string& text) { path = text; };
-    const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
-    return app.add_option_function<std::string>(flag, store, help)
-        ->check(not_empty)
-        ->type_name("PATH");
-  };
-  std::string methods;
-  for (const MethodEntry& method : all_methods()) methods += std::string{method.name} + ", ";
-
-  DataFiles& files = arguments.files;
-  add_path("--features", files.features, "N rows, as .npy or IDX (perhaps gzipped)")->required();
-  add_path("--labels", files.labels, "N labels from 0, or N x K candidates or counts of votes")
-      ->required();
-  CLI::Option* test_features = add_path("--test-features", files.test_features, "Rows to predict");
-  add_path("--test-labels", files.test_labels, "Their true labels, for the score only")
-      ->needs(test_features);
-  app.add_option("--rows", files.rows, "Take the first N training rows")
-      ->transform(whole_number(2));
-  app.add_option("--method", arguments.method,
-                 methods + "by default sr for labels and proden for candidates");
-  app.add_option("--epochs", arguments.training.epochs, "By default the method's own number")
-      ->transform(whole_number(1));
-  app.add_option("--seed", arguments.training.seed, "By default 0")->transform(whole_number(0));
-  MethodOptions& own = arguments.training.method;
-  app.add_option("--direction", own.direction, "For em: y_to_x (the default) or x_to_y");
-  app.add_option("--noise-rate", own.noise_rate,
-                 "For co-teaching: the share of wrong labels, by default 0.2");
-  app.add_option("--delta", own.delta,
-                 "For pals: the quantile, 0 to 1, that sets how many rows a class keeps");
-  add_path("--out", arguments.out, "A folder for the summary, the predictions and a checkpoint");
-  app.add_flag("--resume", arguments.training.resume,
-               "Go on from the checkpoint in --out, if there is one")
-      ->needs("--out");
-  app.parse(argc, argv);
-  return arguments;
+void print_notes(const Dataset& data, std::ostream& log) {
+  for (const std::string& note : data.notes) log << "note: " << one_line(note) << '\n';
 }
 
-void check_method_options(const MethodOptions& options, const MethodEntry* method) {
-  const auto check = [&](const auto& option, const std::string& flag, const std::string& owner,
-                         const std::string& rule, auto valid) {
-    if (!option) return;
-    if (method == nullptr || method->name != owner) {
-      throw CLI::ValidationError{flag + " is for --method " + owner};
-    }
-    if (!valid(*option)) throw CLI::ValidationError{flag + " must be " + rule};
-  };
-  check(options.delta, "--delta", "pals", "from 0 to 1", [](double x) { return x >= 0 && x <= 1; });
-  check(options.noise_rate, "--noise-rate", "co-teaching", "at least 0 and below 1",
-        [](double x) { return x >= 0 && x < 1; });
-  check(options.direction, "--direction", "em", "y_to_x or x_to_y",
-        [](const std::string& x) { return x == "y_to_x" || x == "x_to_y"; });
+void print_score(const Dataset& data, const std::vector<Prediction>& predictions,
+                 std::ostream& log) {
+  if (!data.test_labels) return;
+  log << "test accuracy " << fixed(100 * accuracy(predictions, *data.test_labels), 2) << "%\n";
 }
 
-void run(Arguments arguments) {
-  const MethodEntry* chosen = arguments.method ? &find_method(*arguments.method) : nullptr;
-  check_method_options(arguments.training.method, chosen);
+void run_training(Arguments arguments) {
   const Dataset data = read_dataset(arguments.files);
   std::optional<OutputFolder> folder;
-  if (!arguments.out.empty())
-    arguments.training.checkpoint = folder.emplace(arguments.out).checkpoint();
-
+  if (!arguments.out.empty()) {
+    folder = OutputFolder::for_training(arguments.out, arguments.inputs());
+    arguments.training.checkpoint = folder->checkpoint();
+  }
   std::cout << data.features.rows() << " rows, " << data.features.columns() << " features, "
-            << data.labels.sets.classes() << " classes; " << candor::Parallel::instruction_set()
-            << " on " << candor::par.concurrency() << " threads\n";
-  if (const Index unused = data.labels.sets.classes() - classes_in_use(data.labels.sets);
-      unused > 0) {
-    std::cout << "note: no training row has " << unused << " of these classes\n";
-  }
-  if (data.test_labels && data.test_labels->classes() > data.labels.sets.classes()) {
-    std::cout << "note: the test labels go up to " << data.test_labels->classes() - 1
-              << ", beyond the training classes\n";
-  }
-  const Outcome outcome =
-      train(chosen != nullptr ? *chosen : default_method(data.labels.sets), data.features,
-            data.labels, data.test_features, arguments.training, std::cout);
-  if (outcome.noise) {
-    std::cout << "estimated noise rate " << std::fixed << std::setprecision(3)
-              << outcome.noise->rate << '\n';
-  }
-  if (data.test_labels) {
-    std::cout << "test accuracy " << std::fixed << std::setprecision(2)
-              << 100 * accuracy(outcome.test_predictions, *data.test_labels) << "%\n";
-  }
+            << data.labels.sets.classes() << " classes ("
+            << one_line(listed(data.schema.classes.names)) << "); "
+            << candor::Parallel::instruction_set() << " on " << candor::par.concurrency()
+            << " threads\n";
+  print_notes(data, std::cout);
+  const Outcome outcome = train(find_method(arguments.method), data.features, data.labels,
+                                data.test_features, arguments.training, std::cout);
+  const Findings findings = examine(outcome, data.schema.classes);
+  if (findings.audit) std::cout << "estimated noise rate " << fixed(findings.noise.rate, 3) << '\n';
+  for (const std::string& warning : findings.warnings)
+    std::cout << "warning: " << one_line(warning) << '\n';
+  print_score(data, outcome.test_predictions, std::cout);
   if (folder) {
-    folder->write(data, outcome);
+    folder->write(data, outcome, findings);
     std::cout << "results are in " << arguments.out.string() << '\n';
+  } else {
+    std::cout << "nothing was saved: --out FOLDER gets the suspects, the report and the model\n";
   }
+}
+
+void run_model(const Arguments& arguments) {
+  Model model = Model::read(arguments.model);
+  const Dataset data = read_new_rows(arguments.files, model.schema);
+  const std::vector<Prediction> predictions = predict(model.classifier(), data.test_features);
+  // Without a folder, standard output is the CSV alone.
+  std::ostream& log = arguments.out.empty() ? std::cerr : std::cout;
+  print_notes(data, log);
+  print_score(data, predictions, log);
+  if (arguments.out.empty()) {
+    if (!(std::cout << predictions_csv(predictions, model.schema.classes) << std::flush)) {
+      throw std::runtime_error{"standard output cannot be written"};
+    }
+    return;
+  }
+  OutputFolder::for_predicting(arguments.out, arguments.inputs())
+      .write(predictions, model.schema.classes);
+  log << "results are in " << arguments.out.string() << '\n';
 }
 
 }  // namespace
@@ -120,6 +77,10 @@ void run(Arguments arguments) {
 
 int main(int argc, char** argv) {
   return trainer::run_program(
-      "candor-train", "Trains a classifier on noisy labels or candidate sets.",
-      [&](CLI::App& app) { trainer::run(trainer::parse(app, argc, argv)); });
+      "candor-train",
+      "Trains a classifier on noisy labels or candidate sets, and finds the wrong labels.",
+      [&](CLI::App& app) {
+        const trainer::Arguments arguments = trainer::parse_arguments(app, argc, argv);
+        arguments.model.empty() ? trainer::run_training(arguments) : trainer::run_model(arguments);
+      });
 }

@@ -17,9 +17,10 @@ std::vector<Index> MethodSetup::plain_labels() const {
   std::vector<Index> result;
   for (Index i = 0; i < labels.sets.samples(); ++i) {
     if (labels.sets[i].size() > 1) {
-      throw std::runtime_error{"this method takes one label a row, but row " + std::to_string(i) +
-                               " has " + std::to_string(labels.sets[i].size()) +
-                               " candidates; pals, proden and robust-pll take sets"};
+      throw std::runtime_error{
+          "this method takes one label a row, but row " + std::to_string(i) + " has " +
+          std::to_string(labels.sets[i].size()) +
+          " candidates; auto, pals, proden and robust-pll take sets and unlabelled rows"};
     }
     result.push_back(labels.sets[i].front());
   }
@@ -81,14 +82,13 @@ double Method::train_on(Ids order, const Step& step) {
 
 NoiseEstimate Method::noise_in_labels() {
   const std::vector<Index> labels = setup_.plain_labels();
-  const Scores scores = score(*this, setup_.features);
+  const Scores scores = score(classifier(), setup_.features);
   return {candor::transition_matrix(candor::par, scores.probabilities, labels),
           1 - accuracy(scores.predictions, setup_.labels.sets)};
 }
 
 void Method::overflowed() const {
-  throw std::runtime_error{"training overflowed in epoch " + std::to_string(epoch_ + 1) +
-                           "; scale the features to values near 1"};
+  throw std::runtime_error{"training overflowed in epoch " + std::to_string(epoch_ + 1)};
 }
 
 }  // namespace trainer

@@ -8,12 +8,13 @@
 #include <vector>
 
 #include <Eigen/Core>
+#include <candor/analysis/audit.hpp>
 #include <candor/core/schedule.hpp>
 #include <candor/cpu/parallel.hpp>
 
 #include "trainer/batches.hpp"
+#include "trainer/classifier.hpp"
 #include "trainer/dataset.hpp"
-#include "trainer/learner.hpp"
 
 namespace trainer {
 
@@ -48,7 +49,12 @@ struct NoiseEstimate {
   /// The chance of each given label (column) for each true class (row).
   candor::Matrix<double> transition;
   /// The share of the labels that are not their row's likeliest class.
-  double rate;
+  double rate = 0;
+};
+
+struct Measure {
+  std::string name;
+  double value;
 };
 
 /// One of the library's compositions, chosen at run time, with the networks that it trains.
@@ -65,15 +71,17 @@ class Method {
   /// What the last epoch's progress line should say beside the loss.
   [[nodiscard]] virtual std::string status() const { return {}; }
 
+  /// Numbers of the last epoch, for its line and for the curves.
+  [[nodiscard]] virtual std::vector<Measure> measures() const { return {}; }
+
   /// What the method has learned about the labels, if it models their noise.
   virtual std::optional<NoiseEstimate> estimate_noise() { return {}; }
 
-  /// The networks that predictions come from.
-  virtual std::span<Learner> predictors() { return std::span{learners_}.first(1); }
+  /// Which labels are wrong, after training.
+  virtual candor::LabelAudit audit();
 
-  /// The class probabilities, given the logits of each predictor.
-  virtual void probabilities(std::span<const Eigen::MatrixXf> logits,
-                             Eigen::MatrixXf& output) const = 0;
+  /// By default the first network, with a softmax.
+  virtual Classifier classifier() { return {learners().first(1), Link::softmax}; }
 
   /// All that the next epoch depends on.
   void keep(const State& state);

@@ -1,5 +1,6 @@
 #include "trainer/methods.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cmath>
@@ -78,6 +79,13 @@ Recipe fast_sgd(Index rows) {
   return {.optimizer = rows < 2000 ? few : many, .batch_size = 256, .epochs = sgd(rows).epochs};
 }
 
+/// One setting for all sizes. Epochs are as many as show the network 500,000 rows, but 50 to 200.
+Recipe long_steps(Index rows) {
+  return {.optimizer = {.rate = 0.3F, .weight_decay = 2e-3F, .max_gradient_norm = 1.0F},
+          .batch_size = 256,
+          .epochs = std::clamp<Index>(500'000 / rows, 50, 200)};
+}
+
 Recipe stepwise_sgd(Index rows) {
   return {
       .optimizer = {.decay = OptimizerOptions::Decay::step, .rate = 0.02F, .weight_decay = 5e-4F},
@@ -94,6 +102,7 @@ Recipe adam(Index /*rows*/) {
 }
 
 constexpr auto methods = std::to_array<MethodEntry>({
+    {"auto", "consensus", long_steps, make_consensus, true},
     {"ce", "cross-entropy", sgd, plain<candor::CrossEntropy>},
     {"sr", "sparse", sgd, sparse},
     {"robust-pll", "robustpll", adam, robust_pll},
@@ -133,10 +142,6 @@ const MethodEntry& find_method(std::string_view name) {
     known += (known.empty() ? "" : ", ") + std::string{method.name};
   }
   throw std::runtime_error{"there is no method '" + std::string{name} + "'; choose from " + known};
-}
-
-const MethodEntry& default_method(const candor::CandidateSets& labels) {
-  return find_method(labels.offset(labels.samples()) == labels.samples() ? "sr" : "proden");
 }
 
 }  // namespace trainer

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <candor/core/candidate_sets.hpp>
@@ -17,6 +19,7 @@ struct PalsVariant {
   bool mixup = true;
 };
 
+std::unique_ptr<Method> make_consensus(const MethodSetup& setup);
 std::unique_ptr<Method> make_pals(const MethodSetup& setup, PalsVariant variant);
 std::unique_ptr<Method> make_em(const MethodSetup& setup);
 std::unique_ptr<Method> make_transition_em(const MethodSetup& setup);
@@ -28,6 +31,8 @@ struct MethodEntry {
   std::string_view long_name;
   Recipe (*recipe)(Index rows);
   std::unique_ptr<Method> (*make)(const MethodSetup& setup);
+  /// Whether its features should have the mean 0.
+  bool centred = false;
 };
 
 std::span<const MethodEntry> all_methods();
@@ -35,7 +40,7 @@ std::span<const MethodEntry> all_methods();
 /// The method with this name or long name, in any case and with _ for -. Throws if there is none.
 const MethodEntry& find_method(std::string_view name);
 
-/// `sr` for plain labels, and `proden` for candidate sets.
-const MethodEntry& default_method(const candor::CandidateSets& labels);
+/// Why these labels are too many for `auto` and for `Method::audit`, if they are.
+std::optional<std::string> too_large_to_audit(const candor::CandidateSets& labels);
 
 }  // namespace trainer

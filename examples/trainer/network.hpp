@@ -27,6 +27,8 @@ class Network {
 
   Network(Index inputs, Index classes, std::uint64_t seed);
 
+  [[nodiscard]] Index classes() const { return last_.units; }
+
   /// The logits, good until the next call. Training needs two rows or more.
   const Eigen::MatrixXf& forward(const Inputs& inputs, Mode mode);
 

@@ -1,15 +1,15 @@
-// PALS in a training loop: a pass to observe, then mixup on the selected rows.
+// PALS, with the settings that the trainer chooses for it.
 
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <sstream>
-#include <vector>
 
 #include <candor/cpu/parallel.hpp>
 #include <candor/method/pals.hpp>
 
 #include "trainer/methods.hpp"
+#include "trainer/mixup_method.hpp"
 
 namespace trainer {
 namespace {
@@ -36,59 +36,22 @@ candor::Pals<> supervisor_for(const MethodSetup& setup, PalsVariant variant) {
   return {candor::CrossEntropy{}, method.updater()};
 }
 
-class Pals final : public Method {
+class Pals final : public MixupMethod<candor::Pals<>> {
  public:
-  Pals(const MethodSetup& setup, PalsVariant variant)
-      : Method{setup}, method_{supervisor_for(setup, variant)}, mixes_{variant.mixup} {}
+  using MixupMethod::MixupMethod;
 
   [[nodiscard]] std::string status() const override {
-    const auto& labeller = method_.updater();
     std::ostringstream text;
-    text << "  delta " << std::fixed << std::setprecision(2) << labeller.delta() << "  selected "
-         << labeller.pseudo_labels().selected << "  augmented " << labeller.augmented();
+    text << "  delta " << std::fixed << std::setprecision(2) << updater().delta() << "  selected "
+         << updater().pseudo_labels().selected << "  augmented " << updater().augmented();
     return text.str();
   }
-
-  void probabilities(std::span<const Eigen::MatrixXf> logits,
-                     Eigen::MatrixXf& output) const override {
-    candor::probabilities(candor::par, method_.loss(), logits.front(), output);
-  }
-
- protected:
-  void keep_own(const State& state) override {
-    state.policy("method", method_);
-    state.numbers("steps", steps_);
-  }
-
-  double run_epoch(candor::Progress progress) override {
-    observe_all(method_);
-    method_.begin_epoch(candor::par, progress);
-    return train_on(method_.training_ids(), [&](Ids ids, const Inputs& inputs) {
-      partners_.resize(ids.size());
-      auto mixup = candor::draw_mixup(partners_, {.seed = setup().seed, .step = steps_++});
-      if (!mixes_) mixup.mu = 1;
-      mixed_.resizeLike(inputs);
-      candor::mix(candor::par, mixup, inputs, mixed_);
-      const auto supervision = method_.read(candor::par, ids, buffer_).with(mixup);
-      return descend(learner(), mixed_, [&](const auto& logits, auto& gradient) {
-        return method_.evaluate(candor::par, logits, supervision, gradient).value;
-      });
-    });
-  }
-
- private:
-  candor::Pals<> method_;
-  bool mixes_;
-  candor::Pals<>::Buffer buffer_;
-  std::vector<Index> partners_;
-  Inputs mixed_;
-  Index steps_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Method> make_pals(const MethodSetup& setup, PalsVariant variant) {
-  return std::make_unique<Pals>(setup, variant);
+  return std::make_unique<Pals>(setup, supervisor_for(setup, variant), variant.mixup);
 }
 
 }  // namespace trainer

@@ -5,21 +5,39 @@
 #include <string>
 #include <utility>
 
+#include <candor/analysis/opinions.hpp>
+#include <candor/loss/cross_entropy.hpp>
+#include <candor/loss/evidential.hpp>
+#include <candor/loss/probabilities.hpp>
+#include <candor/loss/sparse.hpp>
+
+#include "trainer/batches.hpp"
+
 namespace trainer {
 namespace {
 
+void apply_link(Link link, std::span<const Eigen::MatrixXf> logits, Eigen::MatrixXf& output) {
+  using namespace candor;
+  if (logits.size() > 1) {
+    opinions(par, Evidential{}, logits, {.probabilities = output});
+  } else if (link == Link::evidential) {
+    probabilities(par, Evidential{}, logits.front(), output);
+  } else if (link == Link::sparse) {
+    probabilities(par, Sparse{CrossEntropy{}, {}}, logits.front(), output);
+  } else {
+    probabilities(par, CrossEntropy{}, logits.front(), output);
+  }
+}
+
 template <class Keep>
-std::vector<Prediction> predict_all(Method& method, const Features& features, Keep keep) {
+std::vector<Prediction> predict_all(Classifier classifier, const Features& features, Keep keep) {
   std::vector<Prediction> predictions;
   for_each_batch(features, [&](Ids ids, const Inputs& inputs) {
-    const Scores batch = score(method, inputs);
+    const Scores batch = score(classifier, inputs);
     for (const Prediction& prediction : batch.predictions) {
       if (std::isnan(prediction.confidence)) {
-        const std::string row =
-            "row " + std::to_string(predictions.size()) + " overflows the network; ";
-        throw std::runtime_error{&features == &method.setup().features
-                                     ? "training " + row + "scale the features to values near 1"
-                                     : "test " + row + "scale it like the training rows"};
+        throw std::runtime_error{"row " + std::to_string(predictions.size()) +
+                                 " overflows the network"};
       }
       predictions.push_back(prediction);
     }
@@ -30,11 +48,11 @@ std::vector<Prediction> predict_all(Method& method, const Features& features, Ke
 
 }  // namespace
 
-Scores score(Method& method, const Inputs& inputs) {
+Scores score(Classifier classifier, const Inputs& inputs) {
   std::vector<Eigen::MatrixXf> logits;
-  for (Learner& learner : method.predictors()) logits.push_back(learner.infer(inputs));
-  Scores scores{Eigen::MatrixXf(inputs.rows(), method.setup().classes()), {}};
-  method.probabilities(logits, scores.probabilities);
+  for (Learner& learner : classifier.learners) logits.push_back(learner.infer(inputs));
+  Scores scores{Eigen::MatrixXf(inputs.rows(), logits.front().cols()), {}};
+  apply_link(classifier.link, logits, scores.probabilities);
   for (Index i = 0; i < inputs.rows(); ++i) {
     // Logits still rank the classes where their probabilities tie, as they do without evidence.
     const auto rank = [&](Index j) {
@@ -49,16 +67,18 @@ Scores score(Method& method, const Inputs& inputs) {
   return scores;
 }
 
-Scores score(Method& method, const Features& features) {
-  Scores scores{Eigen::MatrixXf(features.rows(), method.setup().classes()), {}};
-  scores.predictions = predict_all(method, features, [&](Ids ids, const Eigen::MatrixXf& batch) {
-    scores.probabilities.middleRows(ids.front(), batch.rows()) = batch;
-  });
+Scores score(Classifier classifier, const Features& features) {
+  Scores scores{Eigen::MatrixXf(features.rows(), classifier.learners.front().network().classes()),
+                {}};
+  scores.predictions =
+      predict_all(classifier, features, [&](Ids ids, const Eigen::MatrixXf& batch) {
+        scores.probabilities.middleRows(ids.front(), batch.rows()) = batch;
+      });
   return scores;
 }
 
-std::vector<Prediction> predict(Method& method, const Features& features) {
-  return predict_all(method, features, [](Ids /*ids*/, const Eigen::MatrixXf& /*batch*/) {});
+std::vector<Prediction> predict(Classifier classifier, const Features& features) {
+  return predict_all(classifier, features, [](Ids /*ids*/, const Eigen::MatrixXf& /*batch*/) {});
 }
 
 double accuracy(const std::vector<Prediction>& predictions, const candor::CandidateSets& truth) {

@@ -4,7 +4,8 @@
 
 #include <Eigen/Core>
 
-#include "trainer/method.hpp"
+#include "trainer/classifier.hpp"
+#include "trainer/dataset.hpp"
 
 namespace trainer {
 
@@ -18,14 +19,14 @@ struct Scores {
   std::vector<Prediction> predictions;
 };
 
-/// Runs the method's predictors on a batch, in evaluation mode. A row that overflows gets NaN.
-Scores score(Method& method, const Inputs& inputs);
+/// Runs the networks on a batch, in evaluation mode. A row that overflows gets NaN.
+Scores score(Classifier classifier, const Inputs& inputs);
 
 /// The same for all rows. One that overflows is an error.
-Scores score(Method& method, const Features& features);
+Scores score(Classifier classifier, const Features& features);
 
 /// The predictions alone, which take no N x K memory.
-std::vector<Prediction> predict(Method& method, const Features& features);
+std::vector<Prediction> predict(Classifier classifier, const Features& features);
 
 /// The share of the predictions that lie in their row's set of `truth`.
 double accuracy(const std::vector<Prediction>& predictions, const candor::CandidateSets& truth);

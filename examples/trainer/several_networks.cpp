@@ -3,7 +3,6 @@
 #include <array>
 #include <tuple>
 
-#include <candor/analysis/opinions.hpp>
 #include <candor/label/fixed_labels.hpp>
 #include <candor/loss/cross_entropy.hpp>
 #include <candor/method/co_teaching.hpp>
@@ -23,11 +22,6 @@ class CoTeaching final : public Method {
             {candor::CrossEntropy{}, candor::FixedLabels{setup.plain_labels(), setup.classes()}},
             {.noise_rate =
                  setup.options.noise_rate.value_or(candor::CoTeachingOptions{}.noise_rate)}} {}
-
-  void probabilities(std::span<const Eigen::MatrixXf> logits,
-                     Eigen::MatrixXf& output) const override {
-    candor::probabilities(candor::par, method_.members().front().loss(), logits.front(), output);
-  }
 
  protected:
   void keep_own(const State& state) override { state.policy("method", method_); }
@@ -57,12 +51,7 @@ class RobustPllEnsemble final : public Method {
       : Method{setup, std::tuple_size_v<Members>},
         members_{candor::robust_pll_ensemble(setup.labels.sets)} {}
 
-  std::span<Learner> predictors() override { return learners(); }
-
-  void probabilities(std::span<const Eigen::MatrixXf> logits,
-                     Eigen::MatrixXf& output) const override {
-    candor::opinions(candor::par, members_.front().loss(), logits, {.probabilities = output});
-  }
+  Classifier classifier() override { return {learners(), Link::evidential}; }
 
  protected:
   void keep_own(const State& state) override {

@@ -2,13 +2,25 @@
 
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 
-#include <candor/loss/probabilities.hpp>
+#include <candor/loss/evidential.hpp>
+#include <candor/loss/sparse.hpp>
 
 #include "trainer/method.hpp"
 
 namespace trainer {
+
+template <class Loss>
+Link link_of(const Loss& /*loss*/) {
+  return std::is_same_v<Loss, candor::Evidential> ? Link::evidential : Link::softmax;
+}
+
+template <class Base>
+Link link_of(const candor::Sparse<Base>& /*loss*/) {
+  return Link::sparse;
+}
 
 /// One network, and a composition whose `step` is all that a batch needs.
 template <class Composition>
@@ -21,10 +33,7 @@ class SteppedMethod : public Method {
     return left_out_ > 0 ? "  rows left out " + std::to_string(left_out_) : "";
   }
 
-  void probabilities(std::span<const Eigen::MatrixXf> logits,
-                     Eigen::MatrixXf& output) const override {
-    candor::probabilities(candor::par, method_.loss(), logits.front(), output);
-  }
+  Classifier classifier() override { return {learners(), link_of(method_.loss())}; }
 
  protected:
   [[nodiscard]] const Composition& composition() const { return method_; }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <iomanip>
+#include <sstream>
 
 #include "trainer/checkpoint_file.hpp"
 
@@ -18,16 +19,20 @@ Outcome train(const MethodEntry& method, const Features& features, const Labels&
               const Features& test_features, const TrainingOptions& options, std::ostream& log) {
   using Clock = std::chrono::steady_clock;
   const auto start = Clock::now();
-  const auto running = method.make(setup_for(method, features, labels, options));
-  const Index epochs = running->setup().recipe.epochs;
-
   Outcome outcome;
+  outcome.trained = method.make(setup_for(method, features, labels, options));
+  Method& running = *outcome.trained;
+  const Index epochs = running.setup().recipe.epochs;
   outcome.method = method.name;
   outcome.seed = options.seed;
   CheckpointFile checkpoint{options.checkpoint, [&](const State& state) {
                               state.setting("--method", outcome.method);
-                              running->keep(state);
+                              running.keep(state);
                               state.list("losses", outcome.losses);
+                              for (const Measure& measure : running.measures()) {
+                                state.part("curves").list(measure.name,
+                                                          outcome.curves[measure.name]);
+                              }
                               state.numbers("seconds", outcome.seconds);
                             }};
   if (options.resume) {
@@ -36,17 +41,22 @@ Outcome train(const MethodEntry& method, const Features& features, const Labels&
   }
   const double earlier_seconds = outcome.seconds;
   for (Index epoch = std::ssize(outcome.losses); epoch < epochs; ++epoch) {
-    outcome.losses.push_back(running->train_epoch(epoch));
+    outcome.losses.push_back(running.train_epoch(epoch));
+    std::ostringstream status;
+    status << running.status() << std::fixed << std::setprecision(2);
+    for (const auto& [name, value] : running.measures()) {
+      outcome.curves[name].push_back(value);
+      status << "  " << name << ' ' << value;
+    }
     outcome.seconds = earlier_seconds + std::chrono::duration<double>{Clock::now() - start}.count();
     if (!options.checkpoint.empty() && (checkpoint.is_due() || epoch + 1 == epochs))
       checkpoint.write();
     log << method.name << "  epoch " << epoch + 1 << '/' << epochs << "  loss " << std::fixed
-        << std::setprecision(4) << outcome.losses.back() << running->status() << "  "
+        << std::setprecision(4) << outcome.losses.back() << status.str() << "  "
         << std::setprecision(1) << outcome.seconds << " s\n"
         << std::flush;
   }
-  outcome.noise = running->estimate_noise();
-  outcome.test_predictions = predict(*running, test_features);
+  outcome.test_predictions = predict(running.classifier(), test_features);
   return outcome;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -28,9 +30,12 @@ struct Outcome {
   std::uint64_t seed = 0;
   /// The mean training loss of each epoch.
   std::vector<double> losses;
+  /// The same for each of the method's `measures`.
+  std::map<std::string, std::vector<double>> curves;
   double seconds = 0;
-  std::optional<NoiseEstimate> noise;
   std::vector<Prediction> test_predictions;
+  /// It views the features and labels that it was trained on.
+  std::unique_ptr<Method> trained;
 };
 
 MethodSetup setup_for(const MethodEntry& method, const Features& features, const Labels& labels,

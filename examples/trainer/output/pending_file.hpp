@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "trainer/input_file.hpp"
+#include "trainer/input/input_file.hpp"
 
 namespace trainer {
 

@@ -1,4 +1,4 @@
-#include "trainer/input_file.hpp"
+#include "trainer/input/input_file.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -26,19 +26,36 @@ std::string InputFile::read(std::uint64_t count, std::string_view what) {
     refuse("is cut short: " + std::string{what} + " should take " + std::to_string(count) +
            " bytes, but only " + std::to_string(found) + " are left");
   };
+  if (bytes_left_ && *bytes_left_ < count) cut_short(*bytes_left_);
+  std::string bytes = read_at_most(count);
+  if (bytes.size() < count) cut_short(bytes.size());
+  return bytes;
+}
+
+std::string InputFile::read_at_most(std::uint64_t count) {
   std::string bytes;
   if (bytes_left_) {
-    if (*bytes_left_ < count) cut_short(*bytes_left_);
+    count = std::min(count, *bytes_left_);
     *bytes_left_ -= count;
     bytes.reserve(count);
   }
-  while (bytes.size() < count) {
+  for (bool more = true; more && bytes.size() < count;) {
     const std::size_t before = bytes.size();
     const auto wanted = static_cast<unsigned>(std::min<std::uint64_t>(count - before, 1U << 22U));
     bytes.resize(before + wanted);
-    const std::size_t found = read_some(&bytes[before], wanted);
-    if (found < wanted) cut_short(before + found);
+    bytes.resize(before + read_some(&bytes[before], wanted));
+    more = bytes.size() == before + wanted;
   }
+  return bytes;
+}
+
+std::string InputFile::read_rest(std::uint64_t most, std::string_view what) {
+  const std::string too_long =
+      "has more than " + std::to_string(most) + " bytes, the limit for " + std::string{what};
+  if (bytes_left_ > most) refuse(too_long);
+  std::string bytes = read_at_most(most + 1);
+  if (bytes.size() > most) refuse(too_long);
+  expect_end();
   return bytes;
 }
 

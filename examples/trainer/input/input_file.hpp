@@ -23,6 +23,12 @@ class InputFile {
   /// claims too much costs nothing.
   std::string read(std::uint64_t count, std::string_view what);
 
+  /// Fewer only at the file's end.
+  std::string read_at_most(std::uint64_t count);
+
+  /// Refuses more than `most` bytes, as too many for `what`.
+  std::string read_rest(std::uint64_t most, std::string_view what);
+
   /// Refuses a file with bytes left, or whose checksum is wrong.
   void expect_end();
 

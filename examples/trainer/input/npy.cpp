@@ -5,7 +5,8 @@
 #include <charconv>
 #include <string_view>
 
-#include "trainer/array.hpp"
+#include "trainer/input/array.hpp"
+#include "trainer/input/cell.hpp"
 
 namespace trainer {
 namespace {
@@ -28,8 +29,17 @@ void read_type(const InputFile& file, std::string_view value, ArrayHeader& heade
   if (!value.starts_with('\'')) file.refuse("holds records with named fields, not plain numbers");
   const std::string_view full = value.substr(1, value.find('\'', 1) - 1);
   const std::string_view type = without_leading(full, "<>|=");
-  if (type.starts_with('O')) file.refuse("holds Python objects, not numbers");
-  if (type.starts_with('U') || type.starts_with('S')) file.refuse("holds text, not numbers");
+  if (type.starts_with('O')) {
+    file.refuse("holds Python objects; convert it with astype(float), or astype(str) for names");
+  }
+  header.byte_order = full.starts_with('>') ? std::endian::big : std::endian::little;
+  if (type.starts_with('U') || type.starts_with('S')) {
+    const Index length = whole_number_in(type.substr(1)).value_or(0);
+    if (length < 1 || length > 10'000) file.refuse("must hold texts of 1 to 10000 characters");
+    header.kind = type[0] == 'U' ? Kind::text : Kind::bytes;
+    header.element_size = type[0] == 'U' ? 4 * length : length;
+    return;
+  }
   constexpr std::string_view known = " b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 ";
   if (type.size() != 2 || known.find(" " + std::string{type} + " ") == std::string_view::npos) {
     file.refuse("has the type '" + std::string{full.substr(0, 16)} +
@@ -37,7 +47,6 @@ void read_type(const InputFile& file, std::string_view value, ArrayHeader& heade
   }
   header.kind = static_cast<Kind>(std::string_view{"biuf"}.find(type[0]));
   header.element_size = type[1] - '0';
-  header.byte_order = full.starts_with('>') ? std::endian::big : std::endian::little;
 }
 
 std::vector<Index> read_shape(const InputFile& file, std::string_view value) {

@@ -1,7 +1,7 @@
 // The header of an IDX file: two zero bytes, a type code, the number of axes, and a big-endian
 // 32-bit size for each axis.
 
-#include "trainer/array.hpp"
+#include "trainer/input/array.hpp"
 
 namespace trainer {
 

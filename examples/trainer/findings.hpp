@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <candor/analysis/audit.hpp>
+
+#include "trainer/training.hpp"
+
+namespace trainer {
+
+/// What a run has found out about its labels.
+struct Findings {
+  /// None if the data are too large for one, which a warning then says.
+  std::optional<candor::LabelAudit> audit{};
+  /// The method's own estimate, if it has one, and else the audit's.
+  NoiseEstimate noise{};
+  std::vector<std::string> warnings{};
+};
+
+Findings examine(const Outcome& outcome, const Classes& classes);
+
+}  // namespace trainer

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include <candor/core/matrix.hpp>
+
+#include "trainer/input/table.hpp"
+
+namespace trainer {
+
+using Features = candor::Matrix<float>;
+
+/// The first rows of some columns of a table.
+struct TablePart {
+  const Table& table;
+  std::vector<Index> columns;
+  Index rows;
+};
+
+/// Brings each feature to a range of about 1, as (x - offset) / range.
+struct Scaling {
+  std::vector<double> offsets{};
+  std::vector<double> ranges{};
+  /// The root mean square of the scaled training rows, by which rows of another scale are noticed.
+  double typical = 0;
+  /// What `centre` subtracts, if anything.
+  std::vector<float> means{};
+
+  /// Bytes are divided by 255, and features within [-1, 1] that all have a fair range stay as they
+  /// are. Otherwise each is divided by its range, and moved as little as makes that range hold 0.
+  static Scaling fit(const TablePart& training);
+
+  [[nodiscard]] Features apply(const TablePart& part) const;
+  void centre(Features& scaled) const;
+};
+
+std::vector<float> column_means(const Features& features);
+
+double root_mean_square(const Features& features);
+
+}  // namespace trainer
