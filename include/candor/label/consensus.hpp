@@ -96,7 +96,8 @@ class Consensus {
 
   /// Each row's probabilities of its true class.
   [[nodiscard]] const Matrix<float>& posterior() const { return posterior_; }
-  /// T(j, k) = P(given label k | true class j).
+  /// T(j, k) = P(given label k | true class j), as training assumes it. With trust, it takes in the
+  /// network's own confusions: `audit_labels` has the one to report.
   [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
   /// The share of the decoys that comes back in the network's predictions: about 0 to 1.
   [[nodiscard]] double memorisation() const { return memorisation_; }
@@ -124,7 +125,10 @@ class Consensus {
     memorisation_ = measure_memorisation();
     trust_ = most * std::clamp((distrusted - memorisation_) / (distrusted - trusted), 0.0, 1.0);
     const Matrix<float> chances = prior(executor, trust_);
-    const detail::NoiseModel noise{chances, given_};
+    // Noise that depends on the features spares the clearest rows, so a trusted network's anchors
+    // take in the others too. That counts its own confusions as noise, which would drown the little
+    // that a large set says.
+    const detail::NoiseModel noise{chances, given_, trust_ * given_.sharpness()};
     posterior_.resize(samples(), classes());
     noise.posterior(executor, chances, posterior_);
     transition_ = noise.transition();

@@ -17,9 +17,10 @@ namespace candor::detail {
 using Anchors = std::vector<std::vector<Index>>;
 
 /// Up to 30% of each class. A weak prior is right about fewer, so it takes the share of which,
-/// with two standard errors to spare, the fewest lack their class among their labels.
-CANDOR_NOINLINE inline Anchors find_anchors(MatrixView<const float> prior,
-                                            const LabelShares& given) {
+/// with two standard errors to spare, the fewest lack their class among their labels. `reach`, from
+/// 0 to 1, then widens that share toward the whole class.
+CANDOR_NOINLINE inline Anchors find_anchors(MatrixView<const float> prior, const LabelShares& given,
+                                            double reach) {
   constexpr double most = 0.3;
   const auto count_of = [](double share, double mass) {
     return static_cast<std::size_t>(std::ceil(share * mass));
@@ -34,7 +35,9 @@ CANDOR_NOINLINE inline Anchors find_anchors(MatrixView<const float> prior,
       ranked.emplace_back(-prior(i, j), i);
       mass += prior(i, j);
     }
-    const auto end = ranked.begin() + static_cast<Index>(count_of(most, mass));
+    // A prior may round to just above 1.
+    mass = std::min(mass, static_cast<double>(ranked.size()));
+    const auto end = ranked.begin() + static_cast<Index>(count_of(std::lerp(most, 1, reach), mass));
     std::partial_sort(ranked.begin(), end, ranked.end());
     for (auto row = ranked.begin(); row != end; ++row)
       VectorView{anchors}[j].push_back(row->second);
@@ -51,7 +54,8 @@ CANDOR_NOINLINE inline Anchors find_anchors(MatrixView<const float> prior,
     }
     return rows == 0 ? 1 : (missed + 2 * std::sqrt(missed * (1 - missed / rows) + 1)) / rows;
   };
-  const double share = std::ranges::min({most, most / 2, most / 4, most / 8}, {}, bound_on_misses);
+  const double share = std::lerp(
+      std::ranges::min({most, most / 2, most / 4, most / 8}, {}, bound_on_misses), 1, reach);
   for (std::size_t j = 0; j < anchors.size(); ++j) anchors[j].resize(count_of(share, masses[j]));
   return anchors;
 }
@@ -99,11 +103,12 @@ inline double shrink_to_transition(MatrixView<double> counts) {
 
 /// A row's labels are taken for one noisy label among distractors. Which one that is, EM finds out.
 CANDOR_NOINLINE inline Matrix<double> transition_from_anchors(MatrixView<const float> prior,
-                                                              const LabelShares& given) {
+                                                              const LabelShares& given,
+                                                              double reach) {
   const Index classes = given.classes();
   Matrix<double> transition(classes, classes, 1);
   if (classes == 1) return transition;
-  const Anchors anchors = find_anchors(prior, given);
+  const Anchors anchors = find_anchors(prior, given, reach);
   double right = 0;
   for (int round = 0; round < 100; ++round) {
     Matrix<double> counts(classes, classes);

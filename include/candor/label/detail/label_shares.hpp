@@ -27,12 +27,17 @@ class LabelShares : public ClassWeights {
       const auto row = (*this)[i];
       if (std::ssize(row) < classes() || std::ranges::min(row) < std::ranges::max(row)) {
         labelled_.push_back(i);
+        sharpness_ += std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
       }
     }
+    sharpness_ /= std::max(static_cast<double>(labelled_.size()), 1.0);
   }
 
   /// The rows that do not give every class the same share, in rising order.
   [[nodiscard]] const std::vector<Index>& labelled() const { return labelled_; }
+
+  /// The labelled rows' mean sum of squared shares: 1 for plain labels, and 1/n for sets of n.
+  [[nodiscard]] double sharpness() const { return sharpness_; }
 
   /// Calls `visit(label, share)` for the labels of a row.
   template <class Visit>
@@ -53,6 +58,7 @@ class LabelShares : public ClassWeights {
   }
 
   std::vector<Index> labelled_;
+  double sharpness_ = 0;
 };
 
 }  // namespace candor::detail

@@ -12,10 +12,11 @@ namespace candor::detail {
 /// the sum of T(j, k) over k in S. For one label that is T itself, and for all labels a constant.
 class NoiseModel {
  public:
-  /// `given` must outlive it. No row's `prior` may rest on that row's own labels.
-  NoiseModel(MatrixView<const float> prior, const LabelShares& given)
+  /// `given` must outlive it. No row's `prior` may rest on that row's own labels. `reach` is as
+  /// in `find_anchors`.
+  NoiseModel(MatrixView<const float> prior, const LabelShares& given, double reach = 0)
       : given_{&given},
-        transition_{transition_from_anchors(prior, given)},
+        transition_{transition_from_anchors(prior, given, reach)},
         by_label_{transition_.view().transposed()} {}
 
   [[nodiscard]] const LabelShares& given() const { return *given_; }
