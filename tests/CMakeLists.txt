@@ -48,10 +48,13 @@ endforeach()
 candor_add_tests(
   candor_tests library
   library/approximate_index_test.cpp
+  library/audit_test.cpp
   library/co_teaching_test.cpp
+  library/consensus_test.cpp
   library/core_test.cpp
   library/evidential_test.cpp
   library/exact_index_test.cpp
+  library/held_out_test.cpp
   library/label_test.cpp
   library/math_test.cpp
   library/measures_test.cpp
@@ -65,7 +68,7 @@ candor_add_tests(
   library/refusal_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp)
-candor_compile_together(candor_tests 9)
+candor_compile_together(candor_tests 11)
 target_link_libraries(candor_tests PRIVATE candor_loss_tests candor_test_support)
 target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -100,12 +103,20 @@ else()
 endif()
 
 if(CANDOR_BUILD_EXAMPLES)
-  candor_add_tests(candor_trainer_tests "" trainer/command_test.cpp trainer/input_test.cpp trainer/network_test.cpp
-                   trainer/resume_test.cpp)
+  candor_add_tests(
+    candor_trainer_tests ""
+    trainer/array_test.cpp
+    trainer/command_test.cpp
+    trainer/dataset_test.cpp
+    trainer/mat_test.cpp
+    trainer/network_test.cpp
+    trainer/results_test.cpp
+    trainer/resume_test.cpp
+    trainer/text_test.cpp)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "~[checkpoint]" PROPERTIES LABELS trainer)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "[checkpoint]" PROPERTIES LABELS checkpoint)
-  candor_compile_together(candor_trainer_tests 4)
-  target_link_libraries(candor_trainer_tests PRIVATE candor_trainer)
+  candor_compile_together(candor_trainer_tests 8)
+  target_link_libraries(candor_trainer_tests PRIVATE candor_results)
   add_dependencies(candor_trainer_tests candor-train candor-demo candor-experiments candor-minimal)
   target_compile_definitions(
     candor_trainer_tests

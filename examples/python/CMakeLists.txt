@@ -14,7 +14,8 @@ option(CANDOR_NATIVE "Compile for this CPU" ON)
 set(CANDOR_ADAPTERS torch CACHE STRING "")
 add_subdirectory(../.. candor EXCLUDE_FROM_ALL)
 
-Python_add_library(_core MODULE WITH_SOABI binding/losses.cpp binding/methods.cpp binding/module.cpp)
+Python_add_library(_core MODULE WITH_SOABI binding/audit.cpp binding/losses.cpp binding/methods.cpp
+                   binding/module.cpp)
 target_link_libraries(_core PRIVATE candor::torch ${CANDOR_TORCH_PYTHON_LIBRARY})
 target_compile_options(_core PRIVATE $<$<BOOL:${CANDOR_NATIVE}>:-march=native>)
 # PyTorch's libraries are loaded by the time that this one is.

@@ -71,19 +71,19 @@ Recipe sgd(Index rows) {
           .epochs = rows < 5000 ? 200 : 50};
 }
 
-/// Long steps and weight decay keep the network from memorising labels, and the fewer the rows, the
-/// more that takes. Unclipped, such steps diverge on features of low rank.
-Recipe fast_sgd(Index rows) {
-  const OptimizerOptions few{.rate = 0.3F, .weight_decay = 2e-3F, .max_gradient_norm = 1.0F};
-  const OptimizerOptions many{.rate = 0.1F, .weight_decay = 3e-3F, .max_gradient_norm = 2.0F};
-  return {.optimizer = rows < 2000 ? few : many, .batch_size = 256, .epochs = sgd(rows).epochs};
-}
-
-/// One setting for all sizes. Epochs are as many as show the network 500,000 rows, but 50 to 200.
+/// Long steps and weight decay keep the network from memorising labels. Unclipped, they diverge on
+/// features of low rank. Epochs are as many as show the network 500,000 rows, but 50 to 200.
 Recipe long_steps(Index rows) {
   return {.optimizer = {.rate = 0.3F, .weight_decay = 2e-3F, .max_gradient_norm = 1.0F},
           .batch_size = 256,
           .epochs = std::clamp<Index>(500'000 / rows, 50, 200)};
+}
+
+Recipe fast_sgd(Index rows) {
+  if (rows < 2000) return long_steps(rows);
+  return {.optimizer = {.rate = 0.1F, .weight_decay = 3e-3F, .max_gradient_norm = 2.0F},
+          .batch_size = 256,
+          .epochs = sgd(rows).epochs};
 }
 
 Recipe stepwise_sgd(Index rows) {

@@ -58,6 +58,8 @@ TEST_CASE("copies that swap their changes learn what one process would") {
     CAPTURE(name);
     train(Copies{}, name, 11);
   }
+  const Lesson lesson{11};
+  train(Copies{}, lesson, consensus_on(lesson));
 }
 
 TEST_CASE("an export holds only the changed rows, and a bad one changes nothing") {

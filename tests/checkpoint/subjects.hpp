@@ -118,6 +118,10 @@ struct Pupils {
         {"pals", subject(pals(sets(), {.k = 2, .seed = seed}, ExactIndex{}))},
         {"pals_crowd",
          subject(pals(ClassWeights{sets().mask()}, {.k = 2, .seed = seed}, ExactIndex{}))},
+        {"consensus", subject(Supervisor{CrossEntropy{}, Consensus{sets(),
+                                                                   Matrix<float>(std::ssize(labels),
+                                                                                 classes, 0.125F),
+                                                                   {.seed = seed}}})},
         {"co_teaching", subject(CoTeaching{proden(sets()), {.noise_rate = 0.5, .ramp_epochs = 2}})},
         {"nlnl", subject(Nlnl{labels, classes, {.seed = seed}})},
     };

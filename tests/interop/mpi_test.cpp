@@ -107,10 +107,14 @@ TEST_CASE("MPI: every method learns what one process would") {
   const std::vector<World> worlds = splits(Lesson::samples);
   const std::vector<World> batches = splits(Lesson::batch);
   for (std::size_t n = 0; n < worlds.size(); ++n) {
+    CAPTURE(n);
+    const OnRanks rig{worlds[n], batches[(n + 1) % worlds.size()]};
     for (const std::string name : trained_methods) {
-      CAPTURE(n, name);
-      train(OnRanks{worlds[n], batches[(n + 1) % worlds.size()]}, name, 11);
+      CAPTURE(name);
+      train(rig, name, 11);
     }
+    const Lesson lesson{11};
+    train(rig, lesson, consensus_on(lesson));
   }
 }
 

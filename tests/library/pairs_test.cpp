@@ -42,7 +42,8 @@ TEST_CASE("every loss learns with every updater that gives what it needs", "[pai
   const LinearProblem problem{4};
   const auto labels = candor::symmetric_noise(candor::seq, problem.truth, 4, {.rate = 0.2});
   const auto sets = candor::candidate_noise(candor::seq, problem.truth, 4, {.q = 0.3});
-  const std::tuple updaters{candor::FixedLabels{labels, 4},
+  const std::tuple updaters{candor::consensus(candor::par, problem.features, sets).updater(),
+                            candor::FixedLabels{labels, 4},
                             candor::FixedCandidates{sets},
                             candor::Proden{sets},
                             candor::Redistribution{sets},
@@ -52,8 +53,8 @@ TEST_CASE("every loss learns with every updater that gives what it needs", "[pai
                             candor::ComplementaryLabels{sets}};
   std::ostringstream manual;
   manual << std::ifstream{CANDOR_SOURCE_DIR "/docs/pairs.md"}.rdbuf();
-  CHECK(manual.str().find("| `FixedLabels` | `FixedCandidates` | `Proden` | `Redistribution` | "
-                          "`KnnPseudoLabeller` | "
+  CHECK(manual.str().find("| `Consensus` | `FixedLabels` | `FixedCandidates` | `Proden` | "
+                          "`Redistribution` | `KnnPseudoLabeller` | "
                           "`PlsPrior` | `TransitionEm` | `ComplementaryLabels` |") !=
         std::string::npos);
 

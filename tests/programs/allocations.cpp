@@ -70,6 +70,11 @@ TEST_CASE("a step allocates nothing", "[allocation]") {
   transition.update(candor::seq, ids, logits);
   transition.begin_epoch(candor::seq, {20, 30});
   check(transition);
+  candor::Supervisor consensus{
+      candor::CrossEntropy{},
+      candor::Consensus{{labels, classes}, Matrix<float>(2000, classes, 0.002F)}};
+  consensus.begin_epoch(candor::seq, {0, 1});
+  check(consensus);
 
   auto em = candor::direction_agnostic_em(labels, classes);
   check_step([&](const auto& executor, Index rows) {

@@ -91,6 +91,7 @@ void note_state(Trace& trace, const U& updater) {
   if constexpr (requires { updater.label_weights(); })
     note(trace, "state", updater.label_weights());
   if constexpr (requires { updater.transition(); }) note(trace, "state", updater.transition());
+  if constexpr (requires { updater.trust(); }) note(trace, "state", updater.posterior());
   if constexpr (requires { updater.mixture(); }) {
     for (Index i = 0; i < updater.samples(); ++i) note(trace, "state", updater.memory(i));
     note(trace, "chances", updater.mixture().chance_wrong);
@@ -186,6 +187,12 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
     note_state(trace, Rig::fetch(method).updater());
   }
   return trace;
+}
+
+/// It has no state on a device, so it is not among the `trained_methods`.
+inline auto consensus_on(const Lesson& lesson) {
+  const Matrix<float> even(Lesson::samples, lesson.classes, 1 / static_cast<float>(lesson.classes));
+  return candor::Supervisor{candor::CrossEntropy{}, candor::Consensus{lesson.sets, even}};
 }
 
 template <class Rig>

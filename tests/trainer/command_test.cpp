@@ -58,12 +58,12 @@ TEST_CASE_METHOD(Task, "a method's own flag changes its training", "[trainer]") 
 
 TEST_CASE_METHOD(Task, "the output has its stated form", "[trainer]") {
   REQUIRE(train("--labels y.npy --test-labels truth.npy --epochs 3 --rows 0200 --seed 5"));
-  CHECK(read("stdout").find("sr  epoch 3/3  loss ") != std::string::npos);
+  CHECK(read("stdout").find("auto  epoch 3/3  loss ") != std::string::npos);
   CHECK(read("stdout").find("test accuracy ") != std::string::npos);
   CHECK(read("stderr").empty());
   CHECK(summary().at("rows") == 200);
   CHECK(summary().at("losses").size() == 3);
-  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 3);
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 6);
 
   std::istringstream csv{read("out/test_predictions.csv")};
   std::string header;
@@ -89,25 +89,28 @@ TEST_CASE_METHOD(Task, "predictions follow the seed, and never the test labels",
     return read("out/test_predictions.csv");
   };
   const std::string first = predictions("--seed 1");
-  CHECK(summary().at("method") == "proden");
+  CHECK(summary().at("method") == "auto");
   CHECK(summary().at("test_accuracy").is_null());
-  write("odd.npy", npy("<i4", "257,", bytes_of<int>(std::vector<double>(rows, 9))));
+  write("odd.npy", npy("<i4", "257,", bytes_of<int>(std::vector<double>(rows, 1))));
   CHECK(predictions("--seed 1 --test-labels odd.npy") == first);
-  CHECK(predictions("--seed 1 --method PRODEN") == first);
+  CHECK(predictions("--seed 1 --method Consensus") == first);
   CHECK(predictions("--seed 2") != first);
 }
 
 TEST_CASE_METHOD(Task, "bad input gets one line, and old results stay", "[trainer]") {
   REQUIRE(train("--labels y.npy --epochs 1"));
   const std::string before = read("out/summary.json");
-  std::vector<double> huge(std::size_t{4} * rows, 1e30);
-  huge[0] = -1e30;
-  write("huge.npy", npy("<f4", "257, 4", bytes_of<float>(huge)));
   const auto [arguments, words] = GENERATE(table<std::string, std::string>({
-      {"--features x.npy --out out", "--labels is required"},
+      {"--features x.npy --out out", "has no labels without --labels FILE"},
+      {"--labels y.npy", "--features, or --model, is required"},
+      {"--model out/model.candor", "--model requires --test-features"},
+      {"--model x.npy --test-features x.npy", "x.npy: is no usable model"},
+      {"--model out/checkpoint.candor --test-features x.npy", "it is no model.candor"},
+      {"--model out/model.candor --test-features y.npy",
+       "has 1 features a row, but training has 4"},
       {"--features x.npy --labels absent --out out", "absent: cannot be opened"},
       {"--features x.npy --labels y.npy --method best",
-       "there is no method 'best'; choose from ce, sr"},
+       "there is no method 'best'; choose from auto, ce, sr"},
       {"--features x.npy --labels y.npy --epochs 0", "--epochs: '0' is not a whole number from 1"},
       {"--features x.npy --labels y.npy --seed -1", "--seed: '-1'"},
       {"--features x.npy --labels y.npy --delta 0.5", "--delta is for --method pals"},
@@ -119,14 +122,10 @@ TEST_CASE_METHOD(Task, "bad input gets one line, and old results stay", "[traine
        "--noise-rate must be"},
       {"--features x.npy --labels sets.npy --method em",
        "one label a row, but row 0 has 2 candidates"},
-      {"--features huge.npy --labels y.npy --method em", "scale the features"},
-      {"--features huge.npy --labels y.npy --method co-teaching", "scale the features"},
-      {"--features huge.npy --labels y.npy --method pals", "scale the features"},
       {"--features x.npy --labels y.npy --rows 1e2", "--rows: '1e2'"},
       {"--features x.npy --labels y.npy --test-labels y.npy", "requires --test-features"},
       {"--features x.npy --labels y.npy --out ''", "--out"},
       {"--features x.npy --labels y.npy --out x.npy", "x.npy: cannot be made a folder"},
-      {"--features huge.npy --labels y.npy --out out", "scale the features"},
   }));
   CHECK(!run(CANDOR_TRAIN, arguments));
   const std::string error = read("stderr");

@@ -13,6 +13,7 @@
 namespace test {
 
 namespace fs = std::filesystem;
+using Texts = std::vector<std::string>;
 
 /// A folder that lasts as long as a test.
 class TemporaryFolder {

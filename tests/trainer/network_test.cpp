@@ -99,16 +99,14 @@ TEST_CASE("in evaluation a row does not depend on its batch", "[trainer]") {
                      together.topRows(1));
 }
 
-TEST_CASE("a row that overflows the network is named, with its set", "[trainer]") {
+TEST_CASE("a row that overflows the network is named", "[trainer]") {
   trainer::Features features(2, 400);
   std::fill_n(&features(1, 0), features.columns(), 3.4e38F);
   const trainer::Labels labels{{std::vector{0, 1}, 2}};
   const trainer::MethodEntry& entry = trainer::find_method("ce");
   const auto method = entry.make(trainer::setup_for(entry, features, labels, {}));
-  check_refused<std::runtime_error>([&] { return predict(*method, features); },
-                                    "training row 1 overflows");
-  check_refused<std::runtime_error>([&] { return predict(*method, trainer::Features{features}); },
-                                    "test row 1 overflows");
+  check_refused<std::runtime_error>([&] { return predict(method->classifier(), features); },
+                                    "row 1 overflows");
 }
 
 TEST_CASE("the optimisers take the steps of their formulas", "[trainer]") {

@@ -16,8 +16,8 @@ TEST_CASE_METHOD(Task, "a run that is resumed after each epoch is the unbroken o
                  "[checkpoint]") {
   const trainer::Dataset data =
       trainer::read_dataset({path() / "x.npy", path() / "y.npy", path() / "x.npy", {}, 60});
-  for (const char* name : {"sr", "robust-pll", "pals", "em", "transition-em", "co-teaching", "nlnl",
-                           "robust-pll-ensemble", "nl"}) {
+  for (const char* name : {"auto", "sr", "robust-pll", "pals", "em", "transition-em", "co-teaching",
+                           "nlnl", "robust-pll-ensemble", "nl"}) {
     CAPTURE(name);
     const auto run = [&](const trainer::TrainingOptions& options, std::ostream& log) {
       return trainer::train(trainer::find_method(name), data.features, data.labels,
@@ -37,6 +37,7 @@ TEST_CASE_METHOD(Task, "a run that is resumed after each epoch is the unbroken o
     CHECK(log.str() == "resuming with 4 of 4 epochs done\n");
     const trainer::Outcome unbroken = run({.epochs = 4}, log);
     CHECK(resumed.losses == unbroken.losses);
+    CHECK(resumed.curves == unbroken.curves);
     CHECK(std::ranges::equal(resumed.test_predictions, unbroken.test_predictions, {},
                              &trainer::Prediction::confidence, &trainer::Prediction::confidence));
   }
@@ -58,7 +59,7 @@ TEST_CASE_METHOD(Task, "candor-train --resume survives kill -9", "[checkpoint]")
   CHECK(kills > 0);
   CHECK(read("out/test_predictions.csv") == predictions);
   CHECK(summary().at("losses") == losses);
-  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 3);
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 6);
 }
 
 TEST_CASE_METHOD(Task, "a write that is cut off or fails leaves the last checkpoint",
@@ -72,13 +73,13 @@ TEST_CASE_METHOD(Task, "a write that is cut off or fails leaves the last checkpo
   };
   // The signal for a file that is too large kills the program in the middle of it.
   CHECK(!with_little_room(""));
-  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 4);
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 7);
   write("out/checkpoint.candor.mine.part", "");
   CHECK(!with_little_room("trap '' XFSZ; "));
   CHECK(read("stderr") ==
         "candor-train: out/checkpoint.candor: cannot be written: File too large\n");
   CHECK(fs::remove(path() / "out/checkpoint.candor.mine.part"));
-  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 3);
+  CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 6);
   CHECK((read("out/checkpoint.candor") == before));
 }
 
@@ -94,14 +95,14 @@ TEST_CASE_METHOD(Task, "resuming refuses the checkpoint of another run, and keep
     CHECK((read("out/checkpoint.candor") == before));
   };
   const std::string same = "--labels y.npy --epochs 2 --method pals";
-  refused("--labels y.npy --epochs 2", "'--method' is pals, but here it is sr");
+  refused("--labels y.npy --epochs 2", "'--method' is pals, but here it is auto");
   refused("--labels y.npy --epochs 3 --method pals", "'--epochs' is 2, but here it is 3");
   refused("--labels truth.npy --epochs 2 --method pals", "'--labels' is of other data");
   refused(same + " --seed 1", "'--seed' is 0, but here it is 1");
   refused(same + " --rows 100", "'--rows' is 257, but here it is 100");
   refused(same + " --delta 0.3", "'--delta' is not given, but here it is 0.3");
   std::string features = read("x.npy");
-  features.back() = 0;
+  features[features.size() - 5] ^= 1;
   write("x.npy", features);
   refused(same, "'--features' is of other data");
   fs::resize_file(path() / "out/checkpoint.candor", 1000);

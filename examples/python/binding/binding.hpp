@@ -23,6 +23,7 @@ using candor::Index;
 
 using Types = libtorch::Dtypes<float, double>;
 
+void bind_audit(py::module_& module);
 void bind_losses(py::module_& module);
 void bind_methods(py::module_& module);
 

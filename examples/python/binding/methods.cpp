@@ -1,20 +1,10 @@
 #include "binding.hpp"
+#include "labels.hpp"
 
 namespace binding {
 namespace {
 
 using namespace candor;  // NOLINT(google-build-using-namespace)
-
-VectorView<const Index> labels_of(const Tensor& labels) {
-  return libtorch::vector_view<const Index>(labels);
-}
-
-/// From labels and a number of classes, or from a matrix.
-CandidateSets sets_of(const Arguments& arguments) {
-  const auto given = arguments.get<Tensor>("labels");
-  if (given.dim() == 1) return {labels_of(given), arguments.get<Index>("classes")};
-  return libtorch::matrix_view<const std::uint8_t>(given);
-}
 
 template <class Make>
 auto bind(py::module_& module, const char* name, Make make) {
@@ -75,9 +65,18 @@ Pals<> make_pals(const Arguments& a) {
   a("k", options.k)("temperature", options.temperature)("quota", options.quota)(
       "delta", options.delta)("threshold", options.threshold)(
       "own_similarity", options.own_similarity)("seed", options.seed);
-  const auto given = a.get<Tensor>("labels");
-  if (!given.is_floating_point()) return pals(sets_of(a), options, index_of(a));
-  return pals(ClassWeights{libtorch::matrix_view<const double>(given)}, options, index_of(a));
+  return with_given(a, [&](const auto& given) { return pals(given, options, index_of(a)); });
+}
+
+using ConsensusMethod = Supervisor<CrossEntropy, Consensus>;
+
+ConsensusMethod make_consensus(const Arguments& a) {
+  ConsensusOptions options;
+  a("momentum", options.momentum)("max_trust", options.max_trust)("seed", options.seed);
+  const auto held_out = a.get<Tensor>("held_out");
+  return with_given(a, [&](const auto& given) {
+    return ConsensusMethod{CrossEntropy{}, Consensus{given, floats_of(held_out), options}};
+  });
 }
 
 DirectionAgnosticEm make_em(const Arguments& a) {
@@ -111,6 +110,11 @@ void bind_methods(py::module_& module) {
   }).def("label_weights", [](const RobustPll<>& m) {
     return to_tensor(m.updater().label_weights());
   });
+  bind(module, "Consensus", make_consensus)
+      .def("posterior", [](const ConsensusMethod& m) { return to_tensor(m.updater().posterior()); })
+      .def("audit", [](const ConsensusMethod& m) {
+        return audit_to_python(audit_labels(executor(), m.updater()));
+      });
   bind(module, "Pals", make_pals)
       .def("training_ids", [](const Pals<>& m) { return to_tensor(m.training_ids()); })
       .def("selected_labels",
@@ -129,8 +133,7 @@ void bind_methods(py::module_& module) {
     const Parallel threads = executor();
     const py::gil_scoped_release others_may_run;
     NeighbourGraph graph;
-    const SearchReport report =
-        index.build_graph(threads, libtorch::matrix_view<const float>(features), k, graph);
+    const SearchReport report = index.build_graph(threads, floats_of(features), k, graph);
     return std::tuple{to_tensor(graph.neighbours), to_tensor(graph.similarities),
                       report.kind == SearchKind::exact, report.recall};
   });

@@ -19,6 +19,7 @@ PYBIND11_MODULE(_core, module) {  // NOLINT
   using namespace binding;        // NOLINT(google-build-using-namespace)
   py::register_local_exception<candor::CheckpointError>(module, "CheckpointError",
                                                         PyExc_RuntimeError);
+  bind_audit(module);
   bind_losses(module);
   bind_methods(module);
   module.def("draw_mixup",

@@ -1,6 +1,7 @@
 """Losses and methods for noisy and partial labels, as PyTorch modules."""
 
 from ._bridge import CheckpointError
+from .audit import LabelAudit, audit_labels, held_out_probabilities
 from .losses import (
     ActivePassiveLoss,
     ClassifierConsistent,
@@ -19,7 +20,7 @@ from .losses import (
     SparseCrossEntropy,
     SymmetricCrossEntropy,
 )
-from .methods import DirectionAgnosticEm, Method, Pals, Proden, RobustPll, TransitionEm
+from .methods import Consensus, DirectionAgnosticEm, Method, Pals, Proden, RobustPll, TransitionEm
 from .neighbours import NeighbourGraph, neighbour_graph
 from .options import Mixup, Reducing, Schedule, draw_mixup
 
@@ -27,12 +28,14 @@ __all__ = [
     "ActivePassiveLoss",
     "CheckpointError",
     "ClassifierConsistent",
+    "Consensus",
     "CrossEntropy",
     "DirectionAgnosticEm",
     "EmObjective",
     "Evidential",
     "Focal",
     "GeneralizedCrossEntropy",
+    "LabelAudit",
     "Loss",
     "MeanAbsoluteError",
     "Method",
@@ -51,6 +54,8 @@ __all__ = [
     "SparseCrossEntropy",
     "SymmetricCrossEntropy",
     "TransitionEm",
+    "audit_labels",
     "draw_mixup",
+    "held_out_probabilities",
     "neighbour_graph",
 ]

@@ -29,6 +29,11 @@ def on_cpu(value: Any) -> Any:
     return value.cpu()
 
 
+def floats(value: Any) -> Tensor:
+    """A tensor or an array, on the CPU and outside the autograd graph."""
+    return torch.as_tensor(value).detach().to("cpu", torch.float32)
+
+
 def heads_of(logits: Logits) -> list[Tensor]:
     heads = list(logits) if isinstance(logits, tuple | list) else [logits]
     if not heads or not all(isinstance(head, Tensor) for head in heads):

@@ -31,7 +31,7 @@ class Criterion(nn.Module):
 
     def extra_repr(self) -> str:
         shown = self._arguments.items()
-        return ", ".join(f"{name}={value!r}" for name, value in shown if name != "labels")
+        return ", ".join(f"{k}={v!r}" for k, v in shown if not isinstance(v, Tensor))
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_core": self.get_extra_state()}

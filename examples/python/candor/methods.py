@@ -8,27 +8,13 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from ._bridge import Logits, core, heads_of, on_cpu
+from ._bridge import Logits, core, floats, heads_of, on_cpu
+from ._labels import given_labels
 from ._module import Criterion
+from .audit import LabelAudit
 from .options import Activation, Direction, Metric, Mixup, Proxy, Reducing, Schedule
 
 T = TypeVar("T")
-
-
-def _given(labels: Any, classes: int | None, votes: bool = False) -> dict[str, Any]:
-    """A copy of the labels, as class numbers, a mask or counts of votes."""
-    given = torch.as_tensor(labels).detach().cpu()
-    if given.dim() == 1:
-        if classes is None or given.is_floating_point():
-            raise TypeError("plain labels must be integers, and need the number of classes")
-        return {"labels": given.to(torch.int64, copy=True), "classes": classes}
-    if given.dim() != 2 or classes not in (None, given.shape[1]):
-        raise ValueError(f"the labels have the shape {tuple(given.shape)}, but must be N or N x K")
-    if not (given >= 0).all():
-        raise ValueError("a matrix of labels cannot hold negative numbers or NaN")
-    counted = votes and bool(((given != 0) & (given != 1)).any())
-    kept = given.to(torch.float64, copy=True) if counted else given != 0
-    return {"labels": kept, "classes": given.shape[1]}
 
 
 class Method(Criterion):
@@ -125,13 +111,50 @@ class Method(Criterion):
         return result
 
 
+class Consensus(Method):
+    """The default, for labels, a mask of candidates or counts of votes.
+
+    `held_out` is N x K, as from `held_out_probabilities`. It is best trained under mixup, and must
+    then `observe` all samples before each epoch but the first.
+    """
+
+    def __init__(
+        self,
+        labels: Tensor,
+        held_out: Tensor,
+        *,
+        momentum: float = 0.8,
+        max_trust: float | Schedule | None = None,
+        seed: int = 0,
+        **reducing: Unpack[Reducing],
+    ) -> None:
+        held_out = floats(held_out).clone()
+        super().__init__(
+            "Consensus",
+            reducing,
+            **given_labels(labels, held_out.shape[-1], votes=True),
+            held_out=held_out,
+            momentum=momentum,
+            max_trust=max_trust,
+            seed=seed,
+        )
+
+    def posterior(self) -> Tensor:
+        """Each sample's probabilities of its true class, as of the last `begin_epoch`."""
+        return self._tensor("posterior")
+
+    def audit(self) -> LabelAudit:
+        """Which labels are wrong, in view of all that it has learned."""
+        return LabelAudit(*self._core.audit())
+
+
 class Proden(Method):
     """Lv et al. 2020, for an N x K mask of candidates among which the true class is."""
 
     def __init__(
         self, candidates: Tensor, classes: int | None = None, **reducing: Unpack[Reducing]
     ) -> None:
-        super().__init__("Proden", reducing, **_given(candidates, classes))
+        super().__init__("Proden", reducing, **given_labels(candidates, classes))
 
     def label_weights(self) -> Tensor:
         """The learned targets."""
@@ -153,7 +176,7 @@ class RobustPll(Method):
         super().__init__(
             "RobustPll",
             reducing,
-            **_given(candidates, classes),
+            **given_labels(candidates, classes),
             activation=activation,
             kl_weight=kl_weight,
         )
@@ -189,7 +212,7 @@ class Pals(Method):
         super().__init__(
             "Pals",
             reducing,
-            **_given(labels, classes, votes=True),
+            **given_labels(labels, classes, votes=True),
             k=k,
             temperature=temperature,
             own_similarity=own_similarity,
@@ -235,7 +258,7 @@ class DirectionAgnosticEm(Method):
         super().__init__(
             "DirectionAgnosticEm",
             reducing,
-            **_given(labels, classes),
+            **given_labels(labels, classes),
             direction=direction,
             reverse_prior_term=reverse_prior_term,
             proxy=proxy,
@@ -268,7 +291,7 @@ class TransitionEm(Method):
         super().__init__(
             "TransitionEm",
             reducing,
-            **_given(labels, classes),
+            **given_labels(labels, classes),
             warm_up_epochs=warm_up_epochs,
             temperature=temperature,
             kept_classes=kept_classes,

@@ -29,6 +29,11 @@ std::optional<Index> whole_number_in(std::string_view text);
 /// Whether programs write this for a missing value: NA, nan, null and the like.
 bool looks_missing(std::string_view text);
 
+/// Whether a spreadsheet would run it.
+inline bool starts_like_formula(std::string_view text) {
+  return text.find_first_of("=+-@\t\r") == 0 && !whole_number_in(text);
+}
+
 /// With ? for each control character, so that a terminal shows it as text.
 std::string one_line(std::string text);
 /// In quotes, and shortened if it is long.

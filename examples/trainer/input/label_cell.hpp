@@ -23,6 +23,8 @@ inline std::vector<std::string> parts_of(std::string_view text, std::string_view
 /// The classes in a cell: cat, cat|dog, or a list as Python prints it, ['cat', 'dog'] or [0, 2].
 inline std::vector<std::string> classes_in(std::string_view cell) {
   if (cell == "?") return {};
+  // Results put an apostrophe before what a spreadsheet would run, and may come back as labels.
+  if (cell.starts_with('\'') && starts_like_formula(cell.substr(1))) cell.remove_prefix(1);
   if (cell.starts_with('[') && cell.ends_with(']')) {
     const std::string_view inside = cell.substr(1, cell.size() - 2);
     const bool names = inside.starts_with('\'') || inside.starts_with('"');

@@ -7,9 +7,9 @@
 namespace trainer {
 namespace {
 
-/// A spreadsheet would run what starts like a formula, but not after an apostrophe.
+/// After an apostrophe, a formula is text to a spreadsheet.
 std::string csv_cell(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0 && !whole_number_in(text)) text.insert(0, 1, '\'');
+  if (starts_like_formula(text)) text.insert(0, 1, '\'');
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);

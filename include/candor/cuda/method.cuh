@@ -48,8 +48,8 @@ template <class U>
 auto to_device(const Cuda& executor, const U& updater) {
   static_assert(
       requires { sizeof(OnDevice<U>); },
-      "candor: only the library's updaters move to a device; give your own `using Space = "
-      "candor::Device` and its state there");
+      "candor: only the library's updaters move to a device, and Consensus does not; give your own "
+      "`using Space = candor::Device` and its state there");
   return OnDevice<U>{executor, updater};
 }
 

@@ -17,6 +17,7 @@ IDS = torch.arange(ROWS)
 LABELS = IDS % CLASSES
 SETS = functional.one_hot(LABELS).bool() | functional.one_hot(IDS // 10).bool()
 METHODS = {
+    "consensus": lambda: candor.Consensus(SETS, normal(7).softmax(1)),
     "proden": lambda: candor.Proden(SETS),
     "robust-pll": lambda: candor.RobustPll(SETS),
     "pals": lambda: candor.Pals(LABELS, CLASSES, k=3),
@@ -132,6 +133,26 @@ def test_a_schedule_is_a_part_of_the_state():
     loaded.load_state_dict(loss.state_dict())
     for twin in (loaded, copy.deepcopy(loss)):
         assert twin(z, LABELS) == candor.SparseCrossEntropy(weight=8)(z, LABELS)
+
+
+def test_an_audit_finds_the_wrong_labels():
+    embeddings = functional.one_hot(LABELS) + 0.05 * normal()
+    labels = torch.where(IDS < 3, LABELS + 1, LABELS)
+    held_out = candor.held_out_probabilities(embeddings.detach().numpy(), labels, CLASSES, k=5)
+    memorised = functional.one_hot(labels)
+    for audit in (
+        candor.audit_labels(held_out, labels),
+        candor.audit_labels(held_out, 2 * memorised, trained=memorised),
+        candor.Consensus(labels, held_out).audit(),
+    ):
+        assert sorted(audit.suspects[:3].tolist()) == [0, 1, 2]
+        assert torch.equal(audit.score > 0.5, IDS < 3)
+        assert torch.equal(audit.suggested, LABELS)
+        assert audit.probability.min() > 0.5
+        assert audit.noise_rate == pytest.approx(3 / ROWS, abs=0.01)
+        assert_close(audit.transition.sum(1), torch.ones(CLASSES, dtype=torch.float64))
+        assert audit.warnings == []
+    assert "say little" in candor.audit_labels(torch.full((ROWS, CLASSES), 0.25), labels).warnings[0]
 
 
 def test_the_neighbour_graph():

@@ -4,9 +4,8 @@
 #include <candor/core/random.hpp>
 
 #include "support/catch.hpp"
-#include "trainer/array.hpp"
-#include "trainer/dataset.hpp"
 #include "trainer/files.hpp"
+#include "trainer/input/table.hpp"
 
 namespace test {
 namespace {
@@ -18,8 +17,12 @@ struct Files : TemporaryFolder {
   const std::string floats = bytes_of<float>(six);
 
   [[nodiscard]] Matrix<double> table(const std::string& bytes) const {
-    const trainer::Array array{write("array", bytes)};
-    return array.first_rows<double>(array.rows());
+    const auto file = trainer::open_table(write("array", bytes));
+    Matrix<double> numbers(file->rows(), file->columns());
+    for (Index i = 0; i < numbers.rows(); ++i) {
+      for (Index j = 0; j < numbers.columns(); ++j) numbers(i, j) = file->number(i, j);
+    }
+    return numbers;
   }
 
   [[nodiscard]] std::string gzipped(const std::string& bytes) const {
@@ -79,15 +82,16 @@ TEST_CASE_METHOD(Files, "images in Fortran order are flattened like those in C o
 }
 
 TEST_CASE_METHOD(Files, "a bad file is refused with its cause", "[trainer]") {
-  refuses("", "is cut short");
-  refuses("a,b\n1,2\n", "is neither a .npy nor an IDX file");
+  refuses("", "is empty");
+  refuses({'G', 'I', 'F', 0, 1}, "is neither text nor a .npy, IDX or .mat file");
   refuses("PK\3\4....", "is a zip archive");
   refuses(npy("<f4", "2, 4", floats),
           "is cut short: an array of 2 x 4 should take 32 bytes, but only 24");
   refuses(npy("<f4", "2, 2", floats), "holds more data than its header says");
-  refuses(npy("<f4", "1000000000000, 784", floats), "an array of 1000000000000 x 784");
-  refuses(gzipped(npy("<f4", "1000000000000, 784", floats)), "but only 24 are left");
-  refuses(npy("<f4", "4611686018427387904, 4", floats), "impossible shape");
+  refuses(npy("<f4", "1000000000000, 784", floats),
+          "1000000000000 x 784, but a file may hold at most");
+  refuses(gzipped(npy("<f4", "2000000, 784", floats)), "but only 24 are left");
+  refuses(npy("<f4", "4611686018427387904, 4", floats), "a file may hold at most");
   refuses(npy("<f4", "-2, 3", floats), "not a tuple of sizes");
   refuses(npy("<f4", "0, 3", ""), "is empty");
   refuses(npy("<f4", "", floats), "holds a single number");
@@ -103,16 +107,16 @@ TEST_CASE_METHOD(Files, "a bad file is refused with its cause", "[trainer]") {
   refuses(packed.substr(0, packed.size() - 3), "is cut short");
   packed[packed.size() - 6] ^= 1;
   refuses(packed, "is a damaged gzip file");
-  check_refused<std::runtime_error>([&] { return trainer::Array{path() / "absent"}; },
+  check_refused<std::runtime_error>([&] { return trainer::open_table(path() / "absent"); },
                                     "absent: cannot be opened");
-  check_refused<std::runtime_error>([&] { return trainer::Array{path()}; }, "is a folder");
+  check_refused<std::runtime_error>([&] { return trainer::open_table(path()); }, "is a folder");
 }
 
 TEST_CASE_METHOD(Files, "a damaged file is read or refused, and never worse", "[trainer]") {
   candor::Random random{1};
   int refused = 0;
   for (const std::string& whole : {npy("<f4", "2, 3", floats), idx(0x0d, {2, 3}, floats)}) {
-    for (std::size_t size = 0; size < whole.size(); ++size) {
+    for (std::size_t size = 4; size < whole.size(); ++size) {
       refuses(whole.substr(0, size), "is cut short");
     }
     for (int trial = 0; trial < 1000; ++trial) {
@@ -127,61 +131,6 @@ TEST_CASE_METHOD(Files, "a damaged file is read or refused, and never worse", "[
     }
   }
   CHECK(refused > 500);
-}
-
-TEST_CASE_METHOD(Files, "a table with a count above 1 holds votes", "[trainer]") {
-  const auto labels = [&](const std::vector<double>& table) {
-    return trainer::read_dataset({write("x", npy("<f4", "2, 3", floats)),
-                                  write("y", npy("<i4", "2, 2", bytes_of<int>(table))),
-                                  {},
-                                  {},
-                                  {}})
-        .labels;
-  };
-  CHECK(!labels({1, 0, 1, 1}).votes);
-  CHECK(labels({1, 0, 3, 1}).sets == labels({1, 0, 1, 1}).sets);
-  CHECK(labels({1, 0, 3, 1}).votes == candor::ClassWeights{Matrix<int>{{1, 0}, {3, 1}}});
-}
-
-TEST_CASE_METHOD(Files, "a data set is scaled, cut and checked", "[trainer]") {
-  trainer::DataFiles files;
-  files.features = write("x", npy("|u1", "3, 1", bytes_of<std::uint8_t>({0, 255, 51})));
-  files.labels = write("y", npy("<f4", "3, 1", bytes_of<float>({2, 0, 7})));
-  files.rows = 2;
-  const trainer::Dataset data = trainer::read_dataset(files);
-  CHECK(data.features == Matrix<float>{{0}, {1}});
-  CHECK(data.labels.sets == candor::CandidateSets{std::array{2, 0}, 3});
-  files.rows.reset();
-
-  const auto refused = [&](const char* name, const char* shape, const std::vector<double>& values,
-                           std::string_view words) {
-    const std::string before = read(name);
-    write(name, npy("<f8", shape, bytes_of<double>(values)));
-    check_refused<std::runtime_error>([&] { return trainer::read_dataset(files); }, words);
-    write(name, before);
-  };
-  refused("y", "3,", {0, -1, 1},
-          "y: row 1 is -1, but a label must be a whole number from 0 to 99999");
-  refused("y", "3,", {0, 1, 1.5}, "row 2 is 1.5");
-  refused("y", "3,", {0, 1, 1e9}, "row 2 is 1000000000");
-  refused("y", "3,", {1, 1, 1}, "2 classes are needed");
-  refused("y", "2,", {0, 1}, "has 2 rows, but");
-  refused("y", "3, 2", {1, 0, 0, 0, 1, 1}, "row 1 has no candidate");
-  refused("y", "3, 2", {1, 0, 0.5, 0.5, 1, 1}, "row 1, column 0 is 0.5");
-  refused("y", "3, 2", {1, 0, -1, 2, 1, 1}, "row 1, column 0 is -1");
-  refused("y", "3, 1, 1", {0, 1, 1}, "has 3 axes");
-  refused("x", "3, 2", {1, 2, 3, nan, 5, 6}, "x: row 1, column 1 is nan");
-  refused("x", "3,", {1, 2, 1e300}, "in the range of float");
-  files.test_features = write("tx", read("x"));
-  files.test_labels = write("ty", read("y"));
-  refused("tx", "3,", {0, 255, 51}, "must both hold unsigned bytes, or neither");
-  write("x", npy("<f4", "3,", bytes_of<float>({1, 2, 3})));
-  write("tx", read("x"));
-  refused("tx", "3, 2", six, "has 2 features a row, but");
-  refused("ty", "3, 2", {1, 1, 0, 1, 1, 0}, "a score needs the one true class");
-  refused("ty", "2,", {0, 1}, "ty: has 2 rows, but");
-  files.rows = 4;
-  refused("x", "3,", {1, 2, 3}, "has 3 rows, fewer than --rows asks for");
 }
 
 }  // namespace

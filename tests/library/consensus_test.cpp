@@ -1,0 +1,143 @@
+#include <numeric>
+
+#include <candor/candor.hpp>
+
+#include "support/clouds.hpp"
+#include "support/linear_problem.hpp"
+
+namespace test {
+namespace {
+
+using candor::CandidateSets;
+using candor::Consensus;
+using candor::par;
+
+struct Classroom : Clouds {
+  static constexpr Index rows = 4000;
+
+  std::vector<Index> ids = std::vector<Index>(rows);
+  std::vector<Index> labels = candor::symmetric_noise(par, truth, classes, {.rate = 0.3});
+  Matrix<float> held_out = sure_of(truth, 0.7F);
+
+  Classroom() : Clouds{rows, 4} { std::iota(ids.begin(), ids.end(), 0); }
+
+  [[nodiscard]] Matrix<float> targets_of(const Consensus& updater) const {
+    candor::SupervisionBuffer<> buffer;
+    return Matrix<float>{updater.read(par, ids, buffer).targets};
+  }
+
+  void show(Consensus& updater, Matrix<float> predicted) const {
+    std::for_each_n(predicted.data(), rows * classes, [](float& p) { p = std::log(p); });
+    updater.update(par, ids, predicted);
+  }
+};
+
+TEST_CASE_METHOD(Classroom, "a posterior is the prior times the chance of the labels",
+                 "[consensus]") {
+  CandidateSets given{classes};
+  given.push_back({0, 1, 2, 3});
+  given.push_back({0, 2});
+  for (Index i = 2; i < rows; ++i) given.push_back({VectorView{labels}[i]});
+  Consensus updater{given, held_out};
+  updater.begin_epoch(par, {0, 10});
+  const Matrix<double>& transition = updater.transition();
+  check_within(flat(transition), flat(sure_of(truth, 0.7F).view().slice(0, classes)), 0, 0.03);
+
+  // The classes are even, so balancing leaves the prior as it is.
+  check_close<float>(updater.posterior().row(0), held_out.row(0));
+  for (Index i = 1; i < 20; ++i) {
+    Eigen::Vector4d expected = Eigen::Vector4d::Zero();
+    for (Index j = 0; j < classes; ++j) {
+      for (const Index k : given[i]) expected[j] += held_out(i, j) * transition(j, k);
+    }
+    expected /= expected.sum();
+    check_close<float>(updater.posterior().row(i), expected);
+  }
+}
+
+TEST_CASE_METHOD(Classroom, "the prior pools and balances as the manual says", "[consensus]") {
+  std::fill_n(labels.begin(), rows / 2, 0);
+  const Matrix<float> predicted = sure_of(labels, 0.9F);
+  Consensus updater{{labels, classes}, held_out, {.momentum = 0.75}};
+  show(updater, predicted);
+  Eigen::ArrayXXd expected = Eigen::ArrayXXd::NullaryExpr(rows, classes, [&](Index i, Index j) {
+    const double average = 0.75 * held_out(i, j) + 0.25 * predicted(i, j);
+    return std::pow(held_out(i, j), 0.4) * std::pow(average, 1.5 * 0.6);
+  });
+  const auto normalise = [&] { expected.colwise() /= expected.rowwise().sum().eval(); };
+  normalise();
+  expected.rowwise() /= (expected.colwise().mean() + 0.001 / 4).pow(0.25 * 1.6).eval();
+  normalise();
+  check_close<float>(updater.prior(par, 0.6), expected);
+}
+
+TEST_CASE_METHOD(Classroom, "a target is the posterior and a decoy that stays", "[consensus]") {
+  const auto decoys = [&](std::uint64_t seed, Index epoch) {
+    Consensus updater{{labels, classes}, held_out, {.seed = seed}};
+    updater.begin_epoch(par, {epoch, 10});
+    Matrix<float> rest = targets_of(updater);
+    check_probabilities(rest);
+    std::vector<Index> found;
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < classes; ++j) {
+        if (rest(i, j) - 0.95F * updater.posterior()(i, j) > 0.0499F) found.push_back(j);
+      }
+    }
+    CHECK(std::ssize(found) == rows);
+    return found;
+  };
+  CHECK((decoys(1, 0) == decoys(1, 5)));
+  CHECK((decoys(1, 0) != decoys(2, 0)));
+}
+
+TEST_CASE_METHOD(Classroom, "a network is trusted as far as it does not memorise", "[consensus]") {
+  const double memorised = GENERATE(0.0, 0.14, 1.0);
+  Consensus updater{{labels, classes}, held_out, {.momentum = 0, .max_trust = 0.8}};
+  updater.begin_epoch(par, {0, 10});
+  Matrix<float> predicted = targets_of(updater);
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < classes; ++j) {
+      predicted(i, j) = std::lerp(updater.posterior()(i, j), predicted(i, j), memorised);
+    }
+  }
+  show(updater, predicted);
+  updater.begin_epoch(par, {1, 10});
+  check_within({updater.memorisation()}, {memorised}, 0, 0.005);
+  check_within({updater.trust()}, {0.8 * std::clamp((0.2 - memorised) / 0.12, 0.0, 1.0)}, 0, 0.02);
+}
+
+TEST_CASE_METHOD(Classroom, "an overflowed row leaves the consensus as it was", "[consensus]") {
+  Consensus updater{{labels, classes}, held_out};
+  const Matrix<float> before = updater.prior(par, 1);
+  show(updater, Matrix<float>(rows, classes, static_cast<float>(nan)));
+  CHECK(updater.prior(par, 1) == before);
+}
+
+TEST_CASE("the default method learns from each kind of label", "[consensus]") {
+  const LinearProblem problem{GENERATE(2, 6)};
+  const Index classes = problem.classes;
+  const auto wrong = candor::symmetric_noise(par, problem.truth, classes, {.rate = 0.35});
+  for (const CandidateSets& given :
+       {CandidateSets{problem.truth, classes}, CandidateSets{wrong, classes},
+        candor::candidate_noise(par, problem.truth, classes, {.q = 0.3, .eta = 0.3})}) {
+    auto method = candor::consensus(par, problem.features, given);
+    CHECK(problem.accuracy_after_training(method, 10) > 0.99);
+    CHECK(method.updater().trust() > 0);
+  }
+}
+
+TEST_CASE_METHOD(Classroom, "Consensus names what is wrong with its input", "[consensus]") {
+  const CandidateSets given{labels, classes};
+  const auto made = [&](candor::ConsensusOptions options) {
+    return [&, options] { return Consensus{given, held_out, options}; };
+  };
+  check_refused(made({.momentum = 1}), "momentum is 1");
+  check_refused(made({.max_trust = 2}), "max_trust is 2");
+  check_refused([&] { return targets_of(made({})()); }, "before the first begin_epoch");
+  check_refused([&] { return Consensus{given, points}; }, "held_out");
+  held_out(3, 1) = -2;
+  check_refused(made({}), "held_out(3, 1) is -2");
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,144 @@
+// The suspects, the report and the saved model.
+
+#include <span>
+
+#include "trainer/task.hpp"
+
+namespace test {
+namespace {
+
+Texts split(const std::string& text, char separator) {
+  Texts parts;
+  std::istringstream stream{text};
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+Index occurrences(const std::string& text, const std::string& part) {
+  Index count = 0;
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+/// Thirty rows of each of three classes, of which rows 0 to 2 have the next class's label.
+std::string table_of(const std::array<std::string, 3>& names) {
+  std::string table = "note,width,height,kind\n";
+  for (std::size_t i = 0; i < 90; ++i) {
+    table += "<i>" + std::to_string(i) + ',' + std::to_string(1000 * (i % 3 + 1) + i) + ',' +
+             std::to_string((i % 3 == 1 ? 90 : 10) + i % 7) + ',' +
+             names.at((i < 3 ? i + 1 : i) % 3) + '\n';
+  }
+  return table;
+}
+
+constexpr const char* from_table =
+    "--features table.csv --label-column kind --caption-column note --test-features table.csv "
+    "--epochs 30 --out out";
+
+TEST_CASE_METHOD(Task, "the suspects are every row, the wrong labels first", "[trainer]") {
+  const std::string method = GENERATE("auto", "ce");
+  REQUIRE(train("--labels y.npy --epochs 10 --method " + method));
+  const Texts lines = split(read("out/suspects.csv"), '\n');
+  REQUIRE(lines.size() == rows + 1);
+  CHECK(lines.front() == "row,given,suggested,score");
+  std::vector<bool> seen(rows);
+  double last = 1;
+  double wrong = 0;
+  for (const std::string& line : std::span{lines}.subspan(1)) {
+    CAPTURE(method, line);
+    const Texts cells = split(line, ',');
+    const std::size_t row = std::stoul(cells.at(0));
+    const double score = std::stod(cells.at(3));
+    seen.at(row) = true;
+    CHECK(cells[2] == std::to_string(row % 3));
+    CHECK((score > 0.5) == (cells[1] != cells[2]));
+    CHECK(score <= last);
+    last = score;
+    wrong += cells[1] != cells[2] ? 1 : 0;
+  }
+  CHECK(std::ranges::count(seen, true) == rows);
+  check_within({summary().at("noise_rate").get<double>()}, {wrong / rows}, 0, 0.01);
+}
+
+TEST_CASE_METHOD(Task, "a class's name stays text in all that is written", "[trainer]") {
+  const std::string table = table_of({"=1+1", "<b>x</b>", R"("a,""b")"});
+  write("table.csv", table);
+  REQUIRE(run(CANDOR_TRAIN, from_table));
+  const std::string suspects = read("out/suspects.csv");
+  CHECK(occurrences(suspects, "\n0,<b>x</b>,'=1+1,") == 1);
+  CHECK(occurrences(suspects, "\n2,'=1+1,\"a,\"\"b\",") == 1);
+  CHECK(occurrences(suspects + read("out/test_predictions.csv"), ",=") == 0);
+  CHECK(summary().at("class_names") == Texts{"<b>x</b>", "=1+1", "a,\"b"});
+  const std::string page = read("out/report.html");
+  CHECK(occurrences(page, "<b>x") + occurrences(page, "<i>") + occurrences(page, "a,\"b") == 0);
+  CHECK(occurrences(page, "&#60;b&#62;x&#60;/b&#62;") > 0);
+  CHECK(occurrences(page, "<small>&#60;i&#62;2</small>") == 1);
+  CHECK(read("table.csv") == table);
+}
+
+TEST_CASE_METHOD(Task, "the report needs no other file, and shows images", "[trainer]") {
+  write("images.npy", npy("|u1", "257, 4, 5", std::string(std::size_t{rows} * 20, 9)));
+  REQUIRE(train("--labels y.npy --epochs 2 --pictures images.npy"));
+  const std::string page = read("out/report.html");
+  CHECK(occurrences(page, "src=") == occurrences(page, "src=\"data:image/png;base64,iVBORw0KGgo"));
+  CHECK(occurrences(page, "src=") == Index{50} * 7);
+  CHECK(occurrences(page, "href") + occurrences(page, "<script") + occurrences(page, "nan") == 0);
+  // The histogram, and the curves of the loss, the memorisation and the trust.
+  CHECK(occurrences(page, "<svg") == 4);
+  CHECK(occurrences(page, R"(<table class="heat")") == 1);
+}
+
+TEST_CASE_METHOD(Task, "a saved model predicts what the trained one did", "[trainer]") {
+  const std::string method = GENERATE("auto", "sr", "robust-pll-ensemble", "em", "co-teaching");
+  CAPTURE(method);
+  write("table.csv", table_of({"ant", "bee", "cow"}));
+  REQUIRE(run(CANDOR_TRAIN, from_table + (" --method " + method)));
+  const std::string predict = "--model out/model.candor --test-features table.csv";
+  REQUIRE(run(CANDOR_TRAIN, predict));
+  CHECK(read("stdout") == read("out/test_predictions.csv"));
+  REQUIRE(run(CANDOR_TRAIN, predict + " --label-column kind --out new"));
+  CHECK(read("new/predictions.csv") == read("out/test_predictions.csv"));
+  CHECK(read("stdout").starts_with("test accuracy "));
+}
+
+TEST_CASE_METHOD(Task, "a model of format 1 opens", "[checkpoint]") {
+  write("new.csv", "height,width\n12,3040\n93,2050\n15,1020\n");
+  REQUIRE(run(CANDOR_TRAIN, "--test-features new.csv --model '" CANDOR_SOURCE_DIR
+                            "/tests/trainer/format_1/model.candor.gz'"));
+  const Texts lines = split(read("stdout"), '\n');
+  Texts labels;
+  std::vector<double> confidences;
+  for (const std::string& line : std::span{lines}.subspan(1)) {
+    labels.push_back(split(line, ',').at(1));
+    confidences.push_back(std::stod(split(line, ',').at(2)));
+  }
+  CHECK(labels == Texts{"cow", "bee", "ant"});
+  check_close<float>(confidences, {0, 0, 0});
+}
+
+TEST_CASE_METHOD(Task, "a result never replaces an input", "[trainer]") {
+  fs::create_directory(path() / "out");
+  write("out/suspects.csv", read("y.npy"));
+  fs::create_symlink("out/suspects.csv", path() / "link");
+  CHECK(!train("--labels link"));
+  CHECK(read("stderr").find("link: is an input, but a result would replace it") !=
+        std::string::npos);
+  CHECK((read("out/suspects.csv") == read("y.npy")));
+}
+
+TEST_CASE_METHOD(Task, "too many classes are refused at once, or go without an audit",
+                 "[trainer]") {
+  std::string table = "x,kind\n";
+  for (int i = 0; i < 2001; ++i) table += std::to_string(i % 9) + ',' + std::to_string(i) + '\n';
+  write("table.csv", table);
+  const std::string flags = "--features table.csv --label-column kind --epochs 1 --out out";
+  CHECK(!run(CANDOR_TRAIN, flags));
+  CHECK(read("stderr").find("but the limits are 2000 classes") != std::string::npos);
+  write("out/suspects.csv", "of an earlier run");
+  REQUIRE(run(CANDOR_TRAIN, flags + " --method ce"));
+  CHECK(read("stdout").find("warning: There are no suspects") != std::string::npos);
+  CHECK(!exists(path() / "out/suspects.csv"));
+}
+
+}  // namespace
+}  // namespace test
