@@ -81,7 +81,7 @@ class DatasetReader {
     return open(file, {"data", "features", "X", "x"}, {});
   }
 
-  [[nodiscard]] SharedTable open_training_labels(const SharedTable& features) const {
+  [[nodiscard]] SharedTable open_training_labels(const SharedTable& features) {
     const path file = files_.labels.empty() ? file_of(files_.features) : files_.labels;
     if (files_.labels.empty() && !files_.label_column.empty()) return features;
     if (files_.labels.empty() && lower_case(file.extension().string()) != ".mat") {
@@ -89,7 +89,11 @@ class DatasetReader {
           "has no labels without --labels FILE, or --label-column NAME" +
           (features->header().empty() ? "" : " for one of " + listed(features->header())));
     }
-    return open(file, {"partial_target", "labels", "label", "y", "Y", "target"}, features->rows());
+    SharedTable labels =
+        open(file, {"partial_target", "labels", "label", "y", "Y", "target"}, features->rows());
+    // A file that has lost its last variable is still sound, so the choice must show.
+    if (labels->path() != file) data_.notes.push_back("the labels are " + labels->path().string());
+    return labels;
   }
 
   [[nodiscard]] Index rows_of(const Table& table) const {

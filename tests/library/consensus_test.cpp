@@ -97,7 +97,8 @@ TEST_CASE_METHOD(Classroom, "a network is trusted as far as it does not memorise
   Matrix<float> predicted = targets_of(updater);
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; j < classes; ++j) {
-      predicted(i, j) = std::lerp(updater.posterior()(i, j), predicted(i, j), memorised);
+      predicted(i, j) =
+          std::lerp(updater.posterior()(i, j), predicted(i, j), static_cast<float>(memorised));
     }
   }
   show(updater, predicted);

@@ -62,7 +62,9 @@ TEST_CASE_METHOD(MatFiles, "a .mat file's variable can be named, and damage show
   files.labels = files.features.string() + ":votes";
   refused("has the variables 'data', 'target', 'partial_target', and none of 'votes'");
   files.labels.clear();
+  CHECK(data().notes == Texts{"the labels are " + files.features.string() + ":partial_target"});
 
+  files.labels = files.features.string() + ":partial_target";
   for (const auto compression : {MAT_COMPRESSION_NONE, MAT_COMPRESSION_ZLIB}) {
     save(MAT_FT_MAT5, compression, false, false);
     const std::string whole = read("set.mat");

@@ -113,7 +113,7 @@ TEST_CASE_METHOD(Task, "a model of format 1 opens", "[checkpoint]") {
     confidences.push_back(std::stod(split(line, ',').at(2)));
   }
   CHECK(labels == Texts{"cow", "bee", "ant"});
-  check_close<float>(confidences, {0, 0, 0});
+  check_close<float>(confidences, {0.753722, 0.823333, 0.627479});
 }
 
 TEST_CASE_METHOD(Task, "a result never replaces an input", "[trainer]") {
