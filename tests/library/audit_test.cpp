@@ -32,8 +32,14 @@ struct Audited : Clouds {
     const auto is_wrong = [&](Index i) { return !given.contains(i, VectorView{truth}[i]); };
     std::vector<Index> suspects = found.suspects();
     const Index wrong = std::ranges::count_if(suspects, is_wrong);
-    check_within({found.noise_rate, found.disagreement},
-                 std::vector(2, static_cast<double>(wrong) / rows), 0, 0.02);
+    const double rate = static_cast<double>(wrong) / rows;
+    check_within({found.disagreement}, {rate}, 0, 0.02);
+    if (given.offset(rows) == rows) {
+      check_within({found.noise_rate}, {rate}, 0, 0.02);
+    } else {
+      // Sets that miss the truth are not one label among distractors, and the rate comes out low.
+      CHECK((found.noise_rate > 0.8 * rate && found.noise_rate < rate + 0.02));
+    }
     suspects.resize(static_cast<std::size_t>(wrong));
     const Index mended = std::ranges::count_if(suspects, [&](Index i) {
       const candor::Verdict& verdict = VectorView{found.rows}[i];
@@ -103,7 +109,10 @@ TEST_CASE_METHOD(Audited, "an audit warns of a class that is outvoted or lost", 
   // A fifth class is nothing but a few mistakes.
   std::vector<Index> labels = truth;
   std::fill_n(labels.begin(), 8, 4);
-  const Warnings warnings = audit({labels, 5}).warnings;
+  CHECK(audit({labels, 5}).warnings.at(0).label == 4);
+  Matrix<float> held_out(rows, 5);
+  for (Index i = 0; i < rows; ++i) held_out(i, i % classes) = 1;
+  const Warnings warnings = audit_labels(par, held_out, {labels, 5}).warnings;
   REQUIRE(warnings == Warnings{{class_lost, 4}});
   CHECK(warnings[0].message().starts_with("The class 4 loses all its rows"));
   CHECK(warnings[0].message("cat").starts_with("The class cat loses"));
@@ -136,8 +145,8 @@ TEST_CASE("an audit of no rows, one class or bad probabilities", "[audit]") {
   const CandidateSets given{std::array{0, 1}, 2};
   const Matrix<float> logits{{0, 1}, {3, 0}};
   const Matrix<float> even(2, 2, 0.5);
-  check_refused([&] { return audit_labels(par, logits, given); }, "held_out(1, 0) is 3");
-  check_refused([&] { return audit_labels(par, even, logits, given); }, "trained(1, 0) is 3");
+  check_refused([&] { return audit_labels(par, logits, given); }, "held_out[1][0] is 3");
+  check_refused([&] { return audit_labels(par, even, logits, given); }, "trained[1][0] is 3");
   check_refused([&] { return audit_labels(par, even, zeros); }, "held_out");
 }
 

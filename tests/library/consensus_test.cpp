@@ -137,7 +137,7 @@ TEST_CASE_METHOD(Classroom, "Consensus names what is wrong with its input", "[co
   check_refused([&] { return targets_of(made({})()); }, "before the first begin_epoch");
   check_refused([&] { return Consensus{given, points}; }, "held_out");
   held_out(3, 1) = -2;
-  check_refused(made({}), "held_out(3, 1) is -2");
+  check_refused(made({}), "held_out[3][1] is -2");
 }
 
 }  // namespace

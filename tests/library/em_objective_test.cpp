@@ -1,3 +1,5 @@
+#include <oneapi/tbb/global_control.h>
+
 #include <candor/loss/em_objective.hpp>
 #include <candor/loss/evaluate.hpp>
 
@@ -227,6 +229,7 @@ TEST_CASE("the EM objective has the same bits on any number of threads", "[em][c
   const Index classes = GENERATE(10, 400);
   const EmCase<float> data{60'001 / classes, classes};
   const auto alone = run_em(data);
+  const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 8};
   tbb::task_arena arena{GENERATE(2, 8)};
   const auto shared = run_em(data, {}, candor::Parallel{arena});
   CHECK(shared.value == alone.value);

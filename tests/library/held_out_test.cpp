@@ -120,7 +120,7 @@ TEST_CASE("held_out_probabilities names what is wrong with its input", "[consens
   refused(given, {.rounds = 0}, "rounds is 0");
   refused(CandidateSets{std::array{0, 1}, 3}, {}, "embeddings");
   clouds.points(4, 2) = static_cast<float>(nan);
-  refused(given, {}, "embeddings(4, 2) is nan");
+  refused(given, {}, "embeddings[4][2] is nan");
 }
 
 }  // namespace

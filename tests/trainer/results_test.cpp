@@ -113,7 +113,7 @@ TEST_CASE_METHOD(Task, "a model of format 1 opens", "[checkpoint]") {
     confidences.push_back(std::stod(split(line, ',').at(2)));
   }
   CHECK(labels == Texts{"cow", "bee", "ant"});
-  check_close<float>(confidences, {0.753722, 0.823333, 0.627479});
+  check_close<float>(confidences, {0.753928, 0.815618, 0.611595});
 }
 
 TEST_CASE_METHOD(Task, "a result never replaces an input", "[trainer]") {

@@ -55,6 +55,10 @@ class MatFile {
     ArrayHeader header{.byte_order = std::endian::native, .fortran_order = true, .shape = {}};
     const Variable info{Mat_VarReadInfo(file_.get(), name.c_str()), Mat_VarFree};
     check(info != nullptr && info->dims != nullptr);
+    if (info->class_type == MAT_C_EMPTY) {
+      refuse(path_, "matio finds no type for its variable " + in_quotes(name) +
+                        ", as in files from Python's hdf5storage; write it with scipy.io.savemat");
+    }
     if (info->class_type < MAT_C_SPARSE || info->class_type > MAT_C_UINT64 ||
         info->isComplex != 0) {
       refuse(path_, "its variable " + in_quotes(name) + " must be an array of real numbers");

@@ -106,9 +106,12 @@ LabelAudit audit_prior(const E& executor, Matrix<float> probabilities, const Noi
   Witness model{probabilities, 1};
   Witness nobody = silent_witness(prior);
   pool(executor, model, nobody, prior);
-  for (int step = 0; step < 8; ++step) {
+  for (int step = 0; step < 100; ++step) {
+    const double before = model.weight;
     improve_weights(model, nobody, prior, noise);
     pool(executor, model, nobody, prior);
+    // A slow fall only makes up for noise that the anchors have missed.
+    if (step >= 7 && model.weight < 1.001 * before) break;
   }
   Matrix<float>& posterior = probabilities;
   noise.posterior(executor, prior, posterior);

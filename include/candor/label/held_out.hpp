@@ -44,6 +44,26 @@ inline void shift_columns(Matrix<float>& table, const std::vector<double>& shift
   }
 }
 
+/// Whether the rows' likeliest classes are among their labels more than by chance, by three standard
+/// errors.
+inline bool beats_chance(const Matrix<float>& prior, const LabelShares& given) {
+  std::vector<double> by_chance(static_cast<std::size_t>(given.classes()));
+  for (const Index i : given.labelled()) {
+    given.each(i, [&](Index k, double share) {
+      VectorView{by_chance}[k] += share / static_cast<double>(given.labelled().size());
+    });
+  }
+  double lead = 0;
+  double variance = 0;
+  for (const Index i : given.labelled()) {
+    const Index top = top_class(prior.row(i));
+    const double gain = given(i, top) - VectorView{by_chance}[top];
+    lead += gain;
+    variance += gain * gain;
+  }
+  return lead > 3 * std::sqrt(variance);
+}
+
 template <class E, class Search>
 Matrix<float> hear_witnesses(const E& executor, const Matrix<float>& points,
                              const LabelShares& given, HeldOutOptions options, Search& index) {
@@ -78,6 +98,9 @@ Matrix<float> hear_witnesses(const E& executor, const Matrix<float>& points,
       pool(executor, neighbours, probe, prior);
     }
     balance(prior, 0.5);
+    // From the second round on, a row's label comes back to it through other rows' posteriors.
+    // Where the embeddings say nothing, that echo would be all there is to hear.
+    if (round == 0 && !beats_chance(prior, given)) break;
     noise.emplace(prior, given).posterior(executor, prior, posterior);
   }
   return prior;
