@@ -37,10 +37,10 @@ bool add_updates() {
   add_step("robust-pll", [](const Batch& batch) { return candor::robust_pll(batch.candidates); });
   add_step("pls", [](const Batch& batch) {
     return candor::Supervisor{candor::CrossEntropy{},
-                              candor::PlsPrior{batch.labels, batch.logits.columns()}};
+                              candor::PlsPrior{{batch.labels, batch.logits.columns()}}};
   });
   add_step("transition-em", [](const Batch& batch) {
-    auto method = candor::transition_em(batch.labels, batch.logits.columns());
+    auto method = candor::transition_em({batch.labels, batch.logits.columns()});
     method.update(candor::par, batch.ids, batch.logits);
     method.begin_epoch(candor::par, {.epoch = 10, .epochs = 20});
     return method;

@@ -118,10 +118,10 @@ bool add_updaters() {
   for (const auto kept : {std::optional<Index>{}, std::optional<Index>{16}}) {
     const std::string form = kept ? "-compact" : "";
     add_updater("PlsPrior" + form, [=](Data data) {
-      return candor::PlsPrior{data.labels(), classes, {.kept_classes = kept}};
+      return candor::PlsPrior{{data.labels(), classes}, {.kept_classes = kept}};
     });
     add_updater("TransitionEm" + form, [=](Data data) {
-      return candor::TransitionEm{data.labels(), classes, {.kept_classes = kept}};
+      return candor::TransitionEm{{data.labels(), classes}, {.kept_classes = kept}};
     });
   }
   add_updater("ComplementaryLabels",

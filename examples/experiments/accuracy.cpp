@@ -54,7 +54,7 @@ Json em_ablation(const Lab& lab) {
     prior.seed = lab.seed;
     return accuracy([&](const MethodSetup& setup) {
       prior.warm_up_epochs = trainer::warm_up_epochs(setup);
-      return em_with(setup, candor::PlsPrior{setup.plain_labels(), setup.classes(), prior},
+      return em_with(setup, candor::PlsPrior{{setup.plain_labels(), setup.classes()}, prior},
                      objective);
     });
   };

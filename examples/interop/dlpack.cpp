@@ -12,12 +12,11 @@
 
 namespace {
 
-using candor::dlpack_matrix;
-using candor::dlpack_vector;
+namespace dlpack = candor::dlpack;
 using candor::Index;
 using candor::par;
 
-std::optional<candor::Pals<>> method;
+std::optional<candor::Supervisor<candor::CrossEntropy, candor::KnnPseudoLabeller<>>> method;
 
 /// No exception may cross a C interface, so each function returns a message, or null.
 template <class Work>
@@ -37,16 +36,17 @@ const char* guarded(Work work) {
 extern "C" {
 
 const char* pals_create(const DLTensor* labels, int classes) {
-  return guarded([&] { method = candor::pals({dlpack_vector<const Index>(*labels), classes}); });
+  return guarded(
+      [&] { method = candor::pals({dlpack::vector_view<const Index>(*labels), classes}); });
 }
 
 /// Takes all samples, and overwrites `ids` with those to train on.
 const char* pals_begin_epoch(const DLTensor* ids, const DLTensor* features, const DLTensor* logits,
                              int epoch, int epochs) {
   return guarded([&] {
-    const auto samples = dlpack_vector<Index>(*ids);
-    method.value().observe(par, samples, dlpack_matrix<const float>(*features),
-                           dlpack_matrix<const float>(*logits));
+    const auto samples = dlpack::vector_view<Index>(*ids);
+    method.value().observe(par, samples, dlpack::matrix_view<const float>(*features),
+                           dlpack::matrix_view<const float>(*logits));
     method->begin_epoch(par, {epoch, epochs});
     const candor::VectorView chosen{method->training_ids()};
     for (Index i = 0; i < std::min(samples.size(), chosen.size()); ++i) samples[i] = chosen[i];
@@ -55,8 +55,9 @@ const char* pals_begin_epoch(const DLTensor* ids, const DLTensor* features, cons
 
 const char* pals_step(const DLTensor* ids, const DLTensor* logits, const DLTensor* gradient) {
   return guarded([&] {
-    method.value().step(par, dlpack_vector<const Index>(*ids), dlpack_matrix<const float>(*logits),
-                        dlpack_matrix<float>(*gradient));
+    method.value().step(par, dlpack::vector_view<const Index>(*ids),
+                        dlpack::matrix_view<const float>(*logits),
+                        dlpack::matrix_view<float>(*gradient));
   });
 }
 }

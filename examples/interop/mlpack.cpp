@@ -51,13 +51,14 @@ int main() try {
                              arma::conv_to<arma::frowvec>::from(task.labels()), [](auto&&...) {});
 
   // A method takes sample ids as the responses, and mlpack shuffles them along with the images.
-  auto method = candor::direction_agnostic_em(task.labels(), Task::classes);
+  auto method = candor::direction_agnostic_em({task.labels(), Task::classes});
   const arma::frowvec ids = arma::regspace<arma::frowvec>(0, static_cast<float>(task.rows() - 1));
   const auto begin = [&](auto network, candor::Progress now) {
     Mat logits;
     network.Predict(as_columns(task.images()), logits);
     const Mat clean = logits.head_rows(Task::classes);
-    method.observe(par, candor::armadillo_view(ids).column(0), candor::armadillo_view(clean));
+    method.observe(par, candor::armadillo::matrix_view(ids).column(0),
+                   candor::armadillo::matrix_view(clean));
     method.begin_epoch(par, now);
   };
   example::report(

@@ -91,7 +91,7 @@ class Trials {
 
   double em() {
     auto method = candor::direction_agnostic_em(
-        task_.labels(), Task::classes, {},
+        {task_.labels(), Task::classes}, {},
         {.warm_up_epochs = std::clamp<Index>(settings_.epochs / 5, 1, 10), .seed = settings_.seed});
     return train(
         [&](Learner& net, Progress now) {

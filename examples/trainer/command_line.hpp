@@ -8,6 +8,7 @@
 #include <string>
 
 #include <CLI/CLI.hpp>
+#include <candor/core/version.hpp>
 
 namespace trainer {
 
@@ -40,6 +41,9 @@ int run_program(const char* name, const char* description, Run run) noexcept {
   };
   try {
     CLI::App app{description, name};
+    app.set_version_flag("--version", std::to_string(CANDOR_VERSION_MAJOR) + '.' +
+                                          std::to_string(CANDOR_VERSION_MINOR) + '.' +
+                                          std::to_string(CANDOR_VERSION_PATCH));
     try {
       run(app);
     } catch (const CLI::Success& request) {

@@ -46,9 +46,9 @@ std::unique_ptr<Method> make_em(const MethodSetup& setup) {
   const auto direction =
       setup.options.direction == "x_to_y" ? candor::Direction::x_to_y : candor::Direction::y_to_x;
   return std::make_unique<PlsEm>(
-      setup,
-      candor::direction_agnostic_em(setup.plain_labels(), setup.classes(), {.direction = direction},
-                                    {.warm_up_epochs = warm_up_epochs(setup), .seed = setup.seed}));
+      setup, candor::direction_agnostic_em(
+                 {setup.plain_labels(), setup.classes()}, {.direction = direction},
+                 {.warm_up_epochs = warm_up_epochs(setup), .seed = setup.seed}));
 }
 
 std::unique_ptr<Method> make_transition_em(const MethodSetup& setup) {
@@ -58,7 +58,7 @@ std::unique_ptr<Method> make_transition_em(const MethodSetup& setup) {
       std::min(warm_up_epochs(setup), 1 + 200 * setup.recipe.batch_size / setup.features.rows());
   return std::make_unique<TransitionEm>(
       setup,
-      candor::transition_em(setup.plain_labels(), setup.classes(), {.warm_up_epochs = warm_up}));
+      candor::transition_em({setup.plain_labels(), setup.classes()}, {.warm_up_epochs = warm_up}));
 }
 
 }  // namespace trainer

@@ -60,7 +60,8 @@ std::unique_ptr<Method> negative(const MethodSetup& setup) {
 }
 
 std::unique_ptr<Method> nlnl(const MethodSetup& setup) {
-  return stepped(setup, candor::Nlnl{setup.plain_labels(), setup.classes(), {.seed = setup.seed}});
+  return stepped(setup,
+                 candor::Nlnl{{setup.plain_labels(), setup.classes()}, {.seed = setup.seed}});
 }
 
 std::unique_ptr<Method> pals(const MethodSetup& setup) { return make_pals(setup, {}); }

@@ -26,17 +26,19 @@ double delta_for(const candor::CandidateSets& labels) {
   return std::clamp(2.5 * variation - 0.75, 0.25, 0.75);
 }
 
-candor::Pals<> supervisor_for(const MethodSetup& setup, PalsVariant variant) {
+using PalsSupervisor = candor::Supervisor<candor::CrossEntropy, candor::KnnPseudoLabeller<>>;
+
+PalsSupervisor supervisor_for(const MethodSetup& setup, PalsVariant variant) {
   const auto& [sets, votes] = setup.labels;
   candor::KnnPseudoLabellerOptions options{.delta = setup.options.delta, .seed = setup.seed};
   if (!options.delta && !votes) options.delta = delta_for(sets);
   if (!variant.augmentation) options.threshold = 1;
-  candor::Pals<> method = votes ? candor::pals(*votes, options) : candor::pals(sets, options);
+  PalsSupervisor method = votes ? candor::pals(*votes, options) : candor::pals(sets, options);
   if (variant.smoothing) return method;
   return {candor::CrossEntropy{}, method.updater()};
 }
 
-class Pals final : public MixupMethod<candor::Pals<>> {
+class Pals final : public MixupMethod<PalsSupervisor> {
  public:
   using MixupMethod::MixupMethod;
 

@@ -74,7 +74,7 @@ class RobustPllEnsemble final : public Method {
   }
 
  private:
-  using Members = std::array<candor::RobustPll<>, 5>;
+  using Members = std::array<candor::Supervisor<candor::Evidential, candor::Redistribution<>>, 5>;
 
   Members members_;
 };

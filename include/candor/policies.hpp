@@ -49,6 +49,7 @@
 #include "candor/loss/pointwise.hpp"
 #include "candor/loss/probabilities.hpp"
 #include "candor/loss/reverse_cross_entropy.hpp"
+#include "candor/loss/rowwise.hpp"
 #include "candor/loss/sparse.hpp"
 #include "candor/loss/sum.hpp"
 #include "candor/math/gamma.hpp"

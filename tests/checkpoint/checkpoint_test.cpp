@@ -283,10 +283,11 @@ TEST_CASE("a stream that fails gives one error, whether it throws or not") {
 
 TEST_CASE("a name that is empty or taken is refused when it is written") {
   std::ostringstream file;
-  candor::CheckpointWriter out{file};
-  out.write("a", 1);
-  check_refused([&] { out.write("a", 2); }, "a is written twice");
-  check_refused([&] { out.write("", 2); }, "a name must have");
+  candor::detail::Writing::file(file, [](candor::CheckpointWriter& out) {
+    out.write("a", 1);
+    check_refused([&] { out.write("a", 2); }, "a is written twice");
+    check_refused([&] { out.write("", 2); }, "a name must have");
+  });
 }
 
 }  // namespace

@@ -96,11 +96,11 @@ struct Pupils {
     using namespace candor;
     const auto em = [&](std::optional<Index> kept) {
       return subject(
-          direction_agnostic_em(labels, classes, {.proxy = Proxy::data_set},
+          direction_agnostic_em({labels, classes}, {.proxy = Proxy::data_set},
                                 {.warm_up_epochs = 1, .seed = seed, .kept_classes = kept}));
     };
     const auto transition = [&](std::optional<Index> kept) {
-      return subject(transition_em(labels, classes, {.warm_up_epochs = 1, .kept_classes = kept}));
+      return subject(transition_em({labels, classes}, {.warm_up_epochs = 1, .kept_classes = kept}));
     };
     const Sparse scheduled{CrossEntropy{}, {.lambda = Schedule::linear(1, 9)}};
     return {
@@ -117,13 +117,13 @@ struct Pupils {
         {"pls_prior_compact", em(2)},
         {"pals", subject(pals(sets(), {.k = 2, .seed = seed}, ExactIndex{}))},
         {"pals_crowd",
-         subject(pals(ClassWeights{sets().mask()}, {.k = 2, .seed = seed}, ExactIndex{}))},
+         subject(pals(WeightedSets{sets().mask()}, {.k = 2, .seed = seed}, ExactIndex{}))},
         {"consensus", subject(Supervisor{CrossEntropy{}, Consensus{sets(),
                                                                    Matrix<float>(std::ssize(labels),
                                                                                  classes, 0.125F),
                                                                    {.seed = seed}}})},
         {"co_teaching", subject(CoTeaching{proden(sets()), {.noise_rate = 0.5, .ramp_epochs = 2}})},
-        {"nlnl", subject(Nlnl{labels, classes, {.seed = seed}})},
+        {"nlnl", subject(Nlnl{{labels, classes}, {.seed = seed}})},
     };
   }
 

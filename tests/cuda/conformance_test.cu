@@ -49,8 +49,8 @@ TEST_CASE("the vectors of the neighbours' votes, on a device", "[conformance]") 
     const candor::CandidateSets sets{matrix_of<int>(inputs.at("candidates"))};
     std::vector<int> ids(static_cast<std::size_t>(sets.samples()));
     std::iota(ids.begin(), ids.end(), 0);
-    auto method =
-        to_device(gpu(), candor::pals(sets, {options.at("k"), options.at("temperature")}));
+    auto method = to_device(
+        gpu(), candor::pals(sets, {options.at("k"), options.at("temperature").get<double>()}));
     method.observe(gpu(), to_device(gpu(), ids), features,
                    to_device(gpu(), Matrix<float>(sets.samples(), sets.classes())));
     method.begin_epoch(gpu(), {});
@@ -65,7 +65,7 @@ TEST_CASE("the vectors of the neighbours' votes, on a device", "[conformance]") 
 TEST_CASE("the vectors of the selection, on a device", "[conformance]") {
   for_each_case("selection", [](const Spec& options, const Spec& inputs, const Spec& expected) {
     const auto votes = to_device(
-        gpu(), detail::packed(candor::ClassWeights{matrix_of<double>(inputs.at("posterior"))}));
+        gpu(), detail::packed(candor::WeightedSets{matrix_of<double>(inputs.at("posterior"))}));
     const candor::CandidateSets sets{matrix_of<int>(inputs.at("candidates"))};
     const detail::DeviceSets given{gpu(), sets};
     const detail::PosteriorView posterior{detail::local(votes.view())};

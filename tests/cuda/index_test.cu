@@ -1,4 +1,5 @@
 #include "cuda/rig.cuh"
+#include "manual/cuda.hpp"
 #include "support/neighbours.hpp"
 
 namespace test {

@@ -100,8 +100,8 @@ TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
     check_same(after, before, true);
   };
   check(candor::proden(lesson.sets), logits.view());
-  check(candor::transition_em(lesson.labels, 5), logits.view());
-  check(candor::direction_agnostic_em(lesson.labels, 5), candor::Heads{logits, logits});
+  check(candor::transition_em({lesson.labels, 5}), logits.view());
+  check(candor::direction_agnostic_em({lesson.labels, 5}), candor::Heads{logits, logits});
   check(candor::pals(lesson.sets, {}, candor::ExactIndex{}), logits.view());
   check(candor::Supervisor{candor::NegativeLearning{}, candor::ComplementaryLabels{lesson.sets}},
         logits.view());
@@ -113,7 +113,7 @@ TEST_CASE("an epoch cannot begin before every sample is observed") {
   check_refused([&] { return pals.training_ids(); },
                 "no pseudo-labels before the first begin_epoch");
   check_refused([&] { pals.begin_epoch(gpu(), {0, 1}); }, "has no finite features and logits yet");
-  auto em = to_device(gpu(), candor::direction_agnostic_em(lesson.labels, 5));
+  auto em = to_device(gpu(), candor::direction_agnostic_em({lesson.labels, 5}));
   em.begin_epoch(gpu(), {3, 20});
   check_refused([&] { em.begin_epoch(gpu(), {10, 20}); }, "has no finite logits yet");
   CHECK(em.progress().epoch == 3);

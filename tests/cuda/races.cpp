@@ -31,7 +31,7 @@ void train(const candor::Cuda& gpu, Index classes) {
   auto noisy = to_device(gpu, outputs);
   const auto ids = to_device(gpu, std::array{0, 1, 2, 3, 4, 2});
   auto em =
-      to_device(gpu, candor::direction_agnostic_em(labels, classes, {}, {.warm_up_epochs = 0}));
+      to_device(gpu, candor::direction_agnostic_em({labels, classes}, {}, {.warm_up_epochs = 0}));
   em.observe(gpu, ids, candor::Heads{logits, logits});
   em.begin_epoch(gpu, {});
   std::cout << to_host(gpu, em.step(gpu, ids, candor::Heads{logits, logits},

@@ -2,6 +2,7 @@
 #include <candor/interop/dlib.hpp>
 
 #include "interop/edge_cases.hpp"
+#include "manual/dlib.hpp"
 
 namespace test {
 namespace {
@@ -68,7 +69,8 @@ TEST_CASE(
   const std::vector<double> uniform = weights(method);
   Network network{DlibLoss<Method>{candor::par, method}};
   dlib::dnn_trainer<Network> trainer{network};
-  trainer.test_one_step(two_inputs(), std::vector<DlibSample>{{0, false}, {1, false}});
+  trainer.test_one_step(two_inputs(),
+                        std::vector{DlibSample::for_testing(0), DlibSample::for_testing(1)});
   trainer.get_net();
   CHECK(weights(method) == uniform);
   trainer.train_one_step(two_inputs(), std::vector<DlibSample>{0, 1});

@@ -4,12 +4,12 @@
 #include <candor/interop/dlpack.hpp>
 
 #include "interop/edge_cases.hpp"
+#include "manual/dlpack.hpp"
 
 namespace test {
 namespace {
 
-using candor::dlpack_matrix;
-using candor::dlpack_vector;
+namespace dlpack = candor::dlpack;
 
 constexpr DLDataType float32{kDLFloat, 32, 1};
 
@@ -32,7 +32,7 @@ struct Dlpack {
     Matrix<float> gradient = call.logits;
     const auto heads = [](MatrixView<float> view) {
       const auto through = [](MatrixView<float> head) {
-        return dlpack_matrix<float>(Exported{head}.tensor);
+        return dlpack::matrix_view<float>(Exported{head}.tensor);
       };
       if constexpr (OnTwoHeads<Policy>) {
         return candor::Heads{through(head_of(view, 0)), through(head_of(view, 1))};
@@ -40,7 +40,7 @@ struct Dlpack {
         return through(view);
       }
     };
-    const auto keys = dlpack_vector<const Index>(
+    const auto keys = dlpack::vector_view<const Index>(
         Exported{MatrixView{call.keys.data(), std::ssize(call.keys), 1}, {kDLInt, 64, 1}, 1}
             .tensor);
     double value = 0;
@@ -61,37 +61,37 @@ TEST_CASE("DLPack: the edge cases") { check_edge_cases<Dlpack>(); }
 TEST_CASE("DLPack: strides, offsets and owners") {
   Matrix<float> numbers{{1, 2, 3}, {4, 5, 6}};
   Exported exported{numbers.view().transposed()};
-  const auto seen = [&] { return flat(dlpack_matrix<const float>(exported.tensor)); };
+  const auto seen = [&] { return flat(dlpack::matrix_view<const float>(exported.tensor)); };
   CHECK(seen() == std::vector<double>{1, 4, 2, 5, 3, 6});
   exported.tensor.byte_offset = 2 * sizeof(float);
   exported.strides = {-1, 0};
   CHECK(seen() == std::vector<double>{3, 3, 2, 2, 1, 1});
   exported.strides = {Index{1} << 32U, 1};
-  CHECK(dlpack_matrix<float>(exported.tensor).row_stride() == Index{1} << 32U);
+  CHECK(dlpack::matrix_view<float>(exported.tensor).row_stride() == Index{1} << 32U);
   exported.tensor.byte_offset = 0;
   exported.tensor.strides = nullptr;
   CHECK(seen() == flat(numbers));
-  CHECK(dlpack_matrix<float>(DLManagedTensor{exported.tensor, nullptr, nullptr}).data() ==
+  CHECK(dlpack::matrix_view<float>(DLManagedTensor{exported.tensor, nullptr, nullptr}).data() ==
         numbers.data());
 #ifdef DLPACK_MAJOR_VERSION
   DLManagedTensorVersioned versioned{
       {DLPACK_MAJOR_VERSION, 99}, nullptr, nullptr, DLPACK_FLAG_BITMASK_READ_ONLY, exported.tensor};
-  CHECK(dlpack_matrix<const float>(versioned).data() == numbers.data());
-  check_refused([&] { return dlpack_matrix<float>(versioned); }, "read-only");
+  CHECK(dlpack::matrix_view<const float>(versioned).data() == numbers.data());
+  check_refused([&] { return dlpack::matrix_view<float>(versioned); }, "read-only");
   ++versioned.version.major;
-  check_refused([&] { return dlpack_matrix<const float>(versioned); }, "is built for");
+  check_refused([&] { return dlpack::matrix_view<const float>(versioned); }, "is built for");
 #endif
 }
 
 TEST_CASE("DLPack: booleans, halves and devices") {
   Matrix<std::uint8_t> mask{{1, 0}};
   const Exported booleans{mask.view(), {6, 8, 1}};
-  CHECK(flat(dlpack_matrix<const std::uint8_t>(booleans.tensor)) == flat(mask));
-  check_refused([&] { return dlpack_matrix<std::uint8_t>(booleans.tensor); }, "holds bool8");
+  CHECK(flat(dlpack::matrix_view<const std::uint8_t>(booleans.tensor)) == flat(mask));
+  check_refused([&] { return dlpack::matrix_view<std::uint8_t>(booleans.tensor); }, "holds bool8");
 #ifdef __FLT16_MAX__
   Matrix<_Float16> halves(100'000, 2);
   const auto logits =
-      dlpack_matrix<const _Float16>(Exported{halves.view(), {kDLFloat, 16, 1}}.tensor);
+      dlpack::matrix_view<const _Float16>(Exported{halves.view(), {kDLFloat, 16, 1}}.tensor);
   const std::vector<Index> labels(100'000);
   check_close<float>(
       candor::evaluate(candor::par, candor::CrossEntropy{}, logits, labels, candor::no_gradient)
@@ -100,10 +100,10 @@ TEST_CASE("DLPack: booleans, halves and devices") {
 #endif
   Matrix<float> numbers(2, 2);
   Exported exported{numbers.view()};
-  check_refused([&] { return dlpack_matrix<float, candor::Device>(exported.tensor); },
+  check_refused([&] { return dlpack::matrix_view<float, candor::Device>(exported.tensor); },
                 "a CUDA device");
   exported.tensor.device.device_type = kDLCUDA;
-  CHECK(dlpack_matrix<float, candor::Device>(exported.tensor).data() == numbers.data());
+  CHECK(dlpack::matrix_view<float, candor::Device>(exported.tensor).data() == numbers.data());
 }
 
 TEST_CASE("DLPack: a tensor that is not what was asked for is refused") {
@@ -111,7 +111,7 @@ TEST_CASE("DLPack: a tensor that is not what was asked for is refused") {
   const auto refused = [&](auto spoil, std::string_view words) {
     Exported exported{numbers.view()};
     spoil(exported.tensor);
-    check_refused([&] { return dlpack_matrix<float>(exported.tensor); }, words);
+    check_refused([&] { return dlpack::matrix_view<float>(exported.tensor); }, words);
   };
   refused([](DLTensor& t) { t.dtype.bits = 64; }, "holds float64, but must hold float32");
   refused([](DLTensor& t) { t.dtype.code = kDLInt; }, "holds int32");

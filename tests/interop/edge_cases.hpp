@@ -31,7 +31,7 @@ template <class P>
 concept IsMethod = requires(const P& policy) { policy.updater(); };
 
 template <class P>
-concept OnTwoHeads = std::same_as<P, candor::DirectionAgnosticEm>;
+concept OnTwoHeads = std::same_as<P, candor::Supervisor<candor::EmObjective, candor::PlsPrior>>;
 
 template <class T>
 MatrixView<T> head_of(MatrixView<T> both, Index head) {
@@ -171,7 +171,7 @@ void check_edge_cases() {
     for (const Index classes : {2, 3}) {
       check_as_without_adapter<Framework>(candor::robust_pll({labels, classes}));
       check_as_without_adapter<Framework>(
-          candor::direction_agnostic_em(labels, classes, {}, {.warm_up_epochs = 1}));
+          candor::direction_agnostic_em({labels, classes}, {}, {.warm_up_epochs = 1}));
     }
   }
 }

@@ -2,6 +2,7 @@
 #include <mlpack/methods/ann/ffn.hpp>
 
 #include "interop/edge_cases.hpp"
+#include "manual/mlpack.hpp"
 
 namespace test {
 namespace {
@@ -22,7 +23,7 @@ struct Mlpack {
     const float value = layer.Forward(prediction, responses);
     arma::fmat gradient;
     layer.Backward(prediction, responses, gradient);
-    return {value, flat(candor::armadillo_view(gradient))};
+    return {value, flat(candor::armadillo::matrix_view(gradient))};
   }
 };
 
@@ -68,7 +69,7 @@ TEST_CASE(
     ens::StandardSGD optimizer{0.1, 4, (sizeof...(callbacks) > 0 ? 100 : 1) * epochs * samples, -1};
     mlpack::RandomSeed(1);
     network.Train(inputs, responses, optimizer, callbacks...);
-    return flat(candor::armadillo_view(network.Parameters()));
+    return flat(candor::armadillo::matrix_view(network.Parameters()));
   };
   std::vector<Index> begun;
   candor::EnsmallenEpochs callback{

@@ -3,6 +3,7 @@
 #include <candor/cpu/sequential.hpp>
 #include <candor/interop/mpi.hpp>
 
+#include "manual/mpi.hpp"
 #include "support/split_batch.hpp"
 
 namespace test {
@@ -149,11 +150,11 @@ TEST_CASE("MPI: quotas cut through ties as in one process") {
   const Lesson lesson{3};
   const Matrix<float> features = tied_features(Lesson::samples);
   const auto expected =
-      candor::knn_pseudo_labels(seq, candor::ExactIndex{}, features, lesson.sets, {.k = 1});
+      candor::knn_pseudo_labels(seq, features, lesson.sets, {.k = 1}, candor::ExactIndex{});
   for (const World& world : splits(Lesson::samples)) {
     const auto [first, count] = world.own_rows(Lesson::samples);
-    const auto actual = candor::knn_pseudo_labels(
-        world, candor::AutoIndex{}, features.view().slice(first, count), lesson.sets, {.k = 1});
+    const auto actual = candor::knn_pseudo_labels(world, features.view().slice(first, count),
+                                                  lesson.sets, {.k = 1});
     CHECK(actual.labels == expected.labels);
     CHECK(actual.quotas == expected.quotas);
   }
@@ -243,7 +244,7 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
     candor::CoTeaching pair{method, {}};
     fails([&] { return pair.step(world, batch.ids, logits, logits, bad.clean, bad.noisy); },
           "step: logits");
-    candor::Nlnl nlnl{lesson.labels, 11};
+    candor::Nlnl nlnl{{lesson.labels, 11}};
     fails([&] { return nlnl.step(world, batch.ids, logits, logits); }, "step: logits");
 
     Matrix<float> features = batch.features;
@@ -255,7 +256,7 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
           "no file");
 
     // The others hear of it in their next call that spans the ranks.
-    auto em = candor::direction_agnostic_em(lesson.labels, 11);
+    auto em = candor::direction_agnostic_em({lesson.labels, 11});
     fails(
         [&] {
           bad.observe(world, em);

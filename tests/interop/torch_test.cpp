@@ -7,6 +7,7 @@
 
 #include "interop/edge_cases.hpp"
 #include "interop/tensors.hpp"
+#include "manual/torch.hpp"
 
 namespace test {
 namespace {
@@ -167,8 +168,8 @@ TEST_CASE("LibTorch: the backward pass goes by the labels of the forward pass") 
                    expected());
   CHECK(!expected().allclose(first));
 
-  auto em = candor::direction_agnostic_em(libtorch::vector_view<const Index>(batch.labels),
-                                          TensorBatch::classes);
+  auto em = candor::direction_agnostic_em(
+      {libtorch::vector_view<const Index>(batch.labels), TensorBatch::classes});
   auto twin = em;
   const libtorch::Heads heads{batch.logits, batch.noisy};
   const Tensor rows = libtorch::step<Floats>(par, em, ids, heads, {Reduction::none}).value;
@@ -208,7 +209,7 @@ TEST_CASE("LibTorch: views and DLPack share a tensor's memory") {
   const Tensor tensor = at::rand({3, 8}).slice(1, 1, 8, 3).t();
   DLManagedTensor* exported = at::toDLPack(tensor);
   for (const auto& view :
-       {libtorch::matrix_view<float>(tensor), candor::dlpack_matrix<float>(*exported)}) {
+       {libtorch::matrix_view<float>(tensor), candor::dlpack::matrix_view<float>(*exported)}) {
     CHECK(view.data() == tensor.data_ptr());
     CHECK(flat(view) == entries(tensor));
   }

@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Audited, "an audit finds the wrong labels and their matrix", "[
   CHECK(found.warnings.empty());
 
   auto method = candor::consensus(par, points, given);
-  check_found(audit_labels(par, method.updater()), given);
+  check_found(audit_labels(par, method), given);
 }
 
 TEST_CASE_METHOD(Audited, "an audit of clean labels finds next to nothing", "[audit]") {

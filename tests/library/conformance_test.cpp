@@ -103,7 +103,7 @@ TEMPLATE_TEST_CASE("the vectors of the neighbours' votes", "[conformance][cpu]",
       const auto posterior =
           candor::label_vote(executor, graph, first, sets.classes(), {temperature});
       check_close<float>(posterior.matrix(), matrix_of<double>(expected.at("posterior")));
-      CHECK(knn_pseudo_labels(executor, candor::ExactIndex{}, features, sets, {k, temperature})
+      CHECK(knn_pseudo_labels(executor, features, sets, {k, temperature}, candor::ExactIndex{})
                 .posterior == posterior);
     });
   });
@@ -111,7 +111,7 @@ TEMPLATE_TEST_CASE("the vectors of the neighbours' votes", "[conformance][cpu]",
 
 TEMPLATE_TEST_CASE("the vectors of the selection", "[conformance][cpu]", float, double) {
   for_each_case("selection", [](const Spec& options, const Spec& inputs, const Spec& expected) {
-    const candor::ClassWeights posterior{matrix_of<TestType>(inputs.at("posterior"))};
+    const candor::WeightedSets posterior{matrix_of<TestType>(inputs.at("posterior"))};
     const candor::CandidateSets sets{matrix_of<int>(inputs.at("candidates"))};
     on_every_executor([&](const auto& executor) {
       const auto selection =

@@ -1,6 +1,8 @@
+#include <faiss/IndexHNSW.h>
 #include <faiss/IndexIVFFlat.h>
 #include <candor/interop/faiss.hpp>
 
+#include "manual/faiss.hpp"
 #include "support/index_concept.hpp"
 
 namespace test {

@@ -64,7 +64,7 @@ TEST_CASE("held-out probabilities find the classes under each kind of label", "[
 
 TEST_CASE("held-out probabilities follow a crowd whose sets say nothing", "[consensus]") {
   const Clouds clouds{90, 3};
-  const candor::ClassWeights votes{clouds.sure_of(clouds.truth, 0.6F)};
+  const candor::WeightedSets votes{clouds.sure_of(clouds.truth, 0.6F)};
   CHECK(clouds.accuracy(held_out_probabilities(par, clouds.points, votes)) > 0.97);
 }
 

@@ -14,7 +14,7 @@ TEST_CASE("NLNL's stages train on ever surer rows", "[nlnl]") {
   const Matrix<double> logits{
       {std::log(3.0), 0, 0}, {std::log(4.0 / 3), 0, 0}, {std::log(0.5), 0, 0}};
   const std::array ids{0, 1, 2};
-  candor::Nlnl method{std::array{0, 0, 0}, 3};
+  candor::Nlnl method{{std::array{0, 0, 0}, 3}};
   const auto check = [&](Index epoch, NlnlStage stage, Index rows, double value) {
     method.begin_epoch(seq, {epoch, 6});
     CHECK(method.stage() == stage);
@@ -28,14 +28,14 @@ TEST_CASE("NLNL's stages train on ever surer rows", "[nlnl]") {
         1);
   check(2, NlnlStage::selective_negative, 2, -std::log(0.8 * 0.7) / 2);
   check(4, NlnlStage::selective_positive, 1, -std::log(0.6));
-  check_refused([&] { return candor::Nlnl{ids, 3, {.positive_from = 0.1}}; },
+  check_refused([&] { return candor::Nlnl{{ids, 3}, {.positive_from = 0.1}}; },
                 "positive_from is 0.1");
 }
 
 TEST_CASE("NLNL learns from wrong labels", "[nlnl]") {
   const LinearProblem problem{GENERATE(2, 10)};
-  candor::Nlnl method{candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = 0.3}),
-                      problem.classes};
+  candor::Nlnl method{{candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = 0.3}),
+                       problem.classes}};
   CHECK(problem.accuracy_after_training(method) > 0.97);
 }
 

@@ -48,8 +48,8 @@ TEST_CASE("every loss learns with every updater that gives what it needs", "[pai
                             candor::Proden{sets},
                             candor::Redistribution{sets},
                             candor::KnnPseudoLabeller{sets},
-                            candor::PlsPrior{labels, 4},
-                            candor::TransitionEm{labels, 4},
+                            candor::PlsPrior{{labels, 4}},
+                            candor::TransitionEm{{labels, 4}},
                             candor::ComplementaryLabels{sets}};
   std::ostringstream manual;
   manual << std::ifstream{CANDOR_SOURCE_DIR "/docs/pairs.md"}.rdbuf();

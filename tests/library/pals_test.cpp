@@ -9,22 +9,22 @@ namespace test {
 namespace {
 
 using candor::CandidateSets;
-using candor::ClassWeights;
 using candor::seq;
+using candor::WeightedSets;
 using Labels = std::vector<Index>;
 
 const NeighbourGraph triangle{{{1, 2}, {0, 2}, {0, 1}}, {{1, 1}, {-1, -1}, {0.5, 0.5}}};
 
-TEST_CASE("class weights are a sparse table", "[pals]") {
+TEST_CASE("weighted sets are a sparse table", "[pals]") {
   const Matrix<double> table{{0, 2, 2}, {1, 0, 3}};
-  const ClassWeights weights{table};
+  const WeightedSets weights{table};
   CHECK(weights.matrix() == table);
   CHECK(weights(0, 0) == 0);
   CHECK(weights(1, 2) == 3);
   CHECK(Labels{weights.top(0), weights.top(1)} == Labels{1, 2});
-  check_refused([&] { return ClassWeights{weights.support(), {1, 2}}; },
+  check_refused([&] { return WeightedSets{weights.support(), {1, 2}}; },
                 "weights has 2 entries, but must have 4");
-  check_refused([&] { return ClassWeights{weights.support(), {1, 2, -3, 4}}; }, "weights[2] is -3");
+  check_refused([&] { return WeightedSets{weights.support(), {1, 2, -3, 4}}; }, "weights[2] is -3");
 }
 
 TEST_CASE("a sure prediction joins its set", "[pals]") {
@@ -40,7 +40,7 @@ TEST_CASE("the first vote counts candidates, or shares of a crowd", "[pals]") {
   const Matrix<int> votes{{1, 0, 9}, {10, 30, 0}, {0, 1, 0}};
   // Row 0 weighs all three voters alike: as sets 2 : 2 : 1, and as shares 0.35 : 1.75 : 0.9.
   CHECK(candidate_vote(seq, triangle, CandidateSets{votes}) == Labels{0, 0, 1});
-  CHECK(candidate_vote(seq, triangle, ClassWeights{votes}) == Labels{1, 1, 1});
+  CHECK(candidate_vote(seq, triangle, WeightedSets{votes}) == Labels{1, 1, 1});
 }
 
 TEST_CASE("the second vote is a distribution at any temperature", "[pals]") {
@@ -68,7 +68,7 @@ TEST_CASE("quotas leave out empty classes, or follow each class", "[pals]") {
   labels[0] = 0;
   std::fill_n(labels.begin() + 1, 5, 2);
   const CandidateSets sets{labels, 6};
-  const ClassWeights posterior{sets.mask()};
+  const WeightedSets posterior{sets.mask()};
   // The counts are 1, 0, 5, 0, 11 and 0.
   for (const auto& [delta, quota] : {std::pair{0.0, 1}, {0.25, 3}, {0.5, 5}, {0.7, 7}, {1.0, 11}}) {
     CHECK(class_quotas(seq, posterior, sets, {.delta = delta}) == Labels(6, quota));
@@ -99,9 +99,7 @@ TEST_CASE("an epoch's ids are drawn evenly from the selected rows", "[pals]") {
 TEST_CASE("embeddings alone clean labels in one call", "[pals]") {
   const LinearProblem problem{GENERATE(2, 10)};
   const Labels noisy = candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = 0.25});
-  const candor::ExactIndex index;
-  const auto clean =
-      knn_pseudo_labels(candor::par, index, problem.features, {noisy, problem.classes});
+  const auto clean = knn_pseudo_labels(candor::par, problem.features, {noisy, problem.classes});
   Index wrong_selected = 0;
   Index wrong_guesses = 0;
   for (Index i = 0; i < 600; ++i) {
@@ -112,8 +110,8 @@ TEST_CASE("embeddings alone clean labels in one call", "[pals]") {
   CHECK(clean.selected > 380);
   CHECK(wrong_selected < 10);
   CHECK(wrong_guesses < 10);
-  const ClassWeights single_votes{CandidateSets{noisy, problem.classes}.mask()};
-  CHECK((knn_pseudo_labels(seq, index, problem.features, single_votes, {.delta = 0.25}) == clean));
+  const WeightedSets single_votes{CandidateSets{noisy, problem.classes}.mask()};
+  CHECK((knn_pseudo_labels(seq, problem.features, single_votes, {.delta = 0.25}) == clean));
 }
 
 struct FourRows {
@@ -202,19 +200,51 @@ TEST_CASE_METHOD(FourRows, "PALS says what it lacks, and skips rows that are not
   check_refused([] { return candor::pals(Matrix<int>(2, 2, 1), {.k = -1}); }, "k is -1");
 }
 
+struct FixedGraph {
+  candor::NeighbourGraph found;
+
+  void build_graph(const auto& /*executor*/, auto /*features*/, Index /*k*/,
+                   candor::NeighbourGraph& graph) const {
+    graph = found;
+  }
+};
+
+TEST_CASE("the graph of a user's index is checked before it is used", "[pals]") {
+  const Matrix<float> features{{1}, {2}, {3}};
+  const CandidateSets sets{std::vector<std::vector<int>>{{0}, {1, 0}, {1}}, 2};
+  const auto refused = [&](const candor::NeighbourGraph& graph, std::string_view words) {
+    const FixedGraph index{graph};
+    check_refused([&] { return knn_pseudo_labels(seq, features, sets, {}, index); }, words);
+    check_refused([&] { return held_out_probabilities(seq, features, sets, {}, index); }, words);
+  };
+  refused({}, "left the graph empty");
+  refused({{{1}, {3}, {0}}, Matrix<float>(3, 1)}, "neighbours[1][0] is 3");
+  refused({{{1}, {1}, {0}}, Matrix<float>(3, 1)}, "row 1 is its own neighbour");
+  refused({{{1, 2}, {0, 2}, {0, 1}}, {{0, 0}, {0, 0}, {1, 2}}}, "row 2 rise");
+
+  const FixedGraph distances{{{{1}, {2}, {0}}, Matrix<float>(3, 1, -7)}};
+  check_refused([&] { return knn_pseudo_labels(seq, features, sets, {}, distances); },
+                "no cosines");
+  const auto clean =
+      knn_pseudo_labels(seq, features, sets, {.temperature = 7, .own_similarity = 0}, distances);
+  check_close<float>(clean.posterior(2, 0), {1 / (1 + std::exp(1))});
+}
+
 TEST_CASE("unset options of PALS follow the metric and the kind of labels", "[pals]") {
   const LinearProblem problem{2};
   const CandidateSets noisy{candor::symmetric_noise(seq, problem.truth, 2, {.rate = 0.1}), 2};
   const auto clean = [&](candor::Metric metric, const candor::PseudoLabelOptions& options = {}) {
-    return candor::knn_pseudo_labels(seq, candor::ExactIndex{{metric}}, problem.features, noisy,
-                                     options);
+    return candor::knn_pseudo_labels(seq, problem.features, noisy, options,
+                                     candor::ExactIndex{{metric}});
   };
-  CHECK(clean(candor::Metric::euclidean) ==
-        clean(candor::Metric::euclidean, {.own_similarity = 0}));
-  CHECK(clean(candor::Metric::cosine) == clean(candor::Metric::cosine, {.own_similarity = 1}));
+  CHECK(clean(candor::Metric::euclidean, {.temperature = 1}) ==
+        clean(candor::Metric::euclidean, {.temperature = 1, .own_similarity = 0}));
+  CHECK(clean(candor::Metric::cosine) ==
+        clean(candor::Metric::cosine, {.temperature = 0.1, .own_similarity = 1}));
+  check_refused([&] { return clean(candor::Metric::euclidean); }, "temperature must be set");
   check_refused([&] { return clean(candor::Metric::inner_product); }, "own_similarity must be set");
 
-  const candor::ClassWeights votes{Matrix<int>{{2, 1}}};
+  const candor::WeightedSets votes{Matrix<int>{{2, 1}}};
   CHECK(candor::pals(votes, {.seed = 1}).updater().delta() == 0.75);
   CHECK(candor::pals(votes, {.delta = 0.5}).updater().delta() == 0.5);
   auto method = candor::pals(votes.support());

@@ -43,7 +43,7 @@ Matrix<float> whole_memory(const PlsPrior& prior) {
 }
 
 TEST_CASE("the PLS memory is a moving average of clamped probabilities", "[pls]") {
-  PlsPrior prior{std::array{0, 1, 0}, 2};
+  PlsPrior prior{{std::array{0, 1, 0}, 2}};
   const auto log = [](float p) { return std::log(p); };
   const auto bad = static_cast<float>(nan);
   prior.update(seq, std::array<Index, 4>{2, 2, 0, 2},
@@ -54,7 +54,7 @@ TEST_CASE("the PLS memory is a moving average of clamped probabilities", "[pls]"
 }
 
 TEST_CASE("a compact memory keeps the likeliest classes, and spreads the rest", "[pls]") {
-  PlsPrior prior{std::array{0, 1}, 5, {.momentum = 0.5, .kept_classes = 2}};
+  PlsPrior prior{{std::array{0, 1}, 5}, {.momentum = 0.5, .kept_classes = 2}};
   check_close<float>(prior.memory(1), std::vector(5, 0.2));
   prior.update(seq, std::array<Index, 1>{1}, repeated_log({0.1, 0.04, 0.3, 0.06, 0.5}, 1));
   prior.update(seq, std::array<Index, 1>{1}, Matrix<float>(1, 5, static_cast<float>(nan)));
@@ -63,7 +63,7 @@ TEST_CASE("a compact memory keeps the likeliest classes, and spreads the rest", 
   check_close<float>(prior.memory(1), {1 / 9.0, 1.4 / 3, 1 / 9.0, 1 / 9.0, 0.2});
   check_close<float>(prior.memory(0), std::vector(5, 0.2));
   check_refused([&] { return prior.memory(2); }, "sample is 2");
-  check_refused([] { return PlsPrior{std::array{0}, 5, {.kept_classes = 0}}; },
+  check_refused([] { return PlsPrior{{std::array{0}, 5}, {.kept_classes = 0}}; },
                 "kept_classes is 0");
 }
 
@@ -72,7 +72,7 @@ TEST_CASE("the classes for uncertainty are uniform among those left", "[pls]") {
   const int label = GENERATE(0, 3, 6);
   const Index cover = GENERATE(0, 2, 6);
   CAPTURE(label, cover);
-  PlsPrior prior{std::vector<int>(rows, label), 7, {.momentum = 0, .temperature = 0.1}};
+  PlsPrior prior{{std::vector<int>(rows, label), 7}, {.momentum = 0, .temperature = 0.1}};
   std::vector probabilities(7, 0.01);
   VectorView{probabilities}[cover] = 0.94;
   prior.update(seq, first_ids(rows), repeated_log(probabilities, rows));
@@ -85,9 +85,9 @@ TEST_CASE("the classes for uncertainty are uniform among those left", "[pls]") {
 TEST_CASE("both EM methods learn with a compact table", "[pls]") {
   const LinearProblem problem{10};
   const auto noisy = candor::symmetric_noise(seq, problem.truth, 10, {.rate = 0.3});
-  auto method = candor::direction_agnostic_em(noisy, 10, {}, {.kept_classes = 3});
+  auto method = candor::direction_agnostic_em({noisy, 10}, {}, {.kept_classes = 3});
   CHECK(problem.accuracy_after_training(method) > 0.97);
-  auto classic = candor::transition_em(noisy, 10, {.kept_classes = 3});
+  auto classic = candor::transition_em({noisy, 10}, {.kept_classes = 3});
   CHECK(problem.accuracy_after_training(classic) > 0.97);
   check_within({classic.updater().transition()(4, 4)}, {0.7}, 0, 0.15);
 }
@@ -98,7 +98,7 @@ TEST_CASE("a compact table of q keeps the given label's entry, however small", "
   q[5] = 0.28;
   q[6] = 0.05;
   const auto targets_with = [&](std::optional<Index> kept) {
-    candor::TransitionEm updater{std::array{6, 19}, 20, {.temperature = 1, .kept_classes = kept}};
+    candor::TransitionEm updater{{std::array{6, 19}, 20}, {.temperature = 1, .kept_classes = kept}};
     updater.update(seq, first_ids(2), repeated_log(q, 2));
     updater.begin_epoch(seq, {5, 9});
     candor::SupervisionBuffer buffer;
@@ -114,8 +114,7 @@ TEST_CASE("a compact table of q keeps the given label's entry, however small", "
 TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
   constexpr Index rows = 20'000;
   const double temperature = GENERATE(0.5, 1.0);
-  PlsPrior prior{std::vector<int>(rows, 0),
-                 4,
+  PlsPrior prior{{std::vector<int>(rows, 0), 4},
                  {.momentum = 0, .temperature = temperature, .uncertainty = false}};
   prior.update(seq, first_ids(rows), repeated_log({0.1, 0.2, 0.3, 0.4}, rows));
   const auto expected = temperature == 1 ? std::vector{1.0, 0.2, 0.3, 0.4}
@@ -130,18 +129,18 @@ TEST_CASE("the covering class follows the sharpened memory", "[pls]") {
 
 TEST_CASE("in the warm-up a set gets 0 to K - 3 further classes, uniformly", "[pls]") {
   constexpr Index rows = 20'000;
-  const auto sets = PlsPrior{std::vector<int>(rows, 2), 6, {.coverage = false}}.candidates(seq);
+  const auto sets = PlsPrior{{std::vector<int>(rows, 2), 6}, {.coverage = false}}.candidates(seq);
   std::vector<double> sizes(7);
   for (Index i = 0; i < rows; ++i) sizes[sets[i].size()] += 1.0 / rows;
   check_within(sizes, {0, 0.25, 0.25, 0.25, 0.25, 0, 0}, 0, 0.012);
   check_within(class_shares(sets), {0.3, 0.3, 1, 0.3, 0.3, 0.3}, 0, 0.012);
-  CHECK(PlsPrior{std::vector<int>(50, 1), 2, {.coverage = false}}.statistics(seq).set_size == 1);
+  CHECK(PlsPrior{{std::vector<int>(50, 1), 2}, {.coverage = false}}.statistics(seq).set_size == 1);
 }
 
 TEST_CASE("past the warm-up a set grows with the chance that its label is wrong", "[pls]") {
   candor::Supervisor method{
       candor::CrossEntropy{},
-      PlsPrior{std::array{0, 0, 0, 0}, 6, {.warm_up_epochs = 1, .coverage = false}}};
+      PlsPrior{{std::array{0, 0, 0, 0}, 6}, {.warm_up_epochs = 1, .coverage = false}}};
   Matrix<float> logits(4, 6);
   logits(0, 0) = logits(1, 0) = logits(2, 0) = logits(3, 5) = 30;
   method.begin_epoch(seq, {0, 3});
@@ -149,7 +148,7 @@ TEST_CASE("past the warm-up a set grows with the chance that its label is wrong"
   check_refused([&] { method.begin_epoch(seq, {1, 3}); }, "sample 3 has no finite logits yet");
   method.observe(seq, std::array{3}, logits.view().slice(3, 1));
   method.observe(seq, std::array{3}, Matrix<float>(1, 6, static_cast<float>(nan)));
-  PlsPrior direct{std::array{0}, 2, {.warm_up_epochs = 0}};
+  PlsPrior direct{{std::array{0}, 2}, {.warm_up_epochs = 0}};
   direct.observe(seq, first_ids(1), 0, Matrix<float>{{-1, static_cast<float>(nan)}});
   check_refused([&] { direct.begin_epoch(seq, {}); }, "sample 0 has no finite logits yet");
   method.begin_epoch(seq, {1, 3});
@@ -166,7 +165,7 @@ TEST_CASE("past the warm-up a set grows with the chance that its label is wrong"
 
 TEST_CASE("a masked label has the worst loss, and an overflow in either head changes nothing",
           "[pls]") {
-  auto method = candor::direction_agnostic_em(std::array{0, 0, 0}, 2, {}, {.warm_up_epochs = 0});
+  auto method = candor::direction_agnostic_em({std::array{0, 0, 0}, 2}, {}, {.warm_up_epochs = 0});
   const Matrix<float> clean{{9, 0}, {0, 9}, {static_cast<float>(-inf), 0}};
   method.observe(seq, first_ids(3), clean);
   method.begin_epoch(seq, {0, 1});
@@ -181,7 +180,7 @@ TEST_CASE("a masked label has the worst loss, and an overflow in either head cha
 
 TEST_CASE("a sample's set is its own, and new after each update and epoch", "[pls]") {
   constexpr Index rows = 3000;
-  PlsPrior prior{std::vector<int>(rows, 1), 40};
+  PlsPrior prior{{std::vector<int>(rows, 1), 40}};
   const auto first = prior.candidates(seq);
   candor::SupervisionBuffer buffer;
   on_every_executor([&](const auto& executor) {
@@ -197,7 +196,7 @@ TEST_CASE("a sample's set is its own, and new after each update and epoch", "[pl
   CHECK(std::ranges::equal(second[8], first[8]));
   prior.begin_epoch(seq, {1, 2});
   CHECK(!std::ranges::equal(prior.candidates(seq)[8], first[8]));
-  CHECK(PlsPrior{std::vector<int>(rows, 1), 40, {.seed = 1}}.candidates(seq) != first);
+  CHECK(PlsPrior{{std::vector<int>(rows, 1), 40}, {.seed = 1}}.candidates(seq) != first);
 }
 
 TEST_CASE("direction-agnostic EM learns, and finds the noise rate, be it 0", "[pls]") {
@@ -208,7 +207,7 @@ TEST_CASE("direction-agnostic EM learns, and finds the noise rate, be it 0", "[p
                                 candor::EmObjectiveOptions{.proxy = candor::Proxy::data_set});
   CAPTURE(problem.classes, rate, options.direction, options.proxy);
   const auto noisy = candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = rate});
-  auto method = candor::direction_agnostic_em(noisy, problem.classes, options);
+  auto method = candor::direction_agnostic_em({noisy, problem.classes}, options);
   CHECK(problem.accuracy_after_training(method) > 0.97);
   check_within({method.updater().statistics(seq).noise_rate}, {rate}, 0, rate > 0 ? 0.05 : 0.005);
 }
@@ -216,7 +215,7 @@ TEST_CASE("direction-agnostic EM learns, and finds the noise rate, be it 0", "[p
 TEST_CASE("PLS stays finite with a class that no row has, or with one class", "[pls]") {
   const Index classes = GENERATE(1, 3);
   auto method =
-      candor::direction_agnostic_em(std::array<Index, 4>{0, 0, classes / 2, classes / 2}, classes,
+      candor::direction_agnostic_em({std::array<Index, 4>{0, 0, classes / 2, classes / 2}, classes},
                                     {}, {.warm_up_epochs = 1, .mixture = {.per_class = true}});
   const Matrix<float> logits(4, classes);
   for (const Index epoch : {0, 1}) {

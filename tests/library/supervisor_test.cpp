@@ -81,7 +81,7 @@ TEST_CASE("the concepts accept their models and nothing else", "[supervisor]") {
   STATIC_REQUIRE(candor::FeatureIndex<NoNeighbours, Parallel>);
   STATIC_REQUIRE(!candor::FeatureIndex<Recorder, Parallel>);
   STATIC_REQUIRE(candor::Supervisor<candor::Focal, Recorder>::observes);
-  STATIC_REQUIRE(!candor::RobustPll<>::observes);
+  STATIC_REQUIRE(!candor::Supervisor<candor::Evidential, candor::Redistribution<>>::observes);
 }
 
 TEST_CASE("step is read, evaluate and update", "[supervisor]") {

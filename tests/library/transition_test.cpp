@@ -38,7 +38,7 @@ TEST_CASE("the E-step weighs q by the label's column, or keeps it", "[transition
 TEST_CASE("TransitionEm alternates the two plain steps", "[transition]") {
   const std::array labels{0, 0, 1, 1};
   const std::array ids{0, 1, 2, 3};
-  auto method = candor::transition_em(labels, 3, {.warm_up_epochs = 1, .temperature = 0.5});
+  auto method = candor::transition_em({labels, 3}, {.warm_up_epochs = 1, .temperature = 0.5});
   const Matrix<float> logits{{2, 0, 0}, {0, 1, 0}, {0, 2, -1}, {0.5, 0, 0}};
   method.update(seq, ids, logits);
   method.update(seq, std::array{1}, Matrix<float>(1, 3, static_cast<float>(nan)));
@@ -58,7 +58,7 @@ TEST_CASE("TransitionEm alternates the two plain steps", "[transition]") {
 }
 
 TEST_CASE("a sample that TransitionEm has not seen keeps its label", "[transition]") {
-  auto method = candor::transition_em(std::array{0, 1}, 2);
+  auto method = candor::transition_em({std::array{0, 1}, 2});
   candor::SupervisionBuffer buffer;
   method.begin_epoch(seq, {8, 10});
   check_close<float>(method.read(seq, std::array{0, 1}, buffer).targets, {1, 0, 0, 1});
@@ -76,7 +76,7 @@ TEST_CASE("TransitionEm finds the matrix that made the labels", "[transition]") 
   truth(0, 0) = 1 - flip;
   truth(0, 1) = flip;
   auto method =
-      candor::transition_em(candor::transition_noise(seq, problem.truth, truth), problem.classes);
+      candor::transition_em({candor::transition_noise(seq, problem.truth, truth), problem.classes});
   CHECK(problem.accuracy_after_training(method) > 0.97);
   check_within(flat(method.updater().transition()), flat(truth), 0, flip > 0 ? 0.08 : 0.005);
 }

@@ -29,6 +29,12 @@ candor_must_not_compile(SPARSE_EVIDENTIAL "Sparse wraps a loss on a plain softma
 candor_must_not_compile(TOO_FEW_WEIGHTS "one weight for each loss")
 candor_must_not_compile(TEMPORARY_FIELD "give the temporary a name")
 candor_must_not_compile(WRONG_UPDATE "`update` must take")
+candor_must_not_compile(NO_EXECUTOR "the first argument must be an executor")
+candor_must_not_compile(NO_MATRIX "add .eval")
+candor_must_not_compile(SWAPPED_IDS "come before the logits")
+candor_must_not_compile(NO_LOSS "a Loss is copyable, and has")
+candor_must_not_compile(NO_INDEX "a FeatureIndex has build_graph")
+candor_must_not_compile(OTHER_AUDIT "after any method but consensus")
 candor_must_not_compile(FAST_MATH "without -ffast-math" -ffast-math)
 
 candor_check_sanitizer(thread CANDOR_THREAD_SANITIZER_RUNS)

@@ -50,5 +50,17 @@ int main() {  // NOLINT(bugprone-exception-escape)
   candor::Weights{std::vector<float>(1)};
 #elif defined(WRONG_UPDATE)
   candor::Supervisor{loss, WrongUpdate{labels, 2}}.update(candor::seq, labels, logits);
+#elif defined(NO_EXECUTOR)
+  candor::evaluate(loss, logits, labels, logits);
+#elif defined(NO_MATRIX)
+  candor::proden({labels, 2}).step(candor::seq, labels, std::vector<std::vector<float>>{}, logits);
+#elif defined(SWAPPED_IDS)
+  candor::proden({labels, 2}).step(candor::seq, logits, labels, logits);
+#elif defined(NO_LOSS)
+  candor::evaluate(candor::seq, Elsewhere{}, logits, labels, logits);
+#elif defined(NO_INDEX)
+  candor::knn_pseudo_labels(candor::seq, logits, {labels, 2}, {}, Elsewhere{});
+#elif defined(OTHER_AUDIT)
+  candor::audit_labels(candor::seq, candor::proden({labels, 2}));
 #endif
 }

@@ -43,8 +43,8 @@ bool neighbours_agree() {
   descent.build_graph(threads, features, 15, shared);
   descent.build_graph(candor::seq, features, 15, alone);
   return nearest.neighbours(1499, 0) == 1499 && shared == alone &&
-         candor::knn_pseudo_labels(threads, index, features, sets) ==
-             candor::knn_pseudo_labels(candor::seq, index, features, sets);
+         candor::knn_pseudo_labels(threads, features, sets) ==
+             candor::knn_pseudo_labels(candor::seq, features, sets);
 }
 
 bool agree(Index rows, Index classes) {

@@ -212,10 +212,11 @@ Trace train(const Rig& rig, const std::string& name, Index classes) {
   if (name == "proden") return run(proden(lesson.sets));
   if (name == "robust-pll") return run(robust_pll(lesson.sets));
   if (name.starts_with("transition")) {
-    return run(transition_em(lesson.labels, classes, {.warm_up_epochs = 1, .kept_classes = kept}));
+    return run(
+        transition_em({lesson.labels, classes}, {.warm_up_epochs = 1, .kept_classes = kept}));
   }
   if (name.starts_with("em")) {
-    return run(direction_agnostic_em(lesson.labels, classes,
+    return run(direction_agnostic_em({lesson.labels, classes},
                                      {.proxy = variant ? Proxy::data_set : Proxy::batch},
                                      {.warm_up_epochs = 2,
                                       .mixture = {.per_class = variant, .min_class_rows = 10},
@@ -223,7 +224,7 @@ Trace train(const Rig& rig, const std::string& name, Index classes) {
   }
   REQUIRE(name.starts_with("pals"));
   if (variant)
-    return run(pals(ClassWeights{lesson.votes}, {.k = 40, .quota = Quota::own_count},
+    return run(pals(WeightedSets{lesson.votes}, {.k = 40, .quota = Quota::own_count},
                     ExactIndex{{Metric::euclidean}}));
   return run(pals(lesson.sets, {.k = 5}, ExactIndex{}));
 }

@@ -60,7 +60,10 @@ auto bind(py::module_& module, const char* name, Make make) {
       });
 }
 
-Pals<> make_pals(const Arguments& a) {
+using Pals = Supervisor<CrossEntropy, KnnPseudoLabeller<>>;
+using DirectionAgnosticEm = Supervisor<EmObjective, PlsPrior>;
+
+Pals make_pals(const Arguments& a) {
   KnnPseudoLabellerOptions options;
   a("k", options.k)("temperature", options.temperature)("quota", options.quota)(
       "delta", options.delta)("threshold", options.threshold)(
@@ -84,7 +87,7 @@ DirectionAgnosticEm make_em(const Arguments& a) {
   a("warm_up_epochs", options.warm_up_epochs)("momentum", options.momentum)(
       "temperature", options.temperature)("per_class", options.mixture.per_class)(
       "seed", options.seed)("kept_classes", options.kept_classes);
-  return direction_agnostic_em(labels_of(a.get<Tensor>("labels")), a.get<Index>("classes"),
+  return direction_agnostic_em({labels_of(a.get<Tensor>("labels")), a.get<Index>("classes")},
                                em_options(a), options);
 }
 
@@ -92,7 +95,7 @@ auto make_transition_em(const Arguments& a) {
   TransitionEmOptions options;
   a("warm_up_epochs", options.warm_up_epochs)("temperature", options.temperature)(
       "kept_classes", options.kept_classes);
-  return transition_em(labels_of(a.get<Tensor>("labels")), a.get<Index>("classes"), options);
+  return transition_em({labels_of(a.get<Tensor>("labels")), a.get<Index>("classes")}, options);
 }
 
 }  // namespace
@@ -107,7 +110,7 @@ void bind_methods(py::module_& module) {
   });
   bind(module, "RobustPll", [](A a) {
     return robust_pll(sets_of(a), evidential_options(a));
-  }).def("label_weights", [](const RobustPll<>& m) {
+  }).def("label_weights", [](const Supervisor<Evidential, Redistribution<>>& m) {
     return to_tensor(m.updater().label_weights());
   });
   bind(module, "Consensus", make_consensus)
@@ -116,9 +119,9 @@ void bind_methods(py::module_& module) {
         return audit_to_python(audit_labels(executor(), m.updater()));
       });
   bind(module, "Pals", make_pals)
-      .def("training_ids", [](const Pals<>& m) { return to_tensor(m.training_ids()); })
+      .def("training_ids", [](const Pals& m) { return to_tensor(m.training_ids()); })
       .def("selected_labels",
-           [](const Pals<>& m) { return to_tensor(m.updater().pseudo_labels().labels); });
+           [](const Pals& m) { return to_tensor(m.updater().pseudo_labels().labels); });
   bind(module, "DirectionAgnosticEm", make_em)
       .def("chance_wrong", [](const DirectionAgnosticEm& m) {
         return to_tensor(m.updater().mixture().chance_wrong);

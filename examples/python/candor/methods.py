@@ -199,7 +199,7 @@ class Pals(Method):
         classes: int | None = None,
         *,
         k: int = 15,
-        temperature: float = 0.1,
+        temperature: float | None = None,
         own_similarity: float | None = None,
         quota: Literal["quantile", "own_count"] = "quantile",
         delta: float | None = None,

@@ -169,7 +169,7 @@ Labels read_mask(const TablePart& source) {
     sets.push_back(set);
   }
   if (std::ranges::max(votes) == 1) return {std::move(sets)};
-  return {sets, candor::ClassWeights{sets, std::move(votes)}};
+  return {sets, candor::WeightedSets{sets, std::move(votes)}};
 }
 
 void check_axes(const Table& table) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <candor/core/class_weights.hpp>
+#include <candor/core/weighted_sets.hpp>
 
 #include "trainer/input/scaling.hpp"
 
@@ -17,7 +17,7 @@ struct Labels {
   /// A plain label is a set of one, and an unlabelled row has every class.
   candor::CandidateSets sets;
   /// How many annotators chose each class, if the file holds a count above 1.
-  std::optional<candor::ClassWeights> votes{};
+  std::optional<candor::WeightedSets> votes{};
 };
 
 /// The classes in their order: numbers by size, and names by their bytes or as a header has them.

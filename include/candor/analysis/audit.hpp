@@ -26,6 +26,7 @@ struct Verdict {
   friend bool operator==(const Verdict&, const Verdict&) = default;
 };
 
+/// What `audit_labels` finds.
 struct LabelAudit {
   std::vector<Verdict> rows;
   /// The mean score of the labelled rows. It takes the noise on a class's clearest rows for that on
@@ -181,6 +182,16 @@ LabelAudit audit_labels(const E& executor, const Consensus& updater) {
   const detail::NoiseModel noise{updater.prior(executor, 0), shares};
   // Even a trusted network leans toward its own targets, so the held-out half stays.
   return detail::audit_prior(executor, updater.prior(executor, updater.trust() / 2), noise);
+}
+
+/// The same for a method whose updater is `Consensus`.
+template <Executor E, class Method>
+  requires requires(const Method& method) { method.updater(); }
+LabelAudit audit_labels(const E& executor, const Method& method) {
+  static_assert(std::is_same_v<decltype(method.updater()), const Consensus&>,
+                "candor: after any method but consensus, call audit_labels(executor, held_out, "
+                "trained, given)");
+  return audit_labels(executor, method.updater());
 }
 
 }  // namespace candor

@@ -13,6 +13,7 @@
 // Whether a network's confidence matches how often it is right (Guo et al. 2017).
 namespace candor {
 
+/// For `calibration_error`.
 struct CalibrationOptions {
   /// From 1 to a million: the number of equal ranges of confidence.
   Index bins = 15;

@@ -12,6 +12,7 @@
 
 namespace candor {
 
+/// For `candidate_noise`.
 struct CandidateNoiseOptions {
   /// q, in [0, 1]: the chance that a wrong class enters a set.
   double q = 0;

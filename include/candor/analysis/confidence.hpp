@@ -32,6 +32,7 @@ struct EntropyKernel {
 
 }  // namespace detail
 
+/// For `predictive_entropy`.
 struct EntropyOptions {
   /// Divides by ln K, so that a uniform row has 1.
   bool normalize = true;
@@ -51,6 +52,7 @@ auto predictive_entropy(const E& executor, const Probabilities& probabilities,
   return entropy;
 }
 
+/// For `sparse_rate`.
 struct SparseRateOptions {
   /// In [0, 1].
   double threshold = 0.99;

@@ -13,12 +13,14 @@
 // Simulated wrong labels, for experiments. A row's outcome depends on the seed and that row alone.
 namespace candor {
 
+/// For `symmetric_noise`, `asymmetric_noise` and `instance_dependent_noise`.
 struct LabelNoiseOptions {
   /// eta, in [0, 1]: the chance that a label changes.
   double rate = 0;
   std::uint64_t seed = 0;
 };
 
+/// For `transition_noise`.
 struct TransitionNoiseOptions {
   std::uint64_t seed = 0;
 };

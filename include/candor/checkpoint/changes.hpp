@@ -42,7 +42,7 @@ class ChangeLog {
   template <class U>
   void write_export(CheckpointWriter& out, std::string_view kind, const U& updater) const {
     if (!kept_) fail("export_changes", "no changes are known, since track_changes was not called");
-    out.write_policy(kind, updater);
+    write_policy(out, kind, updater);
     out.write("given", digest_);
     out.write("ids", ids_);
   }
@@ -51,7 +51,7 @@ class ChangeLog {
   template <class U>
   std::vector<Index> read_export(CheckpointReader& in, std::string_view kind,
                                  const U& updater) const {
-    in.expect_policy(kind, updater);
+    expect_policy(in, kind, updater);
     if (in.read<std::uint32_t>("given") != digest_) {
       in.refuse("given", "is of other labels: every copy must be made from all samples' labels");
     }
@@ -96,7 +96,7 @@ template <class T, class Valid = AnyValue>
 void restore_rows(CheckpointReader& in, std::string_view name, MatrixView<T> target,
                   const std::vector<Index>& ids, Valid valid = {}) {
   in.then([target, ids,
-           rows = in.read_shaped<Matrix<T>>(name, {std::ssize(ids), target.columns()}, valid)] {
+           rows = read_shaped<Matrix<T>>(in, name, {std::ssize(ids), target.columns()}, valid)] {
     for (Index i = 0; i < rows.rows(); ++i) {
       for (Index j = 0; j < rows.columns(); ++j) target(VectorView{ids}[i], j) = rows(i, j);
     }
@@ -110,9 +110,7 @@ void restore_rows(CheckpointReader& in, std::string_view name, MatrixView<T> tar
 template <Executor E, class Policy>
 std::string export_changes(const E& executor, const Policy& policy) {
   std::ostringstream stream;
-  CheckpointWriter writer{stream};
-  policy.save_changes(executor, writer);
-  writer.finish();
+  detail::Writing::file(stream, [&](CheckpointWriter& out) { policy.save_changes(executor, out); });
   return std::move(stream).str();
 }
 
@@ -129,11 +127,11 @@ void merge_changes(const E& executor, Policy& policy, std::span<const std::strin
   readers.reserve(exported.size());
   for (const std::string& bytes : exported) {
     std::istringstream stream{bytes};
-    readers.emplace_back(stream);
+    readers.push_back(detail::Reading::open(stream));
   }
   policy.load_changes(executor, std::span{readers});
-  for (const CheckpointReader& reader : readers) reader.check_all_read();
-  for (CheckpointReader& reader : readers) reader.finish();
+  for (const CheckpointReader& reader : readers) detail::Reading::check_all_read(reader);
+  for (CheckpointReader& reader : readers) detail::Reading::make_changes(reader);
 }
 
 }  // namespace candor

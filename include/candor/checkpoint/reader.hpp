@@ -19,6 +19,8 @@
 namespace candor {
 namespace detail {
 
+struct Reading;
+
 struct AnyValue {
   constexpr bool operator()(auto /*value*/) const { return true; }
 };
@@ -136,51 +138,12 @@ class CheckpointReader {
     }
   }
 
-  // The members below are for the library's own use.
+ private:
+  friend struct detail::Reading;
 
   explicit CheckpointReader(std::istream& stream)
       : records_{detail::RecordInput{stream}.records()} {}
 
-  template <class U>
-  void expect_policy(std::string_view kind, const U& updater) {
-    expect("policy", kind);
-    expect("samples", updater.samples());
-    expect("classes", updater.classes());
-  }
-
-  template <class U, class Labels>
-  void expect_policy(std::string_view kind, const U& updater, const Labels& given) {
-    expect_policy(kind, updater);
-    expect_digest("given", given);
-  }
-
-  /// `read`, for a known shape.
-  template <class Value, class Valid = detail::AnyValue>
-  [[nodiscard]] Value read_shaped(std::string_view name, detail::Shape shape, Valid valid = {}) {
-    check_shape(name, find(name)->second.header, shape);
-    return read<Value>(name, valid);
-  }
-
-  /// The way back for `detail::each_of`.
-  template <class Items, class Item, class T, class Valid = detail::AnyValue>
-  void restore_each(std::string_view name, Items& items, T Item::* member, Valid valid = {}) {
-    const VectorView<Item> view = items;
-    using Column = decltype(detail::each_of(view, member));
-    then([view, member, column = read_shaped<Column>(name, {view.size(), 1}, valid)] {
-      for (Index i = 0; i < view.size(); ++i) view[i].*member = static_cast<T>(column(i, 0));
-    });
-  }
-
-  void check_all_read() const {
-    if (!records_.empty()) refuse(records_.begin()->first, "has no place here");
-  }
-
-  void finish() {
-    check_all_read();
-    make_changes(0);
-  }
-
- private:
   [[nodiscard]] detail::Records::iterator find(std::string_view name) {
     const auto found = records_.find(detail::text_of(prefix_, name));
     if (found == records_.end()) refuse(name, "is missing: it was saved from something else");
@@ -225,18 +188,63 @@ class CheckpointReader {
   std::vector<std::function<void()>> changes_;
 };
 
+namespace detail {
+
+/// The steps of a load, which a policy must not take itself.
+struct Reading {
+  static CheckpointReader open(std::istream& stream) { return CheckpointReader{stream}; }
+
+  static void check_shape(CheckpointReader& in, std::string_view name, Shape shape) {
+    in.check_shape(name, in.find(name)->second.header, shape);
+  }
+
+  static void check_all_read(const CheckpointReader& in) {
+    if (!in.records_.empty()) in.refuse(in.records_.begin()->first, "has no place here");
+  }
+
+  static void make_changes(CheckpointReader& in) { in.make_changes(0); }
+};
+
+void expect_policy(CheckpointReader& in, std::string_view kind, const auto& updater,
+                   const auto&... given) {
+  in.expect("policy", kind);
+  in.expect("samples", updater.samples());
+  in.expect("classes", updater.classes());
+  (in.expect_digest("given", given), ...);
+}
+
+template <class Value, class Valid = AnyValue>
+[[nodiscard]] Value read_shaped(CheckpointReader& in, std::string_view name, Shape shape,
+                                Valid valid = {}) {
+  Reading::check_shape(in, name, shape);
+  return in.read<Value>(name, valid);
+}
+
+/// The way back for `each_of`.
+template <class Items, class Item, class T, class Valid = AnyValue>
+void restore_each(CheckpointReader& in, std::string_view name, Items& items, T Item::* member,
+                  Valid valid = {}) {
+  const VectorView<Item> view = items;
+  using Column = decltype(each_of(view, member));
+  in.then([view, member, column = read_shaped<Column>(in, name, {view.size(), 1}, valid)] {
+    for (Index i = 0; i < view.size(); ++i) view[i].*member = static_cast<T>(column(i, 0));
+  });
+}
+
+}  // namespace detail
+
 /// Puts a method or a label updater where the saved one stood. It must be of the same kind, and
 /// built from the same labels. If the checkpoint is refused, with a `CheckpointError`, it stays as
 /// it was. The stream is left just after the checkpoint.
 template <Executor E, class Policy>
 void load_checkpoint(const E& executor, Policy& policy, std::istream& stream) {
   auto reader = detail::together(executor, [&] {
-    CheckpointReader checked{stream};
+    CheckpointReader checked = detail::Reading::open(stream);
     checked.load(executor, "", policy);
-    checked.check_all_read();
+    detail::Reading::check_all_read(checked);
     return checked;
   });
-  reader.finish();
+  detail::Reading::make_changes(reader);
 }
 
 }  // namespace candor

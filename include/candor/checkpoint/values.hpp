@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "candor/checkpoint/records.hpp"
-#include "candor/core/class_weights.hpp"
+#include "candor/core/weighted_sets.hpp"
 
 // What may be written to a checkpoint, seen as a record.
 namespace candor::detail {
@@ -53,7 +53,7 @@ inline void add_to_digest(Checksum& sum, const CandidateSets& sets) {
   }
 }
 
-inline void add_to_digest(Checksum& sum, const ClassWeights& weights) {
+inline void add_to_digest(Checksum& sum, const WeightedSets& weights) {
   add_to_digest(sum, weights.support());
   for (Index i = 0; i < weights.samples(); ++i) sum.add(std::as_bytes(weights[i]));
 }

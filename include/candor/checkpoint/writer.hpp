@@ -12,6 +12,9 @@
 #include "candor/core/ranks.hpp"
 
 namespace candor {
+namespace detail {
+struct Writing;
+}  // namespace detail
 
 /// What a policy's `save(executor, writer) const` writes its state to, under names of its choice.
 class CheckpointWriter {
@@ -29,7 +32,7 @@ class CheckpointWriter {
     output_.add(full, view);
   }
 
-  /// Only a checksum, for what the state belongs to. It takes `CandidateSets` and `ClassWeights`
+  /// Only a checksum, for what the state belongs to. It takes `CandidateSets` and `WeightedSets`
   /// too.
   template <class S>
   void write_digest(std::string_view name, const S& values) {
@@ -50,40 +53,44 @@ class CheckpointWriter {
     }
   }
 
-  // The members below are for the library's own use.
+ private:
+  friend struct detail::Writing;
 
   explicit CheckpointWriter(std::ostream& stream) : output_{stream} {}
 
-  /// What `CheckpointReader::expect_policy` looks for.
-  template <class U>
-  void write_policy(std::string_view kind, const U& updater) {
-    write("policy", kind);
-    write("samples", updater.samples());
-    write("classes", updater.classes());
-  }
-
-  template <class U, class Labels>
-  void write_policy(std::string_view kind, const U& updater, const Labels& given) {
-    write_policy(kind, updater);
-    write_digest("given", given);
-  }
-
-  void finish() { output_.finish(); }
-
- private:
   detail::RecordOutput output_;
   std::string prefix_;
   std::set<std::string> names_;
 };
+
+namespace detail {
+
+struct Writing {
+  /// A whole file, with the records that `fill(writer)` writes.
+  static void file(std::ostream& stream, auto fill) {
+    CheckpointWriter writer{stream};
+    fill(writer);
+    writer.output_.finish();
+  }
+};
+
+/// What `expect_policy` looks for. `given` are the updater's labels, if they are to be checked.
+void write_policy(CheckpointWriter& out, std::string_view kind, const auto& updater,
+                  const auto&... given) {
+  out.write("policy", kind);
+  out.write("samples", updater.samples());
+  out.write("classes", updater.classes());
+  (out.write_digest("given", given), ...);
+}
+
+}  // namespace detail
 
 /// Writes all that a method or a label updater has learned to a binary stream, and flushes it.
 /// Throws `CheckpointError` if the stream fails.
 template <Executor E, class Policy>
 void save_checkpoint(const E& executor, const Policy& policy, std::ostream& stream) {
   detail::alone(executor, [&] {
-    CheckpointWriter writer{stream};
-    writer.save(executor, "", policy);
-    writer.finish();
+    detail::Writing::file(stream, [&](CheckpointWriter& out) { out.save(executor, "", policy); });
   });
 }
 

@@ -36,12 +36,16 @@ class CandidateSets {
     }
   }
 
-  /// Each label as a set of one.
+  /// Each label as a set of one; or each list of labels, such as a `std::vector<int>`, as a set.
   template <VectorLike S>
   CandidateSets(const S& labels, Index classes) : CandidateSets{classes} {
     const auto view = detail::input_vector(labels);
-    detail::check_indices(where, "labels", view, classes);
-    for (Index i = 0; i < view.size(); ++i) push_back(view.slice(i, 1));
+    if constexpr (VectorLike<detail::Element<S>>) {
+      for (Index i = 0; i < view.size(); ++i) push_back(view[i]);
+    } else {
+      detail::check_indices(where, "labels", view, classes);
+      for (Index i = 0; i < view.size(); ++i) push_back(view.slice(i, 1));
+    }
   }
 
   /// Adds a sample. Its candidates may come in any order, and repeat.

@@ -10,7 +10,7 @@
 #include "candor/core/supervision_buffer.hpp"
 #include "candor/core/view.hpp"
 
-// Each concept holds only what every model must have. docs/concepts.md has the optional members.
+// Each concept holds only what every model must have. docs/own-*.md have the optional members.
 namespace candor {
 
 /// Says where work runs: `Sequential`, `Parallel` or `Cuda`. Executors are the library's to define.
@@ -67,6 +67,19 @@ template <class L, class E>
 concept Loss = Executor<E> && std::copy_constructible<L> && requires {
   { L::needs } -> std::convertible_to<Field>;
 } && (detail::EvaluatesIn<L, E, float> || detail::EvaluatesIn<L, E, double>);
+
+namespace detail {
+
+template <class L, class E>
+constexpr void require_loss() {
+  static_assert(
+      Loss<L, E>,
+      "candor: a Loss is copyable, and has `needs` and a const evaluate(executor, logits, "
+      "supervision, gradient, options) that returns a LossResult. Pointwise and Rowwise "
+      "make one of a function, for the CPU");
+}
+
+}  // namespace detail
 
 /// Per-sample state, addressed by sample id, that gives each batch its supervision on `E`.
 template <class U, class E>

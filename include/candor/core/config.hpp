@@ -4,6 +4,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "candor/core/version.hpp"
+
 #if (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__) || \
     defined(__FAST_MATH__) || defined(_M_FP_FAST)
 #error \
@@ -34,6 +36,7 @@
 #define CANDOR_NOINLINE
 #endif
 
+/// Training classifiers on labels that cannot be trusted.
 namespace candor {
 
 /// Sizes, strides, sample ids and class numbers.

@@ -36,6 +36,7 @@ struct EvaluateOptions {
 /// The terms of a loss that has only one.
 struct NoTerms {};
 
+/// What `evaluate` returns.
 template <class Terms = NoTerms>
 struct LossResult {
   double value = 0;
@@ -65,6 +66,7 @@ using ResultIn =
 
 /// In place of the gradient, asks for the value alone.
 struct NoGradient {};
+/// Pass this in place of the gradient.
 inline constexpr NoGradient no_gradient{};
 
 /// The logits, or their gradients, of a network with two heads. Updaters see the clean one.

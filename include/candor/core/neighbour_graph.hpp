@@ -27,6 +27,7 @@ struct NeighbourGraph {
 
 struct DeviceNeighbourGraph;
 
+/// Whether a search is sure to find every neighbour.
 enum class SearchKind : std::uint8_t { exact, approximate };
 
 /// How a graph was found.

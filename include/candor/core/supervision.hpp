@@ -11,7 +11,7 @@
 namespace candor {
 
 /// The kinds of supervision, as a set: a loss `needs` some and an updater `gives` some.
-enum class Field : std::uint8_t {
+enum class Field : std::uint32_t {  // NOLINT(performance-enum-size): later fields need the room.
   none = 0,
   labels = 1,
   targets = 2,
@@ -23,6 +23,7 @@ enum class Field : std::uint8_t {
   complementary = 128,
 };
 
+/// The union of two sets of fields.
 constexpr Field operator|(Field a, Field b) {
   return static_cast<Field>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
 }

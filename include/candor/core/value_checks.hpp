@@ -112,15 +112,18 @@ void check_entries(const E& executor, std::string_view where, std::string_view n
   }
 }
 
+/// How far above 1 a softmax may round.
+inline constexpr double softmax_rounding = 1e-3;
+inline constexpr Interval rounded_probability{'[', 0, 1 + softmax_rounding, ']'};
+
 template <class E, class View>
 void check_probabilities(const E& executor, std::string_view where, View probabilities) {
   checked_shape(where, "probabilities", probabilities);
-  // A softmax may round to just above 1.
-  check_entries(executor, where, "probabilities", probabilities, unit_interval, 1e-3);
+  check_entries(executor, where, "probabilities", probabilities, unit_interval, softmax_rounding);
 }
 
 /// Whether `x` is too large for a log-probability. NaN is not.
-constexpr auto exceeds_logarithms(auto x) { return x > 1e-3; }
+constexpr auto exceeds_logarithms(auto x) { return x > softmax_rounding; }
 
 template <class T>
 [[noreturn]] void fail_logarithm(std::string_view where, T value, Index row, Index column) {

@@ -69,9 +69,10 @@ concept ViewableAs = std::same_as<SpaceOf<S>, Space> &&
 template <class S>
 concept VectorLike = detail::StridedVector<S> || detail::Contiguous<S> || detail::EigenVector<S>;
 
-/// A `MatrixView`, a `Matrix`, or an Eigen matrix, map or block of either storage order.
+/// A `MatrixView`, a `Matrix`, or an Eigen matrix, map or block of either storage order. An
+/// Eigen expression needs `.eval()`.
 template <class S>
-concept MatrixLike = detail::StridedMatrix<S> || detail::EigenDense<S>;
+concept MatrixLike = detail::StridedMatrix<S> || detail::EigenDense<S>;  // Or add .eval().
 
 /// A strided sequence in someone else's memory. Strides count elements.
 template <class T, class MemorySpace = Host>

@@ -41,9 +41,12 @@ class TbbThreads {
 }  // namespace detail
 
 /// SIMD on oneTBB's threads, with the same results as `Sequential` to the last bit.
+///
+/// `Parallel{arena}` runs in a `tbb::task_arena`. Like `Sequential`, it has `for_each(count, task,
+/// cost)`, `concurrency()` and `instruction_set()`.
 using Parallel = detail::CpuExecutor<detail::TbbThreads, detail::NativeIsa>;
 
-// Not inline: its type follows each file's compiler flags.
+/// The usual executor. It is not inline, since its type follows each file's compiler flags.
 constexpr Parallel par{};
 
 }  // namespace candor

@@ -19,7 +19,8 @@ class CallingThread {
 /// SIMD on the calling thread.
 using Sequential = detail::CpuExecutor<detail::CallingThread, detail::NativeIsa>;
 
-// Not inline: its type follows each file's compiler flags.
+/// The executor for one thread. It is not inline, since its type follows each file's compiler
+/// flags.
 constexpr Sequential seq{};
 
 }  // namespace candor

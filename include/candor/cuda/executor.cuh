@@ -40,6 +40,7 @@ class Cuda {
     detail::each_index(context(), count, task);
   }
 
+  /// @cond
   // The members below are for the library's own use. Most are those of `CpuExecutor`.
 
   using ExactSearch = detail::DeviceSearch<Cuda>;
@@ -127,6 +128,7 @@ class Cuda {
     };
     return {context(), values.size(), fill};
   }
+  /// @endcond
 
  private:
   static void refuse_class_totals(const detail::Fault& /*fault*/) {

@@ -66,6 +66,7 @@ Supervisor<L, OnDevice<U>> to_device(const Cuda& executor, const Supervisor<L, U
   return detail::Transfer::with_updater(method, to_device(executor, method.updater()));
 }
 
+/// A copy on the host.
 template <class L, class U>
 Supervisor<L, U> to_host(const Cuda& executor, const Supervisor<L, OnDevice<U>>& method) {
   return detail::Transfer::with_updater(method, to_host(executor, method.updater()));

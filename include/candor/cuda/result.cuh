@@ -19,6 +19,7 @@ class DeviceResult {
     return reinterpret_cast<const double*>(slot_.get());
   }
 
+  /// @cond
   // The members below are for the library's own use.
 
   DeviceResult(const std::shared_ptr<detail::StreamContext>& context,
@@ -36,6 +37,7 @@ class DeviceResult {
     if (!result.finite()) result.first_non_finite_row = totals.first_non_finite_row;
     return result;
   }
+  /// @endcond
 
  private:
   static_assert(offsetof(detail::RowTotals, statistics) == 0);

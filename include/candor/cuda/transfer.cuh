@@ -66,6 +66,7 @@ DeviceVector<detail::Element<S>> to_device(const Cuda& executor, const S& source
   return result;
 }
 
+/// A copy on the device.
 template <MatrixLike S>
   requires(!VectorLike<S>)
 DeviceMatrix<detail::Element<S>> to_device(const Cuda& executor, const S& source) {
@@ -85,6 +86,7 @@ std::vector<detail::Element<S>> to_host(const Cuda& executor, const S& source) {
   return result;
 }
 
+/// A copy on the host.
 template <MatrixLike S>
 Matrix<detail::Element<S>> to_host(const Cuda& executor, const S& source) {
   const auto view = detail::input_matrix(source);
@@ -93,6 +95,7 @@ Matrix<detail::Element<S>> to_host(const Cuda& executor, const S& source) {
   return result;
 }
 
+/// A copy on the host.
 template <class Terms>
 LossResult<Terms> to_host(const Cuda& executor, const DeviceResult<Terms>& result) {
   return result.unpack(detail::downloaded(executor, result.slot()));

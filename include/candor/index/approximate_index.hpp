@@ -10,6 +10,7 @@
 
 namespace candor {
 
+/// For `ApproximateIndex`.
 struct ApproximateIndexOptions {
   Metric metric = Metric::cosine;
   /// In (0, 1]: the share of the true neighbours to find.

@@ -8,6 +8,7 @@
 
 namespace candor {
 
+/// For `AutoIndex`.
 struct AutoIndexOptions {
   /// As in `ApproximateIndexOptions`, but a recall at or near 1 makes every search exact.
   Metric metric = ApproximateIndexOptions{}.metric;

@@ -7,6 +7,7 @@
 
 namespace candor {
 
+/// For `ExactIndex`.
 struct ExactIndexOptions {
   Metric metric = Metric::cosine;
 };

@@ -17,13 +17,24 @@
 namespace candor {
 
 /// What a `DlibLoss` on a method takes in place of a label. A number converts to it.
-struct DlibSample {
-  Index id = 0;
-  /// dlib does not tell a loss whether it is training, so set this to false for test steps.
-  bool learn = true;
-
+class DlibSample {
+ public:
   constexpr DlibSample() = default;
-  constexpr DlibSample(Index sample, bool learns = true) : id{sample}, learn{learns} {}
+  constexpr DlibSample(Index id) : id_{id} {}
+
+  /// For a test step, from which the method must not learn. dlib does not tell a loss which it is.
+  static constexpr DlibSample for_testing(Index id) {
+    DlibSample sample{id};
+    sample.learns_ = false;
+    return sample;
+  }
+
+  [[nodiscard]] constexpr Index id() const { return id_; }
+  [[nodiscard]] constexpr bool learns() const { return learns_; }
+
+ private:
+  Index id_ = 0;
+  bool learns_ = true;
 };
 
 /// A `Loss` or a `Supervisor` as a dlib loss layer, on top of logits: K of them, or 2K for two
@@ -64,8 +75,8 @@ class DlibLoss {
     for (Index i = 0; i < outputs.rows(); ++i, ++truth) {
       if constexpr (detail::IsMethod<Policy>) {
         const DlibSample sample = *truth;
-        keys.vector()[i] = sample.id;
-        learns = learns && sample.learn;
+        keys.vector()[i] = sample.id();
+        learns = learns && sample.learns();
       } else {
         keys.vector()[i] = static_cast<Index>(*truth);
       }

@@ -22,23 +22,28 @@
 
 namespace candor {
 
+namespace dlpack {
+
 /// DLPack's code for the kind of number that `T` is. Specialise it for a half type of your own.
 template <class T>
-inline constexpr auto dlpack_code = [] {
-  static_assert(std::is_arithmetic_v<T>, "candor: specialise candor::dlpack_code for this type");
+inline constexpr auto type_code = [] {
+  static_assert(std::is_arithmetic_v<T>,
+                "candor: specialise candor::dlpack::type_code for this type");
   if (std::is_floating_point_v<T>) return kDLFloat;
   return std::is_signed_v<T> ? kDLInt : kDLUInt;
 }();
 
 #ifdef __CUDACC__
 template <>
-inline constexpr auto dlpack_code<__half> = kDLFloat;
+inline constexpr auto type_code<__half> = kDLFloat;
 template <>
-inline constexpr auto dlpack_code<__nv_bfloat16> = kDLBfloat;
+inline constexpr auto type_code<__nv_bfloat16> = kDLBfloat;
 #elif defined(__FLT16_MAX__)
 template <>
-inline constexpr auto dlpack_code<_Float16> = kDLFloat;
+inline constexpr auto type_code<_Float16> = kDLFloat;
 #endif
+
+}  // namespace dlpack
 
 namespace detail {
 
@@ -66,7 +71,7 @@ template <class T, class Space>
 MatrixView<T, Space> dlpack_view(std::string_view where, const DLTensor& tensor, int axes) {
   using Number = std::remove_const_t<T>;
   check_dlpack_device<Space>(where, tensor.device.device_type);
-  const DLDataType wanted{static_cast<std::uint8_t>(dlpack_code<Number>), 8 * sizeof(T), 1};
+  const DLDataType wanted{static_cast<std::uint8_t>(dlpack::type_code<Number>), 8 * sizeof(T), 1};
   const DLDataType type = tensor.dtype;
   const bool mask = type.code == dlpack_bool && wanted.code == kDLUInt && std::is_const_v<T>;
   if ((type.code != wanted.code && !mask) || type.bits != wanted.bits || type.lanes != 1) {
@@ -115,21 +120,24 @@ DLTensor dlpack_tensor(std::string_view where, const DLManagedTensorVersioned& m
 
 }  // namespace detail
 
+namespace dlpack {
+
 /// A view of a `DLTensor`, or of a managed one, whose owner it leaves as it is. Its type and device
 /// must be those asked for; booleans are seen as `const std::uint8_t`.
 ///
-///     auto logits = candor::dlpack_matrix<const float>(tensor);
+///     auto logits = candor::dlpack::matrix_view<const float>(tensor);
 template <class T, class Space = Host, class Tensor>
-MatrixView<T, Space> dlpack_matrix(const Tensor& tensor) {
-  constexpr std::string_view where = "dlpack_matrix";
+MatrixView<T, Space> matrix_view(const Tensor& tensor) {
+  constexpr std::string_view where = "dlpack::matrix_view";
   return detail::dlpack_view<T, Space>(where, detail::dlpack_tensor<T>(where, tensor), 2);
 }
 
 /// The same for a tensor with one axis.
 template <class T, class Space = Host, class Tensor>
-VectorView<T, Space> dlpack_vector(const Tensor& tensor) {
-  constexpr std::string_view where = "dlpack_vector";
+VectorView<T, Space> vector_view(const Tensor& tensor) {
+  constexpr std::string_view where = "dlpack::vector_view";
   return detail::dlpack_view<T, Space>(where, detail::dlpack_tensor<T>(where, tensor), 1).column(0);
 }
 
+}  // namespace dlpack
 }  // namespace candor

@@ -27,6 +27,7 @@ auto as_eigen(MatrixView<T> view) {
                             Stride{view.row_stride(), view.column_stride()}};
 }
 
+/// The same for a vector.
 template <class T>
 auto as_eigen(VectorView<T> view) {
   return Eigen::Map<detail::EigenStorage<T, 1, Eigen::ColMajor>, Eigen::Unaligned,

@@ -18,10 +18,9 @@
 #include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 
-// Link FAISS yourself: with CMake, `find_package(OpenMP)`, `find_package(faiss)` and the target
-// `faiss`.
 namespace candor {
 
+/// For `FaissIndex`.
 struct FaissIndexOptions {
   Metric metric = Metric::cosine;
   /// Makes an empty index for a number of dimensions and FAISS's name of the metric. Unset, it is

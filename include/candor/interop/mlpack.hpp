@@ -14,12 +14,16 @@
 
 namespace candor {
 
+namespace armadillo {
+
 /// A view of an Armadillo matrix with a row for each of its columns, which are mlpack's samples.
 template <class Mat>
-auto armadillo_view(Mat& matrix) {
+auto matrix_view(Mat& matrix) {
   return MatrixView{matrix.memptr(), static_cast<Index>(matrix.n_cols),
                     static_cast<Index>(matrix.n_rows)};
 }
+
+}  // namespace armadillo
 
 /// A `Loss` or a `Supervisor` as the output layer of an `mlpack::FFN`, which must end in logits: K
 /// of them, or 2K for two heads.
@@ -55,7 +59,7 @@ class MlpackLoss {
 
   void Backward(const Mat& prediction, const Mat& responses, Mat& gradient) const {
     gradient.set_size(arma::size(prediction));
-    evaluate(prediction, responses, armadillo_view(gradient));
+    evaluate(prediction, responses, armadillo::matrix_view(gradient));
   }
 
   // NOLINTEND(readability-identifier-naming)
@@ -70,10 +74,10 @@ class MlpackLoss {
   double evaluate(const Mat& prediction, const Mat& responses,
                   MatrixView<T> gradient) const {  // NOLINT(*-nodiscard)
     const auto run = [&](const auto& keys) {
-      return layer_.evaluate(where, armadillo_view(prediction), keys, gradient, options_,
+      return layer_.evaluate(where, armadillo::matrix_view(prediction), keys, gradient, options_,
                              detail::given(gradient));
     };
-    const MatrixView<const T> known = armadillo_view(responses);
+    const MatrixView<const T> known = armadillo::matrix_view(responses);
     if (known.columns() == 1) return run(known.column(0));
     if constexpr (!detail::IsMethod<Policy>) {
       if constexpr (contains(Field::targets | Field::complementary, Policy::needs)) {

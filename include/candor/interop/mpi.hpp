@@ -75,6 +75,7 @@ class Mpi : public E {
     }
   }
 
+  /// @cond
   // The members below are for the library's own use.
 
   using ExactSearch = detail::ShardedSearch<typename E::ExactSearch>;
@@ -100,6 +101,7 @@ class Mpi : public E {
       merge_changes(local(), method, all);
     });
   }
+  /// @endcond
 
  private:
   std::shared_ptr<detail::Ranks> ranks_;

@@ -25,6 +25,7 @@ MatrixView<T, Space> matrix_view(const at::Tensor& tensor) {
   return detail::viewer_of<Space>("matrix_view", tensor).template matrix<T>("the tensor", tensor);
 }
 
+/// The same for a tensor with one axis.
 template <class T, class Space = Host>
 VectorView<T, Space> vector_view(const at::Tensor& tensor) {
   return detail::viewer_of<Space>("vector_view", tensor).template vector<T>("the tensor", tensor);

@@ -10,6 +10,7 @@
 
 namespace candor {
 
+/// For `augment_candidates`.
 struct AugmentationOptions {
   /// In [0, 1]: a predicted class joins its set if its probability is above this.
   double threshold = 0.45;

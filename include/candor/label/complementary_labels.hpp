@@ -13,6 +13,7 @@
 
 namespace candor {
 
+/// For `ComplementaryLabels`.
 struct ComplementaryLabelsOptions {
   std::uint64_t seed = 0;
 };
@@ -65,14 +66,14 @@ class ComplementaryLabels {
 
   template <Executor E>
   void save(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write_policy("ComplementaryLabels", *this, sets_);
+    detail::write_policy(out, "ComplementaryLabels", *this, sets_);
     out.write("seed", options_.seed);
     out.write("epoch", epoch_);
   }
 
   template <Executor E>
   void load(const E& /*executor*/, CheckpointReader& in) {
-    in.expect_policy("ComplementaryLabels", *this, sets_);
+    detail::expect_policy(in, "ComplementaryLabels", *this, sets_);
     in.restore("seed", options_.seed);
     in.restore("epoch", epoch_, detail::within(detail::non_negative));
   }

@@ -16,6 +16,7 @@
 
 namespace candor {
 
+/// For `Consensus`.
 struct ConsensusOptions {
   /// In [0, 1): how much of a sample's averaged prediction stays at each update or observation.
   double momentum = 0.8;
@@ -49,13 +50,12 @@ struct AverageKernel {
 /// A copy of a user's N x K probabilities.
 template <class Probabilities>
 Matrix<float> checked_probabilities(std::string_view where, std::string_view name,
-                                    const Probabilities& probabilities, const ClassWeights& given) {
+                                    const Probabilities& probabilities, const WeightedSets& given) {
   const auto view = input_matrix(probabilities);
   static_assert(std::is_same_v<typename decltype(view)::Space, Host>,
                 "candor: these probabilities must lie on the host");
   check_shape(where, name, view, {given.samples(), given.classes()});
-  // A softmax may round to just above 1.
-  check_values(where, name, view, {'[', 0, 1.001, ']'});
+  check_values(where, name, view, rounded_probability);
   return view.rows() > 0 ? Matrix<float>{view} : Matrix<float>(0, given.classes());
 }
 
@@ -90,7 +90,7 @@ class Consensus {
   [[nodiscard]] const ConsensusOptions& options() const { return options_; }
 
   /// The given labels, as shares that sum to 1 in each row.
-  [[nodiscard]] const ClassWeights& given() const { return given_; }
+  [[nodiscard]] const WeightedSets& given() const { return given_; }
 
   // These four are as of the last `begin_epoch`. Before the first they are empty or 0.
 
@@ -173,7 +173,7 @@ class Consensus {
 
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
-    out.write_policy(where, *this, given());
+    detail::write_policy(out, where, *this, given());
     out.write("seed", options_.seed);
     out.write("held_out", held_out_);
     out.save(executor, "average", average_);
@@ -187,8 +187,8 @@ class Consensus {
 
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
-    const auto probability = detail::within({'[', 0, 1.001, ']'});
-    in.expect_policy(where, *this, given());
+    const auto probability = detail::within(detail::rounded_probability);
+    detail::expect_policy(in, where, *this, given());
     in.restore("seed", options_.seed);
     in.restore("held_out", held_out_, probability);
     in.load(executor, "average", average_);
@@ -199,10 +199,10 @@ class Consensus {
       in.assign(transition_, {});
       return in.assign(posterior_, {});
     }
-    in.assign(transition_,
-              in.read_shaped<Matrix<double>>("transition", {classes(), classes()}, probability));
-    in.assign(posterior_,
-              in.read_shaped<Matrix<float>>("posterior", {samples(), classes()}, probability));
+    in.assign(transition_, detail::read_shaped<Matrix<double>>(
+                               in, "transition", {classes(), classes()}, probability));
+    in.assign(posterior_, detail::read_shaped<Matrix<float>>(in, "posterior",
+                                                             {samples(), classes()}, probability));
   }
 
   void track_changes() { changed_.start(given()); }

@@ -38,12 +38,12 @@ class FixedLabels {
 
   template <Executor E>
   void save(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write_policy("FixedLabels", *this, labels_);
+    detail::write_policy(out, "FixedLabels", *this, labels_);
   }
 
   template <Executor E>
   void load(const E& /*executor*/, CheckpointReader& in) {
-    in.expect_policy("FixedLabels", *this, labels_);
+    detail::expect_policy(in, "FixedLabels", *this, labels_);
   }
 
  private:

@@ -7,11 +7,13 @@
 #include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/index/auto_index.hpp"
+#include "candor/index/detail/check_graph.hpp"
 #include "candor/label/detail/centred_embeddings.hpp"
 #include "candor/label/detail/pooling.hpp"
 
 namespace candor {
 
+/// For `held_out_probabilities`.
 struct HeldOutOptions {
   /// At least 1: how many neighbours vote.
   Index k = 20;
@@ -44,8 +46,8 @@ inline void shift_columns(Matrix<float>& table, const std::vector<double>& shift
   }
 }
 
-/// Whether the rows' likeliest classes are among their labels more than by chance, by three standard
-/// errors.
+/// Whether the rows' likeliest classes are among their labels more than by chance, by three
+/// standard errors.
 inline bool beats_chance(const Matrix<float>& prior, const LabelShares& given) {
   std::vector<double> by_chance(static_cast<std::size_t>(given.classes()));
   for (const Index i : given.labelled()) {
@@ -69,6 +71,7 @@ Matrix<float> hear_witnesses(const E& executor, const Matrix<float>& points,
                              const LabelShares& given, HeldOutOptions options, Search& index) {
   NeighbourGraph graph;
   index.build_graph(executor, points.view(), options.k, graph);
+  check_built_graph(executor, graph, given.samples());
   typename E::RidgeProbe ridge{executor, points};
   Matrix<float> posterior(given.samples(), given.classes());
   Matrix<float> votes = posterior;
@@ -121,7 +124,7 @@ Matrix<float> held_out_probabilities(const E& executor, const Embeddings& embedd
   constexpr std::string_view where = "held_out_probabilities";
   static_assert(detail::OnHost<E> && !detail::AcrossRanks<E>,
                 "candor: held_out_probabilities runs on seq or par, with all rows");
-  static_assert(FeatureIndex<Search, E>, "candor: the last argument must be a FeatureIndex");
+  detail::require_index<Search, E>();
   const auto rows = detail::input_matrix(embeddings);
   detail::checked(where, "k", options.k, detail::positive);
   detail::checked(where, "rounds", options.rounds, detail::positive);

@@ -24,10 +24,11 @@
 
 namespace candor {
 
+/// For `KnnPseudoLabeller`.
 struct KnnPseudoLabellerOptions {
   /// As in `PseudoLabelOptions`.
   Index k = PseudoLabelOptions{}.k;
-  double temperature = PseudoLabelOptions{}.temperature;
+  std::optional<double> temperature{};
   std::optional<double> own_similarity{};
   Quota quota = PseudoLabelOptions{}.quota;
   std::optional<double> delta{};
@@ -71,7 +72,7 @@ class KnnPseudoLabeller {
   }
 
   /// For crowd labels, given how many annotators chose each class.
-  template <std::same_as<ClassWeights> Votes>
+  template <std::same_as<WeightedSets> Votes>
   explicit KnnPseudoLabeller(Votes votes, KnnPseudoLabellerOptions options = {}, Search index = {})
       : KnnPseudoLabeller{votes.support(), options, std::move(index)} {
     votes_ = std::move(votes);
@@ -126,9 +127,7 @@ class KnnPseudoLabeller {
   /// Augments the sets, builds the graph, votes, selects, and draws the epoch's ids.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
-    static_assert(FeatureIndex<Search, E>,
-                  "candor: KnnPseudoLabeller's parameter must be a FeatureIndex");
-    detail::check_index_spans<Search, E>();
+    detail::require_index<Search, E>();
     const auto of_all_ranks = [&, own = checked_shard(executor)](const auto& values) {
       return detail::join_over_ranks(executor, std::vector(values.begin() + own.first,
                                                            values.begin() + own.first + own.count));
@@ -173,7 +172,8 @@ class KnnPseudoLabeller {
 
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
-    votes_ ? out.write_policy(where, *this, *votes_) : out.write_policy(where, *this, sets_);
+    votes_ ? detail::write_policy(out, where, *this, *votes_)
+           : detail::write_policy(out, where, *this, sets_);
     out.write("seed", options_.seed);
     const Shard own = checked_shard(executor);
     out.write("first_own_row", own.first);
@@ -194,7 +194,8 @@ class KnnPseudoLabeller {
 
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
-    votes_ ? in.expect_policy(where, *this, *votes_) : in.expect_policy(where, *this, sets_);
+    votes_ ? detail::expect_policy(in, where, *this, *votes_)
+           : detail::expect_policy(in, where, *this, sets_);
     in.restore("seed", options_.seed);
     const Shard own = detail::own_rows(executor, samples());
     in.expect("first_own_row", own.first);
@@ -214,8 +215,8 @@ class KnnPseudoLabeller {
     if constexpr (detail::names_save<Search>) in.load(executor, "index", index_);
     if (!in.has("training_ids")) return in.assign(epoch_, {});
     in.assign(epoch_, Epoch{detail::read_pseudo_labels(in, {samples(), classes()}, own.count),
-                            in.read_shaped<std::vector<Index>>("training_ids", {samples(), 1},
-                                                               detail::among(0, samples())),
+                            detail::read_shaped<std::vector<Index>>(
+                                in, "training_ids", {samples(), 1}, detail::among(0, samples())),
                             in.read<Index>("augmented", detail::among(0, samples() + 1)),
                             detail::read_search(in)});
   }
@@ -348,7 +349,7 @@ class KnnPseudoLabeller {
   }
 
   CandidateSets sets_;
-  std::optional<ClassWeights> votes_;
+  std::optional<WeightedSets> votes_;
   KnnPseudoLabellerOptions options_;
   Search index_;
   Matrix<float> features_;

@@ -18,6 +18,7 @@
 // A network fits right labels before wrong ones, so their losses form two groups.
 namespace candor {
 
+/// What `fit_loss_mixture` finds.
 struct LossMixture {
   /// For each row, the posterior of the higher Gaussian. Two Gaussians may split clean data too, so
   /// this alone is no evidence that a label is wrong.

@@ -24,6 +24,7 @@
 
 namespace candor {
 
+/// For `PlsPrior`.
 struct PlsPriorOptions {
   /// At least 0. In these epochs a set's size is random, and no mixture is fitted.
   Index warm_up_epochs = 10;
@@ -42,6 +43,7 @@ struct PlsPriorOptions {
   std::optional<Index> kept_classes{};
 };
 
+/// The sets of a `PlsPrior`, as they stand.
 struct PlsStatistics {
   /// The mean number of classes in a set.
   double set_size = 0;
@@ -62,13 +64,12 @@ class PlsPrior {
   static constexpr Field gives =
       Field::labels | Field::targets | Field::candidates | Field::prior | Field::class_totals;
 
-  template <VectorLike S>
-  PlsPrior(const S& labels, Index classes, PlsPriorOptions options = {})
-      : given_{labels, classes},
+  explicit PlsPrior(FixedLabels given, PlsPriorOptions options = {})
+      : given_{std::move(given)},
         options_{options},
-        memory_{where, samples(), classes, options.kept_classes},
+        memory_{where, samples(), classes(), options.kept_classes},
         seen_(static_cast<std::size_t>(samples())),
-        totals_(static_cast<std::size_t>(classes), 1),
+        totals_(static_cast<std::size_t>(classes()), 1),
         next_totals_(totals_.size()) {
     detail::checked(where, "warm_up_epochs", options.warm_up_epochs, detail::non_negative);
     detail::checked(where, "momentum", options.momentum, detail::unit_interval);
@@ -188,7 +189,7 @@ class PlsPrior {
 
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
-    out.write_policy(where, *this, given_.labels());
+    detail::write_policy(out, where, *this, given_.labels());
     out.write("seed", options_.seed);
     out.write("epoch", epoch_);
     out.save(executor, "memory", memory_);
@@ -203,13 +204,13 @@ class PlsPrior {
 
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
-    in.expect_policy(where, *this, given_.labels());
+    detail::expect_policy(in, where, *this, given_.labels());
     in.restore("seed", options_.seed);
     in.restore("epoch", epoch_, detail::within(detail::non_negative));
     in.load(executor, "memory", memory_);
-    in.restore_each("losses", seen_, &detail::PlsSample::loss);
-    in.restore_each("updates", seen_, &detail::PlsSample::updates);
-    in.restore_each("contradicted", seen_, &detail::PlsSample::contradicted);
+    detail::restore_each(in, "losses", seen_, &detail::PlsSample::loss);
+    detail::restore_each(in, "updates", seen_, &detail::PlsSample::updates);
+    detail::restore_each(in, "contradicted", seen_, &detail::PlsSample::contradicted);
     in.restore("totals", totals_, detail::within(detail::non_negative));
     in.restore("next_totals", next_totals_, detail::within(detail::non_negative));
     in.assign(mixture_, detail::read_mixture(in, given_.labels(), classes()));

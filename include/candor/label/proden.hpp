@@ -35,7 +35,7 @@ void candidate_softmax(const E& executor, const Logits& logits, const Mask& cand
 }
 
 /// PRODEN (Lv et al. 2020): label weights on candidate sets, set by `candidate_softmax` after each
-/// batch.
+/// batch. `label_weights()` returns them.
 template <class T = float>
 class Proden : public detail::CandidateWeights<T> {
  public:

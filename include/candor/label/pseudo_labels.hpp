@@ -6,16 +6,18 @@
 #include <utility>
 
 #include "candor/core/metric.hpp"
+#include "candor/index/auto_index.hpp"
 #include "candor/label/selection.hpp"
 #include "candor/label/votes.hpp"
 
 namespace candor {
 
+/// For `knn_pseudo_labels`.
 struct PseudoLabelOptions {
   /// At least 0: how many neighbours vote, beside the row itself.
   Index k = 15;
-  /// As in `VoteOptions`.
-  double temperature = VoteOptions{}.temperature;
+  /// As in `VoteOptions`. Only for the cosine may it be unset: it is in the similarity's units.
+  std::optional<double> temperature{};
   /// Unset, it follows the index's metric: 1 for cosine and 0 for distances.
   std::optional<double> own_similarity{};
   /// As in `SelectionOptions`.
@@ -27,37 +29,52 @@ struct PseudoLabelOptions {
 /// The selected rows, with their labels; and for every row a posterior, whose `top(row)`
 /// is the best guess at its class.
 struct PseudoLabels : Selection {
-  ClassWeights posterior;
+  WeightedSets posterior;
 
   friend bool operator==(const PseudoLabels&, const PseudoLabels&) = default;
 };
 
 namespace detail {
 
-/// An index that does not say is taken to use the cosine.
-double own_similarity_in(std::string_view where, const auto& index) {
+std::optional<Metric> metric_of(const auto& index) {
   if constexpr (requires {
                   { index.options().metric } -> std::convertible_to<Metric>;
                 }) {
-    if (index.options().metric == Metric::euclidean) return 0;
-    if (index.options().metric == Metric::inner_product) {
-      fail(where,
-           "own_similarity must be set for the inner product, under which it differs from row to "
-           "row");
-    }
+    return index.options().metric;
+  } else {
+    return {};
   }
-  return 1;
+}
+
+/// An index that names no metric is taken to use the cosine.
+VoteOptions vote_options_for(std::string_view where, const auto& options,
+                             std::optional<Metric> named) {
+  const Metric metric = named.value_or(Metric::cosine);
+  if (metric == Metric::inner_product && !options.own_similarity) {
+    fail(
+        where,
+        "own_similarity must be set for the inner product, under which it differs from row to row");
+  }
+  if (metric != Metric::cosine && !options.temperature) {
+    fail(where,
+         "temperature must be set for any metric but the cosine: try the typical gap between a "
+         "row's own similarity and its neighbours'");
+  }
+  return {options.temperature.value_or(VoteOptions{}.temperature),
+          options.own_similarity.value_or(metric == Metric::euclidean ? 0 : 1)};
 }
 
 /// The options of each step, checked and with nothing unset.
 struct PseudoLabelSteps {
   VoteOptions voting;
   SelectionOptions selection;
+  /// Whether a default rests on the guess that the index uses the cosine.
+  bool guesses_cosine;
 
   PseudoLabelSteps(std::string_view where, const auto& options, const auto& index, bool crowd)
-      : voting{options.temperature,
-               options.own_similarity ? *options.own_similarity : own_similarity_in(where, index)},
-        selection{options.quota, options.delta.value_or(crowd ? 0.75 : SelectionOptions{}.delta)} {
+      : voting{vote_options_for(where, options, metric_of(index))},
+        selection{options.quota, options.delta.value_or(crowd ? 0.75 : SelectionOptions{}.delta)},
+        guesses_cosine{!metric_of(index) && !(options.temperature && options.own_similarity)} {
     checked(where, "k", options.k, non_negative);
     check_vote_options(where, voting);
     checked(where, "delta", selection.delta, unit_interval);
@@ -68,8 +85,14 @@ struct PseudoLabelSteps {
 template <class E, class Ballots>
 PseudoLabels vote_and_select(const E& executor, const NeighbourGraph& graph, const Ballots& ballots,
                              const CandidateSets& candidates, const PseudoLabelSteps& steps) {
-  const auto& [voting, selection] = steps;
-  ClassWeights posterior = label_vote(
+  const auto& [voting, selection, guesses_cosine] = steps;
+  check_built_graph(executor, graph, candidates.samples());
+  if (guesses_cosine &&
+      !executor.all_of(graph.similarities.view(), [](auto x) { return abs(x) < 1.001; })) {
+    fail("the FeatureIndex",
+         "its similarities are no cosines, so temperature and own_similarity must be set");
+  }
+  WeightedSets posterior = label_vote(
       executor, graph, join_over_ranks(executor, candidate_vote(executor, graph, ballots, voting)),
       candidates.classes(), voting);
   return {select_rows(executor, posterior, candidates, selection), std::move(posterior)};
@@ -79,13 +102,11 @@ template <class E, class I, class Features, class Ballots>
 PseudoLabels pseudo_labels(const E& executor, I& index, const Features& features,
                            const Ballots& ballots, const CandidateSets& candidates,
                            const PseudoLabelOptions& options) {
-  static_assert(FeatureIndex<std::remove_const_t<I>, E>,
-                "candor: the second argument must be a FeatureIndex");
+  require_index<I, E>();
   constexpr std::string_view where = "knn_pseudo_labels";
   const auto rows = input_matrix(features);
-  check_index_spans<std::remove_const_t<I>, E>();
   return together(executor, [&] {
-    const PseudoLabelSteps steps{where, options, index, std::same_as<Ballots, ClassWeights>};
+    const PseudoLabelSteps steps{where, options, index, std::same_as<Ballots, WeightedSets>};
     check_shape(where, "features", rows,
                 {own_rows(executor, candidates.samples()).count, rows.columns()});
     NeighbourGraph graph;
@@ -99,18 +120,19 @@ PseudoLabels pseudo_labels(const E& executor, I& index, const Features& features
 /// Cleans labels with embeddings alone: PALS's neighbour graph, two votes and selection, in one
 /// call.
 ///
-///     auto clean = candor::knn_pseudo_labels(candor::par, index, embeddings, {labels, K});
-template <Executor E, class I, MatrixLike Features>
-PseudoLabels knn_pseudo_labels(const E& executor, I&& index, const Features& features,
+///     auto clean = candor::knn_pseudo_labels(candor::par, embeddings, {labels, K});
+template <Executor E, MatrixLike Features, class Search = AutoIndex>
+PseudoLabels knn_pseudo_labels(const E& executor, const Features& features,
                                const CandidateSets& candidates,
-                               const PseudoLabelOptions& options = {}) {
+                               const PseudoLabelOptions& options = {}, Search index = {}) {
   return detail::pseudo_labels(executor, index, features, candidates, candidates, options);
 }
 
 /// The same for crowd labels, given how many annotators chose each class.
-template <Executor E, class I, MatrixLike Features, std::same_as<ClassWeights> Votes>
-PseudoLabels knn_pseudo_labels(const E& executor, I&& index, const Features& features,
-                               const Votes& votes, const PseudoLabelOptions& options = {}) {
+template <Executor E, MatrixLike Features, std::same_as<WeightedSets> Votes,
+          class Search = AutoIndex>
+PseudoLabels knn_pseudo_labels(const E& executor, const Features& features, const Votes& votes,
+                               const PseudoLabelOptions& options = {}, Search index = {}) {
   return detail::pseudo_labels(executor, index, features, votes, votes.support(), options);
 }
 

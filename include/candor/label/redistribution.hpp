@@ -42,7 +42,8 @@ void redistribute(const E& executor, const LogProbabilities& log_probabilities,
   detail::reweight<detail::RedistributionRule>(executor, log_p, mask, output);
 }
 
-/// Label weights on candidate sets, set by `redistribute` after each batch.
+/// Label weights on candidate sets, set by `redistribute` after each batch. `label_weights()`
+/// returns them.
 template <class T = float>
 class Redistribution : public detail::CandidateWeights<T> {
  public:

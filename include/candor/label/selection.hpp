@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/ranks.hpp"
+#include "candor/core/weighted_sets.hpp"
 
 namespace candor {
 
@@ -21,12 +21,14 @@ enum class Quota : std::uint8_t {
   own_count,  ///< Its own count, for imbalanced classes.
 };
 
+/// For `select_rows` and `class_quotas`.
 struct SelectionOptions {
   Quota quota = Quota::quantile;
   /// delta, in [0, 1]. The paper uses 0.25, and 0.75 for crowd labels.
   double delta = 0.25;
 };
 
+/// The rows that `select_rows` has chosen to train on.
 struct Selection {
   static constexpr Index unselected = -1;
 
@@ -44,7 +46,7 @@ namespace detail {
 
 /// Returns the sample that the posterior's first row belongs to.
 template <class E>
-Index check_same_table(const E& executor, std::string_view where, const ClassWeights& posterior,
+Index check_same_table(const E& executor, std::string_view where, const WeightedSets& posterior,
                        const CandidateSets& sets) {
   const auto [first, count] = own_rows(executor, sets.samples());
   if (posterior.samples() != count || posterior.classes() != sets.classes()) {
@@ -87,7 +89,7 @@ struct Claim {
 
 /// The quota of each class.
 template <Executor E>
-std::vector<Index> class_quotas(const E& executor, const ClassWeights& posterior,
+std::vector<Index> class_quotas(const E& executor, const WeightedSets& posterior,
                                 const CandidateSets& candidates, SelectionOptions options = {}) {
   std::vector<Index> counts(static_cast<std::size_t>(candidates.classes()));
   detail::together(executor, [&] {
@@ -105,7 +107,7 @@ std::vector<Index> class_quotas(const E& executor, const ClassWeights& posterior
 /// Each class takes, up to its quota, the rows that have it as a candidate: the highest posterior
 /// first, then the lowest row. A row taken twice keeps the likelier class, then the lower one.
 template <Executor E>
-Selection select_rows(const E& executor, const ClassWeights& posterior,
+Selection select_rows(const E& executor, const WeightedSets& posterior,
                       const CandidateSets& candidates, SelectionOptions options = {}) {
   using detail::Claim;
   const auto rows = static_cast<std::size_t>(posterior.samples());
@@ -143,6 +145,7 @@ Selection select_rows(const E& executor, const ClassWeights& posterior,
   return selection;
 }
 
+/// For `sample_selected`.
 struct SamplingOptions {
   std::uint64_t seed = 0;
   /// Another step, such as the epoch, gives other draws.

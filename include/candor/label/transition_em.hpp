@@ -15,6 +15,7 @@
 
 namespace candor {
 
+/// For `TransitionEm`.
 struct TransitionEmOptions {
   /// At least 1. In these epochs, and in any before the first update, the target is the given
   /// label.
@@ -56,12 +57,11 @@ class TransitionEm {
  public:
   static constexpr Field gives = Field::labels | Field::targets;
 
-  template <VectorLike S>
-  TransitionEm(const S& labels, Index classes, TransitionEmOptions options = {})
-      : given_{labels, classes},
+  explicit TransitionEm(FixedLabels given, TransitionEmOptions options = {})
+      : given_{std::move(given)},
         options_{options},
-        probabilities_{"TransitionEm", given_.labels(), classes, options.kept_classes},
-        transition_{detail::TransitionCounts{classes}.matrix()},
+        probabilities_{"TransitionEm", given_.labels(), classes(), options.kept_classes},
+        transition_{detail::TransitionCounts{classes()}.matrix()},
         by_label_{transition_.view().transposed()} {
     detail::checked("TransitionEm", "warm_up_epochs", options.warm_up_epochs, detail::positive);
     detail::checked("TransitionEm", "temperature", options.temperature, {'[', 1e-6, 1e6, ']'});
@@ -124,7 +124,7 @@ class TransitionEm {
 
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
-    out.write_policy("TransitionEm", *this, given_.labels());
+    detail::write_policy(out, "TransitionEm", *this, given_.labels());
     out.save(executor, "q", probabilities_);
     out.write("transition", transition_);
     out.write("updated", updated_);
@@ -134,10 +134,10 @@ class TransitionEm {
 
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
-    in.expect_policy("TransitionEm", *this, given_.labels());
+    detail::expect_policy(in, "TransitionEm", *this, given_.labels());
     in.load(executor, "q", probabilities_);
-    auto transition = in.read_shaped<Matrix<double>>("transition", {classes(), classes()},
-                                                     detail::within(detail::unit_interval));
+    auto transition = detail::read_shaped<Matrix<double>>(in, "transition", {classes(), classes()},
+                                                          detail::within(detail::unit_interval));
     in.assign(by_label_, Matrix<float>{transition.view().transposed()});
     in.assign(transition_, std::move(transition));
     in.restore("updated", updated_);

@@ -9,19 +9,21 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/class_weights.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/neighbour_graph.hpp"
 #include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
+#include "candor/core/weighted_sets.hpp"
+#include "candor/index/detail/check_graph.hpp"
 #include "candor/math/exponential.hpp"
 #include "candor/math/transform.hpp"
 
 // The two votes of PALS. Each row votes with its neighbours, in time and memory of N k, not N K.
 namespace candor {
 
+/// For `candidate_vote` and `label_vote`.
 struct VoteOptions {
-  /// Above 0: a voter has the weight exp(similarity / temperature).
+  /// Above 0: a voter has the weight exp(similarity / temperature). The default is for the cosine.
   double temperature = 0.1;
   /// That of a row to itself: 1 for cosine, and 0 for `Metric::euclidean`.
   double own_similarity = 1;
@@ -32,21 +34,6 @@ namespace detail {
 inline void check_vote_options(std::string_view where, VoteOptions options) {
   checked(where, "temperature", options.temperature, positive);
   checked(where, "own_similarity", options.own_similarity, finite);
-}
-
-template <class E>
-void check_graph(const E& executor, std::string_view where, const NeighbourGraph& graph,
-                 Index samples) {
-  const Shape shape{own_rows(executor, samples).count, graph.neighbours.columns()};
-  check_shape(where, "the graph's neighbours", graph.neighbours.view(), shape);
-  check_shape(where, "the graph's similarities", graph.similarities.view(), shape);
-  if (!all_indices(VectorView{graph.neighbours.data(), shape.rows * shape.columns}, samples)) {
-    check_values(where, "neighbours", graph.neighbours.view(),
-                 {'[', 0, static_cast<double>(samples), ')'});
-  }
-  if (!executor.all_of(graph.similarities.view(), [](auto x) { return is_finite(x); })) {
-    check_values(where, "similarities", graph.similarities.view(), finite);
-  }
 }
 
 /// The weight that each class has been given. Clearing costs only as much as voting did.
@@ -179,7 +166,7 @@ std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph
 /// `votes`.
 template <Executor E>
 std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph,
-                                  const ClassWeights& votes, VoteOptions options = {}) {
+                                  const WeightedSets& votes, VoteOptions options = {}) {
   return detail::winners(executor, graph, votes.support(), options,
                          [&](detail::Tally& tally, Index voter, double weight) {
                            const std::span<const double> counts = votes[voter];
@@ -194,7 +181,7 @@ std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph
 /// The second vote: each voter gives its weight to its label. Returns each row's shares, which sum
 /// to 1.
 template <Executor E, VectorLike S>
-ClassWeights label_vote(const E& executor, const NeighbourGraph& graph, const S& labels,
+WeightedSets label_vote(const E& executor, const NeighbourGraph& graph, const S& labels,
                         Index classes, VoteOptions options = {}) {
   constexpr std::string_view where = "label_vote";
   const auto given = detail::input_vector(labels);

@@ -5,6 +5,7 @@
 
 namespace candor {
 
+/// For `CrossEntropy`.
 struct CrossEntropyOptions {
   /// r, in [0, 1]: the share of the target that is spread evenly over the classes.
   double smoothing = 0;

@@ -33,6 +33,7 @@ struct EmObjectiveOptions {
   Proxy proxy = Proxy::batch;
 };
 
+/// The three parts of `EmObjective`, whose sum is its value.
 struct EmTerms {
   double cross_entropy = 0;
   double prior_term = 0;
@@ -166,6 +167,7 @@ class EmObjective {
   EmObjectiveOptions options_;
 };
 
+/// For `em_posterior`.
 struct EmPosteriorOptions {
   Direction direction = Direction::y_to_x;
 };

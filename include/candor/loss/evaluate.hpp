@@ -38,6 +38,18 @@ using LogitOf = Element<decltype(clean_head(std::declval<const S&>()))>;
 template <Outputs S>
 using OptionsFor = EvaluateOptions<ComputeType<LogitOf<S>>, SpaceOf<S>>;
 
+/// For overloads that only a wrong call reaches, so that it gets a sentence and not a list of
+/// candidates.
+template <class E, class Logits, class Ids = VectorView<const Index>>
+constexpr void explain_call() {
+  static_assert(Executor<E>, "candor: the first argument must be an executor, such as candor::par");
+  static_assert(VectorLike<Ids>, "candor: the samples' ids, a vector, come before the logits");
+  static_assert(
+      Outputs<Logits>,
+      "candor: logits must lie in memory as a matrix: add .eval() to an Eigen expression, "
+      "or pass MatrixView{pointer, rows, classes}");
+}
+
 /// The gradient of one head as a checked view, which is empty for `no_gradient`.
 template <class E, class Z, class Space, class Gradient>
 auto checked_gradient(MatrixView<const Z, Space> logits, Gradient& gradient) {
@@ -120,7 +132,7 @@ auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits,
 template <Executor E, class L, detail::Outputs Logits, class S, class Gradient>
 auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& supervision,
               Gradient&& gradient, const detail::OptionsFor<Logits>& options = {}) {
-  static_assert(Loss<L, E>, "candor: the second argument of evaluate must be a Loss");
+  detail::require_loss<L, E>();
   static_assert(detail::heads_of<L> == (detail::TwoHeads<Logits> ? 2 : 1),
                 "candor: a loss on two heads takes candor::Heads, and any other loss one matrix");
   static_assert(!std::is_integral_v<detail::LogitOf<Logits>>, "candor: logits cannot be integers");
@@ -128,5 +140,15 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& s
     return detail::check_and_evaluate(executor, loss, logits, supervision, gradient, options);
   });
 }
+
+/// @cond
+template <class E, class L, class Logits, class... Rest>
+  requires(requires { E::needs; } || (requires { L::needs; } && !detail::Outputs<Logits>))
+LossResult<> evaluate(const E& /*executor*/, const L& /*loss*/, const Logits& /*logits*/,
+                      const Rest&... /*rest*/) {
+  detail::explain_call<E, Logits>();
+  return {};
+}
+/// @endcond
 
 }  // namespace candor

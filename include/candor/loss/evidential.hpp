@@ -11,6 +11,7 @@
 
 namespace candor {
 
+/// For `Evidential`.
 struct EvidentialOptions {
   /// The paper uses ReLU, which loses whole classes when there are many.
   Activation activation = Activation::softplus;
@@ -18,6 +19,7 @@ struct EvidentialOptions {
   std::optional<Schedule> kl_weight{};
 };
 
+/// The parts of `Evidential`.
 struct EvidentialTerms {
   double fit = 0;
   /// Before its weight lambda.

@@ -5,6 +5,7 @@
 
 namespace candor {
 
+/// For `Focal` and `NormalizedFocal`.
 struct FocalOptions {
   /// gamma, at least 0: how strongly rows that are already fitted are played down.
   double gamma = 0.5;

@@ -5,6 +5,7 @@
 
 namespace candor {
 
+/// For `GeneralizedCrossEntropy`.
 struct GeneralizedCrossEntropyOptions {
   /// q, in (0, 1]: near 0 the loss is cross-entropy, and at 1 half the mean absolute error.
   double q = 0.7;

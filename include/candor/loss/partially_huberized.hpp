@@ -7,6 +7,7 @@
 
 namespace candor {
 
+/// For `PartiallyHuberized`.
 struct PartiallyHuberizedOptions {
   /// tau, above 0: the steepest slope in p.
   double tau = 10;

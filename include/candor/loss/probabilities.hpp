@@ -63,7 +63,7 @@ struct ExponentiateKernel {
 template <class E, class L, class Logits, class Output>
 auto checked_log_probabilities(std::string_view where, const E& executor, const L& loss,
                                const Logits& logits, Output& output) {
-  static_assert(Loss<L, E>, "candor: the second argument must be a Loss");
+  require_loss<L, E>();
   static_assert(std::is_floating_point_v<Element<Output>>,
                 "candor: probabilities are written as float or double");
   const auto from = input_matrix(logits);

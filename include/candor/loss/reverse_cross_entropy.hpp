@@ -7,6 +7,7 @@
 
 namespace candor {
 
+/// For `ReverseCrossEntropy`.
 struct ReverseCrossEntropyOptions {
   /// In (0, 1]: targets below it are raised to it before the logarithm.
   double floor = 1e-4;

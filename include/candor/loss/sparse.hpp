@@ -29,6 +29,7 @@ struct SparseOptions {
   std::optional<double> report_tau{};
 };
 
+/// The parts of `Sparse`.
 struct SparseTerms {
   double base = 0;
   /// Before its weight lambda.
@@ -77,7 +78,9 @@ struct Sharpening {
 /// sum s_j^p. Pushing outputs toward one-hot makes any loss robust to wrong labels.
 template <class Base>
 class Sparse : public detail::RowLoss<Sparse<Base>> {
-  static_assert(detail::OnSoftmax<Base>, "candor: Sparse wraps a loss on a plain softmax");
+  static_assert(
+      detail::OnSoftmax<Base>,
+      "candor: Sparse wraps a loss on a plain softmax: one of the library's, or a Pointwise");
 
  public:
   using Terms = SparseTerms;

@@ -17,7 +17,8 @@ namespace candor {
 template <class... Losses>
 class Sum : public detail::SoftmaxLoss<Sum<Losses...>> {
   static_assert(sizeof...(Losses) > 0 && (detail::OnSoftmax<Losses> && ...),
-                "candor: Sum adds losses on a plain softmax; for Sparse, write Sparse{Sum{...}}");
+                "candor: Sum adds the library's losses on a plain softmax, and Pointwise ones. "
+                "Sparse goes around it");
 
  public:
   static constexpr std::size_t size = sizeof...(Losses);

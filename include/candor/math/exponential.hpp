@@ -174,6 +174,7 @@ CANDOR_HOST_DEVICE Lanes<B> expm1(Lanes<B> x) {
   return select(abs(x) < 8, fma(e.power, e.r * e.series, fma(e.power, 2, -1)), exp(x) - 1);
 }
 
+/// The natural logarithm.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> log(Lanes<B> x) {
   using F = detail::Format<typename B::Scalar>;

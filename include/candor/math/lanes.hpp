@@ -112,6 +112,7 @@ CANDOR_HOST_DEVICE Lanes<B> min(Lanes<B> a, Operand<B> b) {
   return Lanes<B>::wrap(B::min(a.raw, b.raw));
 }
 
+/// The larger of each pair.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> max(Lanes<B> a, Operand<B> b) {
   return Lanes<B>::wrap(B::max(a.raw, b.raw));
@@ -123,16 +124,19 @@ CANDOR_HOST_DEVICE Lanes<B> fma(Lanes<B> a, Operand<B> b, Operand<B> c) {
   return Lanes<B>::wrap(B::fma(a.raw, b.raw, c.raw));
 }
 
+/// The magnitude.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> abs(Lanes<B> a) {
   return Lanes<B>::wrap(B::abs(a.raw));
 }
 
+/// The square root.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> sqrt(Lanes<B> a) {
   return Lanes<B>::wrap(B::sqrt(a.raw));
 }
 
+/// Where a lane is neither NaN nor infinite.
 template <class B>
 CANDOR_HOST_DEVICE Mask<B> is_finite(Lanes<B> a) {
   return abs(a) < detail::infinity;

@@ -14,6 +14,7 @@
 
 namespace candor {
 
+/// For `keep_small_losses`.
 struct SmallLossOptions {
   /// In [0, 1]: the share of the rows to keep.
   double share = 1;
@@ -49,6 +50,7 @@ void keep_small_losses(const E& /*executor*/, const Losses& losses, Output&& wei
   std::for_each(cut, rows + count, [&](Index i) { kept[i] = 0; });
 }
 
+/// For `CoTeaching`.
 struct CoTeachingOptions {
   /// In [0, 1): the share of wrong labels, which is the share of a batch that is dropped in the
   /// end.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "candor/label/pls_prior.hpp"
 #include "candor/label/transition_em.hpp"
 #include "candor/loss/cross_entropy.hpp"
@@ -8,21 +10,18 @@
 
 namespace candor {
 
-using DirectionAgnosticEm = Supervisor<EmObjective, PlsPrior>;
-
-/// Direction-agnostic EM (Liu et al. 2023), for a network with two `Heads`.
-template <VectorLike S>
-DirectionAgnosticEm direction_agnostic_em(const S& labels, Index classes,
-                                          EmObjectiveOptions objective = {},
-                                          PlsPriorOptions prior = {}) {
-  return {EmObjective{objective}, PlsPrior{labels, classes, prior}};
+/// Direction-agnostic EM (Liu et al. 2023), for a network with two `Heads`. `given` is
+/// `{labels, K}`.
+inline Supervisor<EmObjective, PlsPrior> direction_agnostic_em(FixedLabels given,
+                                                               EmObjectiveOptions objective = {},
+                                                               PlsPriorOptions prior = {}) {
+  return {EmObjective{objective}, PlsPrior{std::move(given), prior}};
 }
 
 /// Cross-entropy on the posteriors of `TransitionEm`, for a network with one head.
-template <VectorLike S>
-Supervisor<CrossEntropy, TransitionEm> transition_em(const S& labels, Index classes,
-                                                     TransitionEmOptions options = {}) {
-  return {CrossEntropy{}, TransitionEm{labels, classes, options}};
+inline Supervisor<CrossEntropy, TransitionEm> transition_em(FixedLabels given,
+                                                            TransitionEmOptions options = {}) {
+  return {CrossEntropy{}, TransitionEm{std::move(given), options}};
 }
 
 }  // namespace candor

@@ -16,6 +16,7 @@
 // Mixup (Zhang et al. 2018): train on blends of two inputs, with the same blend of their losses.
 namespace candor {
 
+/// For `draw_mixup`.
 struct MixupOptions {
   /// alpha, above 0: mu is the larger of x and 1 - x, for x from Beta(alpha, alpha).
   double alpha = 1;

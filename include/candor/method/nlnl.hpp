@@ -13,6 +13,7 @@
 
 namespace candor {
 
+/// For `Nlnl`.
 struct NlnlOptions {
   /// In [0, 1] and in this order: the shares of training after which the second and third stage
   /// begin.
@@ -23,6 +24,7 @@ struct NlnlOptions {
   std::uint64_t seed = 0;
 };
 
+/// The stages of `Nlnl`, in their order.
 enum class NlnlStage : std::uint8_t {
   negative,            ///< `NegativeLearning` on every row.
   selective_negative,  ///< The same on the rows whose label has a probability above 1 / K.
@@ -33,10 +35,10 @@ enum class NlnlStage : std::uint8_t {
 /// starts with that, and ends on the labels that it has confirmed.
 class Nlnl {
  public:
-  template <VectorLike S>
-  Nlnl(const S& labels, Index classes, NlnlOptions options = {})
-      : positive_{CrossEntropy{}, FixedLabels{labels, classes}},
-        negative_{NegativeLearning{}, ComplementaryLabels{{labels, classes}, {options.seed}}},
+  explicit Nlnl(const FixedLabels& given, NlnlOptions options = {})
+      : positive_{CrossEntropy{}, given},
+        negative_{NegativeLearning{},
+                  ComplementaryLabels{{given.labels(), given.classes()}, {options.seed}}},
         options_{options} {
     detail::checked("Nlnl", "selective_from", options.selective_from, detail::unit_interval);
     detail::checked("Nlnl", "positive_from", options.positive_from,

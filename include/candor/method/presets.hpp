@@ -40,18 +40,22 @@ inline Sum<NormalizedCrossEntropy, ReverseCrossEntropy> active_passive_loss(
 /// The settings of `Sparse` in Zhou et al. 2021, for convolutional networks.
 namespace sparse_presets {
 
+/// For MNIST.
 inline SparseOptions mnist() {
   return {.tau = 0.1, .p = 0.1, .lambda = Schedule::geometric(4, 2, 5), .normalize = false};
 }
 
+/// For CIFAR-10.
 inline SparseOptions cifar10() {
   return {.tau = 0.5, .p = 0.1, .lambda = Schedule::geometric(1.2, 1.03)};
 }
 
+/// For CIFAR-100 with symmetric noise.
 inline SparseOptions cifar100() {
   return {.tau = 0.5, .p = 0.01, .lambda = Schedule::geometric(4, 1.02)};
 }
 
+/// For CIFAR-100 with asymmetric noise.
 inline SparseOptions cifar100_asymmetric() {
   return {.tau = 0.5, .p = 0.01, .lambda = Schedule::geometric(10, 1.02)};
 }

@@ -9,15 +9,14 @@
 
 namespace candor {
 
-template <class T = float>
-using RobustPll = Supervisor<Evidential, Redistribution<T>>;
-
 /// RobustPLL (Fuchs and Kalinke 2025). It assumes that the true class is always a candidate.
 template <class T = float>
-RobustPll<T> robust_pll(CandidateSets candidates, EvidentialOptions options = {}) {
+Supervisor<Evidential, Redistribution<T>> robust_pll(CandidateSets candidates,
+                                                     EvidentialOptions options = {}) {
   return {Evidential{options}, Redistribution<T>{std::move(candidates)}};
 }
 
+/// For `robust_pll_ensemble`.
 struct RobustPllEnsembleOptions {
   Activation activation = EvidentialOptions{}.activation;
 };
@@ -25,8 +24,8 @@ struct RobustPllEnsembleOptions {
 /// The five methods of RobustPLL's ensemble, with 0.5, 1, 2, 4 and 8 times the default KL weight.
 /// Train a network with each, and pass their logits together to `opinions`.
 template <class T = float>
-std::array<RobustPll<T>, 5> robust_pll_ensemble(const CandidateSets& candidates,
-                                                RobustPllEnsembleOptions options = {}) {
+std::array<Supervisor<Evidential, Redistribution<T>>, 5> robust_pll_ensemble(
+    const CandidateSets& candidates, RobustPllEnsembleOptions options = {}) {
   const auto member = [&](double factor) {
     return robust_pll<T>(candidates,
                          {.activation = options.activation,

@@ -171,6 +171,16 @@ class Supervisor {
     });
   }
 
+  /// @cond
+  template <class E, class Ids, class Logits, class... Rest>
+    requires(!(Executor<E> && VectorLike<Ids> && detail::Outputs<Logits>))
+  LossResult<> step(const E& /*executor*/, const Ids& /*ids*/, const Logits& /*logits*/,
+                    const Rest&... /*rest*/) {
+    detail::explain_call<E, Logits, Ids>();
+    return {};
+  }
+  /// @endcond
+
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
     check_executor<E>();

@@ -2,8 +2,10 @@
 
 import copy
 import io
+import math
 import pickle
 from datetime import timedelta
+from pathlib import Path
 
 import candor
 import pytest
@@ -222,3 +224,12 @@ def on_one_of_two_ranks(rank, meeting_point):
 def test_two_ranks_learn_what_one_would_and_fail_together(tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     torch.multiprocessing.spawn(on_one_of_two_ranks, ((tmp_path / "store").as_uri(),), 2)
+
+
+def test_the_manuals_loop_runs():
+    page = Path("torch.md").read_text()
+    labels = torch.tensor([0, 1, 1])
+    names = {"candor": candor, "labels": labels, "classes": 2, "epochs": 1, "network": torch.clone}
+    names["loader"] = [(torch.zeros(3, 2), torch.arange(3))]
+    exec(page.split("```python\n")[1].split("```")[0], names)
+    assert float(names["loss"]) == pytest.approx(math.log(2))

@@ -113,7 +113,8 @@ class OnDevice<KnnPseudoLabeller<Search>> {
     const Index augmented = augment(executor, host_.threshold_at(progress), extra.data());
     const detail::AugmentedSets sets{sets_.view(), extra.data()};
     const auto search = host_.build_graph(executor, std::as_const(features_).view(), graph_);
-    const auto [voting, selection] = host_.steps();
+    const VoteOptions voting = host_.steps().voting;
+    const SelectionOptions selection = host_.steps().selection;
     const detail::Shape shape{samples(), classes()};
     DeviceMatrix<detail::Vote> votes =
         host_.votes_

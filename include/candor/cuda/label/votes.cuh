@@ -113,7 +113,7 @@ struct PosteriorView {
   }
 };
 
-inline ClassWeights unpacked(const Matrix<Vote>& votes, Index classes) {
+inline WeightedSets unpacked(const Matrix<Vote>& votes, Index classes) {
   CandidateSets support{classes};
   std::vector<double> shares;
   std::vector<std::int32_t> set;
@@ -128,7 +128,7 @@ inline ClassWeights unpacked(const Matrix<Vote>& votes, Index classes) {
   return {std::move(support), std::move(shares)};
 }
 
-inline Matrix<Vote> packed(const ClassWeights& posterior) {
+inline Matrix<Vote> packed(const WeightedSets& posterior) {
   Index most = 0;
   for (Index i = 0; i < posterior.samples(); ++i) most = std::max(most, std::ssize(posterior[i]));
   Matrix<Vote> votes(posterior.samples(), most, {0, no_class});

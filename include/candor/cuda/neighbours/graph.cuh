@@ -19,10 +19,12 @@ struct DeviceNeighbourGraph {
   }
 };
 
+/// A copy on the device.
 inline DeviceNeighbourGraph to_device(const Cuda& executor, const NeighbourGraph& graph) {
   return {to_device(executor, graph.neighbours), to_device(executor, graph.similarities)};
 }
 
+/// A copy on the host.
 inline NeighbourGraph to_host(const Cuda& executor, const DeviceNeighbourGraph& graph) {
   return {to_host(executor, graph.neighbours), to_host(executor, graph.similarities)};
 }

@@ -13,8 +13,10 @@ namespace candor::libtorch {
 template <class... Types>
 struct Dtypes {};
 
+/// Every type that logits may have.
 using AllDtypes = Dtypes<float, double, at::Half, at::BFloat16>;
 
+/// The logits of a network with two heads.
 struct Heads {
   at::Tensor clean;
   at::Tensor noisy;
@@ -31,6 +33,7 @@ struct Supervision {
   at::Tensor class_totals{};
 };
 
+/// As `candor::Mixup`. Without `partners` nothing is mixed.
 struct Mixup {
   at::Tensor partners{};
   double mu = 1;

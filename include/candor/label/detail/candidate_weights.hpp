@@ -74,14 +74,14 @@ class CandidateWeights {
 
   template <Executor E>
   void save(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write_policy(name_, *this, sets_);
+    write_policy(out, name_, *this, sets_);
     out.write("weights", weights_);
     changed_.save(out);
   }
 
   template <Executor E>
   void load(const E& /*executor*/, CheckpointReader& in) {
-    in.expect_policy(name_, *this, sets_);
+    expect_policy(in, name_, *this, sets_);
     in.restore("weights", weights_, within(non_negative));
     changed_.load(in, samples());
   }
@@ -105,7 +105,7 @@ class CandidateWeights {
       for (const Index id : ids) count += std::ssize(sets_[id]);
       in.then(
           [this, ids,
-           weights = in.read_shaped<std::vector<T>>("weights", {count, 1}, within(non_negative))] {
+           weights = read_shaped<std::vector<T>>(in, "weights", {count, 1}, within(non_negative))] {
             const T* next = weights.data();
             for (const Index id : ids) {
               std::copy_n(next, sets_[id].size(), weights_.data() + sets_.offset(id));

@@ -6,23 +6,23 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/class_weights.hpp"
+#include "candor/core/weighted_sets.hpp"
 
 namespace candor::detail {
 
 /// Labels, candidate sets or a crowd's votes.
 template <class G>
-concept GivenLabels = std::same_as<G, CandidateSets> || std::same_as<G, ClassWeights>;
+concept GivenLabels = std::same_as<G, CandidateSets> || std::same_as<G, WeightedSets>;
 
 /// Given labels of any kind, as shares that sum to 1 in each row.
-class LabelShares : public ClassWeights {
+class LabelShares : public WeightedSets {
  public:
   explicit LabelShares(const CandidateSets& sets)
-      : LabelShares{ClassWeights{
+      : LabelShares{WeightedSets{
             sets, std::vector<double>(static_cast<std::size_t>(sets.offset(sets.samples())), 1)}} {}
 
-  explicit LabelShares(const ClassWeights& votes)
-      : ClassWeights{votes.support(), shares_of(votes)} {
+  explicit LabelShares(const WeightedSets& votes)
+      : WeightedSets{votes.support(), shares_of(votes)} {
     for (Index i = 0; i < samples(); ++i) {
       const auto row = (*this)[i];
       if (std::ssize(row) < classes() || std::ranges::min(row) < std::ranges::max(row)) {
@@ -47,11 +47,11 @@ class LabelShares : public ClassWeights {
   }
 
  private:
-  static std::vector<double> shares_of(const ClassWeights& votes) {
+  static std::vector<double> shares_of(const WeightedSets& votes) {
     std::vector<double> shares;
     for (Index i = 0; i < votes.samples(); ++i) {
       const double total = std::accumulate(votes[i].begin(), votes[i].end(), 0.0);
-      if (total == 0) fail("ClassWeights", "sample ", i, " has no vote");
+      if (total == 0) fail("WeightedSets", "sample ", i, " has no vote");
       for (const double count : votes[i]) shares.push_back(count / total);
     }
     return shares;

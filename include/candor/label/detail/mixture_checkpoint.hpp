@@ -37,8 +37,8 @@ inline LossMixture read_mixture(CheckpointReader& in, VectorView<const std::int3
     mixture.fits.push_back(
         {{x[0], x[1], x[2]}, {x[3], x[4], x[5]}, x[6] != 0, static_cast<Index>(x[7])});
   }
-  mixture.chance_wrong = in.read_shaped<std::vector<double>>(
-      "mixture/chance_wrong", {labels.size(), 1}, within(unit_interval));
+  mixture.chance_wrong = read_shaped<std::vector<double>>(
+      in, "mixture/chance_wrong", {labels.size(), 1}, within(unit_interval));
   mixture.lost_classes = lost_classes(mixture.chance_wrong, labels, classes);
   return mixture;
 }

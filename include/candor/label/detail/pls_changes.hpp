@@ -41,8 +41,8 @@ class PlsChanges {
     observed.load(in, samples, "unmerged/observed");
     if (unmerged) {
       in.assign(merged_totals_,
-                in.read_shaped<std::vector<double>>("unmerged/from_totals", {std::ssize(totals), 1},
-                                                    within(non_negative)));
+                read_shaped<std::vector<double>>(in, "unmerged/from_totals",
+                                                 {std::ssize(totals), 1}, within(non_negative)));
     } else {
       in.then([this, &totals] { count_from(totals); });
     }
@@ -70,15 +70,15 @@ class PlsChanges {
     const std::vector<Index> others = read_ids(in, "observed", seen.size());
     if (others.empty()) return;
     const Shape shape{std::ssize(others), 1};
-    in.then([others, seen, losses = in.read_shaped<std::vector<float>>("losses", shape),
-             contradicted = in.read_shaped<std::vector<std::uint8_t>>("contradicted", shape)] {
+    in.then([others, seen, losses = read_shaped<std::vector<float>>(in, "losses", shape),
+             contradicted = read_shaped<std::vector<std::uint8_t>>(in, "contradicted", shape)] {
       for (std::size_t n = 0; n < others.size(); ++n) {
         seen[others[n]].loss = losses[n];
         seen[others[n]].contradicted = contradicted[n] != 0;
       }
     });
-    in.then([this, totals = in.read_shaped<std::vector<double>>(
-                       "totals", {std::ssize(merged_totals_), 1}, within(non_negative))] {
+    in.then([this, totals = read_shaped<std::vector<double>>(
+                       in, "totals", {std::ssize(merged_totals_), 1}, within(non_negative))] {
       std::ranges::transform(merged_totals_, totals, merged_totals_.begin(), std::plus{});
     });
   }

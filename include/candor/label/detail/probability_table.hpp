@@ -224,8 +224,8 @@ class ProbabilityTable {
 
   void restore_entries(CheckpointReader& in, Matrix<LikelyClass>& rows) const {
     const VectorView entries{rows.data(), rows.rows() * rows.columns()};
-    in.restore_each("probabilities", entries, &LikelyClass::probability, within(non_negative));
-    in.restore_each("likeliest", entries, &LikelyClass::label, among(0, classes_));
+    restore_each(in, "probabilities", entries, &LikelyClass::probability, within(non_negative));
+    restore_each(in, "likeliest", entries, &LikelyClass::label, among(0, classes_));
   }
 
   /// 0 in the dense form.

@@ -26,7 +26,7 @@ inline NeighbourGraph read_graph(CheckpointReader& in, Index samples, Index own)
   auto ids = in.read<Matrix<std::int32_t>>("graph/neighbours", among(0, samples));
   if (ids.rows() != 0 && ids.rows() != own)
     in.refuse("graph/neighbours", "must have a row for each sample");
-  auto similarities = in.read_shaped<Matrix<float>>("graph/similarities", shape_of(ids));
+  auto similarities = read_shaped<Matrix<float>>(in, "graph/similarities", shape_of(ids));
   return {std::move(ids), std::move(similarities)};
 }
 
@@ -60,13 +60,13 @@ inline void write_pseudo_labels(CheckpointWriter& out, const PseudoLabels& label
   out.write("posterior/weights", weights);
 }
 
-inline ClassWeights read_posterior(CheckpointReader& in, Shape shape) {
+inline WeightedSets read_posterior(CheckpointReader& in, Shape shape) {
   using Numbers = std::vector<std::int32_t>;
   const auto sizes =
-      in.read_shaped<Numbers>("posterior/sizes", {shape.rows, 1}, among(1, shape.columns + 1));
+      read_shaped<Numbers>(in, "posterior/sizes", {shape.rows, 1}, among(1, shape.columns + 1));
   const Shape entries{std::accumulate(sizes.begin(), sizes.end(), Index{0}), 1};
   const auto classes =
-      in.read_shaped<Numbers>("posterior/classes", entries, among(0, shape.columns));
+      read_shaped<Numbers>(in, "posterior/classes", entries, among(0, shape.columns));
   CandidateSets support{shape.columns};
   for (const std::int32_t size : sizes) {
     const auto first = classes.begin() + support.offset(support.samples());
@@ -76,18 +76,18 @@ inline ClassWeights read_posterior(CheckpointReader& in, Shape shape) {
     support.push_back(std::span{first, first + size});
   }
   return {std::move(support),
-          in.read_shaped<std::vector<double>>("posterior/weights", entries, within(non_negative))};
+          read_shaped<std::vector<double>>(in, "posterior/weights", entries, within(non_negative))};
 }
 
 inline PseudoLabels read_pseudo_labels(CheckpointReader& in, Shape shape, Index own) {
   using Numbers = std::vector<Index>;
-  auto labels = in.read_shaped<Numbers>("labels", {shape.rows, 1},
-                                        among(Selection::unselected, shape.columns));
+  auto labels = read_shaped<Numbers>(in, "labels", {shape.rows, 1},
+                                     among(Selection::unselected, shape.columns));
   const Index selected =
       shape.rows - std::count(labels.begin(), labels.end(), Selection::unselected);
   return {
       {std::move(labels),
-       in.read_shaped<Numbers>("quotas", {shape.columns, 1}, among(0, shape.rows + 1)), selected},
+       read_shaped<Numbers>(in, "quotas", {shape.columns, 1}, among(0, shape.rows + 1)), selected},
       read_posterior(in, {own, shape.columns})};
 }
 

@@ -7,45 +7,11 @@
 #include <utility>
 
 #include "candor/core/view.hpp"
+#include "candor/label/mixture_fit.hpp"
 #include "candor/math/exponential.hpp"
 
 // The fit of two Gaussians to one group of values, whoever runs its loops.
-namespace candor {
-
-struct LossMixtureOptions {
-  /// A pair of Gaussians for each given label, which spares a hard class whose losses are all high.
-  bool per_class = false;
-  /// Under `per_class`, a label with fewer rows is not separated: any few losses fall into two
-  /// groups.
-  Index min_class_rows = 20;
-  /// At least 1: the most rounds of EM.
-  Index max_rounds = 20;
-  /// At least 0: EM stops once the mean log-likelihood gains less than this.
-  double tolerance = 0.01;
-  /// At least 1e-12: added to each variance.
-  double added_variance = 5e-4;
-};
-
-struct Gaussian {
-  double weight = 0;
-  double mean = 0;
-  double variance = 0;
-
-  friend bool operator==(const Gaussian&, const Gaussian&) = default;
-};
-
-/// Two Gaussians, on the losses scaled to [0, 1].
-struct MixtureFit {
-  Gaussian low;
-  Gaussian high;
-  /// Whether their density has two peaks. If not, no row is taken for wrong.
-  bool separated = false;
-  Index rounds = 0;
-
-  friend bool operator==(const MixtureFit&, const MixtureFit&) = default;
-};
-
-namespace detail {
+namespace candor::detail {
 
 /// `loss` on the scale from `least` to `most`. Halves have a range that cannot overflow.
 constexpr double scaled_loss(double loss, double least, double most) {
@@ -204,5 +170,4 @@ CANDOR_HOST_DEVICE MixtureFit fit_two_gaussians(const Values& values,
   return fit;
 }
 
-}  // namespace detail
-}  // namespace candor
+}  // namespace candor::detail

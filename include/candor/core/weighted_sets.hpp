@@ -12,21 +12,21 @@
 
 namespace candor {
 
-/// An N x K table of non-negative numbers, most of them 0, such as votes or posteriors. Every row
-/// has an entry. It takes 8 bytes per sample and 12 per entry.
-class ClassWeights {
+/// Candidate sets with a non-negative number for each candidate, such as votes or posteriors: an
+/// N x K table that is mostly 0. It takes 8 bytes per sample and 12 per entry.
+class WeightedSets {
  public:
   /// `weights` has a number for each candidate of each sample, in their order.
-  ClassWeights(CandidateSets support, std::vector<double> weights)
+  WeightedSets(CandidateSets support, std::vector<double> weights)
       : support_{std::move(support)}, weights_{std::move(weights)} {
     const auto view = detail::input_vector(weights_);
-    detail::check_size("ClassWeights", "weights", view, support_.offset(samples()));
-    detail::check_values("ClassWeights", "weights", view, detail::non_negative);
+    detail::check_size("WeightedSets", "weights", view, support_.offset(samples()));
+    detail::check_values("WeightedSets", "weights", view, detail::non_negative);
   }
 
   /// The entries of a dense table that are not 0.
   template <MatrixLike S>
-  explicit ClassWeights(const S& table) : support_{table} {
+  explicit WeightedSets(const S& table) : support_{table} {
     const auto view = detail::input_matrix(table);
     for (Index i = 0; i < samples(); ++i) {
       for (const Index j : support_[i]) weights_.push_back(static_cast<double>(view(i, j)));
@@ -66,7 +66,7 @@ class ClassWeights {
     return result;
   }
 
-  friend bool operator==(const ClassWeights&, const ClassWeights&) = default;
+  friend bool operator==(const WeightedSets&, const WeightedSets&) = default;
 
  private:
   CandidateSets support_;
