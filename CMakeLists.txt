@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   candor
-  VERSION 0.1.0
+  VERSION 1.0.0
   DESCRIPTION "Training classifiers on noisy and partial labels"
   LANGUAGES CXX)
 
@@ -49,6 +49,9 @@ if(CANDOR_BUILD_TESTS)
 endif()
 if(CANDOR_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Reference.cmake)
 endif()
 if(CANDOR_INSTALL)
   include(cmake/Install.cmake)

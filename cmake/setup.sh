@@ -4,6 +4,9 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+# Those of tests/run.
+# shellcheck disable=SC2034
+main_labels='^(library|conformance|checkpoint|trainer)$'
 
 # Installs those of the named Debian packages that are missing and on offer. CMake downloads any
 # library that is still missing afterwards.
@@ -51,13 +54,25 @@ unpack_packages() (
   mv unpacked/usr .
 )
 
+# conda_create FOLDER ARGUMENT...: packages from conda-forge, in an environment of their own.
+conda_create() {
+  local conda
+  if ! conda=$(command -v micromamba || command -v conda); then
+    echo "This needs packages from conda-forge: install micromamba or conda." >&2
+    exit 1
+  fi
+  "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$PWD/$1" "${@:2}"
+}
+
 # set_up PRESET PACKAGE...: installs what the build needs and the packages named, and configures.
 set_up() {
-  install_packages g++ cmake make ca-certificates libeigen3-dev libxsimd-dev libtbb-dev catch2 \
+  install_packages g++ cmake ninja-build ca-certificates libeigen3-dev libxsimd-dev libtbb-dev catch2 \
     libbenchmark-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libmatio-dev "${@:2}"
   if ! command -v cmake >/dev/null; then
     echo "Candor needs CMake 3.22 or newer and a C++20 compiler." >&2
     exit 1
   fi
+  # It keeps all cores busy, where make waits between targets.
+  command -v ninja >/dev/null && export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
   cmake --preset "$1" ${CI:+-DCANDOR_WERROR=ON}
 }

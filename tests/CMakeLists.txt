@@ -5,7 +5,7 @@ candor_need_json()
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_library(candor_test_main OBJECT support/main.cpp)
-target_include_directories(candor_test_main PUBLIC .)
+target_include_directories(candor_test_main PUBLIC . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(candor_test_main PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(candor_test_main PUBLIC candor_own Catch2::Catch2 nlohmann_json::nlohmann_json)
 
@@ -16,11 +16,17 @@ function(candor_check_sanitizer names result)
   check_cxx_source_runs("int main() {}" ${result})
 endfunction()
 
+# What tests/run builds.
+add_custom_target(candor_main_tests)
+
 function(candor_add_tests target label)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE candor_test_main)
   # The tests' own loops need no optimiser, and compile much faster without most of it.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  if(label MATCHES "^(library|conformance|checkpoint)$")
+    add_dependencies(candor_main_tests ${target})
+  endif()
   if(label)
     catch_discover_tests(${target} PROPERTIES LABELS ${label})
   endif()
@@ -66,6 +72,7 @@ candor_add_tests(
   library/pals_test.cpp
   library/pls_prior_test.cpp
   library/refusal_test.cpp
+  library/rowwise_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp)
 candor_compile_together(candor_tests 11)
@@ -113,11 +120,13 @@ if(CANDOR_BUILD_EXAMPLES)
     trainer/results_test.cpp
     trainer/resume_test.cpp
     trainer/text_test.cpp)
-  catch_discover_tests(candor_trainer_tests TEST_SPEC "~[checkpoint]" PROPERTIES LABELS trainer)
+  catch_discover_tests(candor_trainer_tests TEST_SPEC "~[checkpoint]~[examples]" PROPERTIES LABELS trainer)
+  catch_discover_tests(candor_trainer_tests TEST_SPEC "[examples]" PROPERTIES LABELS examples)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "[checkpoint]" PROPERTIES LABELS checkpoint)
   candor_compile_together(candor_trainer_tests 8)
   target_link_libraries(candor_trainer_tests PRIVATE candor_results)
-  add_dependencies(candor_trainer_tests candor-train candor-demo candor-experiments candor-minimal)
+  add_dependencies(candor_trainer_tests candor-train)
+  add_dependencies(candor_main_tests candor_trainer_tests)
   target_compile_definitions(
     candor_trainer_tests
     PRIVATE CANDOR_TRAIN="$<TARGET_FILE:candor-train>" CANDOR_DEMO="$<TARGET_FILE:candor-demo>"
@@ -125,7 +134,13 @@ if(CANDOR_BUILD_EXAMPLES)
             CANDOR_MINIMAL="$<TARGET_FILE:candor-minimal>" CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
 
+add_subdirectory(clients)
+add_subdirectory(headers)
+add_subdirectory(manual)
 add_subdirectory(programs)
+if(CANDOR_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
 if(CANDOR_BUILD_CUDA)
   add_subdirectory(cuda)
 endif()

@@ -136,7 +136,7 @@ TEST_CASE_METHOD(Task, "bad input gets one line, and old results stay", "[traine
   CHECK(read("out/summary.json") == before);
 }
 
-TEST_CASE_METHOD(Task, "without its data set the demo says so and still compares", "[trainer]") {
+TEST_CASE_METHOD(Task, "without its data set the demo says so and still compares", "[examples]") {
   REQUIRE(run(CANDOR_DEMO, "--data absent --rows 3000 --epochs 10"));
   const std::string output = read("stdout");
   const auto score = [&](const std::string& title) {
@@ -146,7 +146,7 @@ TEST_CASE_METHOD(Task, "without its data set the demo says so and still compares
   CHECK(score("sparse regularisation") > score("plain cross-entropy") + 5);
 }
 
-TEST_CASE_METHOD(Task, "the experiments run, and the attack does harm", "[trainer]") {
+TEST_CASE_METHOD(Task, "the experiments run, and the attack does harm", "[examples]") {
   // Five classes of images with five pixels, of which one is brighter.
   candor::Random random{2};
   std::vector<double> pixels;
@@ -173,14 +173,10 @@ TEST_CASE_METHOD(Task, "the experiments run, and the attack does harm", "[traine
   CHECK(attacked.at("0.2") < 60);
 }
 
-TEST_CASE_METHOD(Task, "the minimal example learns, and the README shows it", "[trainer]") {
+TEST_CASE_METHOD(Task, "the minimal example learns", "[examples]") {
   REQUIRE(run(CANDOR_MINIMAL, ""));
   CHECK(std::stoi(read("stdout").substr(std::string_view{"found the true class of "}.size())) >
         850);
-  const std::string root = CANDOR_SOURCE_DIR;
-  const std::string example = read(root + "/examples/minimal.cpp");
-  CHECK(!example.empty());
-  CHECK(read(root + "/README.md").find(example) != std::string::npos);
 }
 
 }  // namespace

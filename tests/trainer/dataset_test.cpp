@@ -73,7 +73,7 @@ TEST_CASE_METHOD(FourRows, "a column for each class holds sets or votes", "[trai
   };
   CHECK(!table({1, 1}).votes);
   CHECK(table({3, 1}).sets == table({1, 1}).sets);
-  CHECK(table({3, 1}).votes == candor::ClassWeights{Matrix<int>{{1, 0}, {0, 1}, {1, 0}, {3, 1}}});
+  CHECK(table({3, 1}).votes == candor::WeightedSets{Matrix<int>{{1, 0}, {0, 1}, {1, 0}, {3, 1}}});
   check_refused<std::runtime_error>([&] { return table({0, 0}); }, "row 3 has no candidate");
   check_refused<std::runtime_error>([&] { return table({0.5, 0.5}); }, "row 3, column 0 is 0.5");
   check_refused<std::runtime_error>([&] { return table({2, -1}); }, "row 3, column 1 is -1");

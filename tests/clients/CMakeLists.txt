@@ -1,0 +1,15 @@
+# Programs written against a release, which every later version must compile and run unchanged.
+add_custom_target(candor_clients)
+foreach(client own_policies training losses_and_measures)
+  add_executable(candor_client_${client} 1.0/${client}.cpp)
+  target_link_libraries(candor_client_${client} PRIVATE candor_own)
+  target_compile_options(candor_client_${client} PRIVATE -O0)
+  add_dependencies(candor_clients candor_client_${client})
+  add_test(NAME "a client of 1.0 runs: ${client}" COMMAND candor_client_${client})
+endforeach()
+if(CANDOR_BUILD_EXAMPLES)
+  add_test(NAME "a client of 1.0 runs: trainer" COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/1.0/trainer.sh $<TARGET_FILE:candor-train>)
+endif()
+add_test(NAME "the clients of 1.0 are unchanged" COMMAND sha256sum --check --strict ../1.0.sha256
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/1.0)
+set_property(DIRECTORY PROPERTY LABELS clients)

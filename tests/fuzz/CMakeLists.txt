@@ -1,0 +1,14 @@
+# For tests/run-fuzzers, whose preset instruments every file.
+
+function(candor_add_fuzzer parser source)
+  add_executable(candor_fuzz_${parser} ${source})
+  target_include_directories(candor_fuzz_${parser} PRIVATE ..)
+  target_link_options(candor_fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(candor_fuzz_${parser} PRIVATE ${ARGN})
+endfunction()
+
+foreach(parser npy idx csv)
+  candor_add_fuzzer(${parser} tables.cpp candor_readers)
+  target_compile_definitions(candor_fuzz_${parser} PRIVATE CANDOR_PARSER="${parser}")
+endforeach()
+candor_add_fuzzer(checkpoint checkpoints.cpp candor_own Catch2::Catch2)

@@ -1,0 +1,66 @@
+// A file is read, or refused with a message that names it: as features, as labels, or as both.
+
+#include <stdexcept>
+#include <string_view>
+
+#include "fuzz/fuzzer.hpp"
+#include "trainer/dataset.hpp"
+#include "trainer/files.hpp"
+
+#ifndef CANDOR_PARSER
+#define CANDOR_PARSER "csv"
+#endif
+
+namespace test {
+namespace {
+
+constexpr std::string_view parser = CANDOR_PARSER;
+
+/// As the trainer tells them apart.
+std::string_view parser_for(const std::string& bytes) {
+  if (bytes.starts_with("\x93NUM")) return "npy";
+  return bytes.starts_with(std::string(2, 0)) ? "idx" : "csv";
+}
+
+}  // namespace
+
+std::vector<std::string> seeds() {
+  const std::vector<double> values{0, 1, 1, 0, 1, 1, 0, 1};
+  if (parser == "npy") {
+    return {npy("<f4", "4, 2", bytes_of<float>(values)),
+            npy("|b1", "4, 2", bytes_of<bool>(values), true),
+            npy(">i2", "4, 1, 2", bytes_of<short>(values)),
+            npy("|S3", "4,", "cata|bdog?  "),
+            npy("<U1", "4,", bytes_of<int>({65, 66, 65, 63})),
+            npy("<f8", "4,", bytes_of<double>({0, 1, 2, 1}))};
+  }
+  if (parser == "idx") {
+    return {idx(8, {4, 1, 2}, bytes_of<char>(values)), idx(8, {4}, "abab"),
+            idx(13, {4, 2}, bytes_of<float>(values, std::endian::big))};
+  }
+  return {"a,b,kind\n1,2.5,cat\n3,4e1,dog\n5,6,cat|dog\n7,8,\n", "0\n1\nNA\n1\n",
+          "\xef\xbb\xbfTitle\r\n\r\n;a;kind\r\n0;1.200,5;\"['x', "
+          "'y']\"\r\n1;2,5;x\r\n2;3;y\r\n3;4;?\r\n",
+          "1\t0\t2\n0\t1\t1\n1\t1\t0\n0\t3\t1\n", "1 2 0\n3 4 1\n5 6 0\n7 8 1\n"};
+}
+
+void try_input(const std::string& bytes) {
+  if (parser_for(bytes) != parser) return;
+  static const TemporaryFolder folder;
+  static const fs::path sound = folder.write("sound", "0\n1\n0\n1\n");
+  const fs::path file = folder.write("input", bytes);
+  std::array ways{trainer::DataFiles{file, sound, file, {}, {}},
+                  trainer::DataFiles{sound, file, sound, file, {}},
+                  trainer::DataFiles{file, {}, file, {}, {}, "-1"}};
+  for (trainer::DataFiles& files : ways) {
+    files.wants_pictures = files.centred = true;
+    try {
+      const trainer::Dataset data = trainer::read_dataset(files);
+      if (!data.features.allFinite() || !data.test_features.allFinite()) std::abort();
+    } catch (const std::runtime_error& error) {
+      if (!std::string_view{error.what()}.starts_with(folder.path().string())) throw;
+    }
+  }
+}
+
+}  // namespace test

@@ -1,0 +1,36 @@
+# Copies the manual's C++ blocks to manual/<word>.hpp, by the word after ```cpp, or "core". The
+# tests of that adapter include it. A block of types stands as it is, and any other in a function
+# that sees the names in context.hpp.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+set(words core cuda dlib dlpack faiss mlpack mpi torch)
+
+set(count 0)
+foreach(page ${pages})
+  file(READ ${page} rest)
+  cmake_path(GET page FILENAME name)
+  while(rest MATCHES "```cpp ?([a-z]*)\n([^`]*)```(.*)")
+    set(word "${CMAKE_MATCH_1}")
+    set(code "${CMAKE_MATCH_2}")
+    set(rest "${CMAKE_MATCH_3}")
+    if(NOT word)
+      set(word core)
+    elseif(NOT word IN_LIST words)
+      message(FATAL_ERROR "No test compiles the blocks of ${name} that are marked ${word}")
+    endif()
+    math(EXPR count "${count} + 1")
+    if(NOT code MATCHES "^(struct|class) ")
+      set(code "struct Block${count} : Context {\nvoid run() {\n${code}}\n};\n")
+    endif()
+    string(APPEND blocks_${word} "\n// ${name}\n${code}")
+  endwhile()
+endforeach()
+
+foreach(word ${words})
+  set(blocks "${blocks_${word}}")
+  configure_file(blocks.hpp.in ${word}.hpp @ONLY)
+endforeach()
+
+candor_add_tests(candor_manual_tests manual manual_test.cpp)
+target_compile_options(candor_manual_tests PRIVATE -O0)
+target_compile_definitions(candor_manual_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
