@@ -32,14 +32,8 @@ struct Audited : Clouds {
     const auto is_wrong = [&](Index i) { return !given.contains(i, VectorView{truth}[i]); };
     std::vector<Index> suspects = found.suspects();
     const Index wrong = std::ranges::count_if(suspects, is_wrong);
-    const double rate = static_cast<double>(wrong) / rows;
-    check_within({found.disagreement}, {rate}, 0, 0.02);
-    if (given.offset(rows) == rows) {
-      check_within({found.noise_rate}, {rate}, 0, 0.02);
-    } else {
-      // Sets that miss the truth are not one label among distractors, and the rate comes out low.
-      CHECK((found.noise_rate > 0.8 * rate && found.noise_rate < rate + 0.02));
-    }
+    check_within({found.noise_rate, found.disagreement},
+                 std::vector(2, static_cast<double>(wrong) / rows), 0, 0.02);
     suspects.resize(static_cast<std::size_t>(wrong));
     const Index mended = std::ranges::count_if(suspects, [&](Index i) {
       const candor::Verdict& verdict = VectorView{found.rows}[i];

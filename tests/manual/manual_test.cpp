@@ -61,7 +61,8 @@ bool has_anchor(const fs::path& page, const std::string& anchor) {
 TEST_CASE("every link leads somewhere, and the README lists every page") {
   const fs::path root = CANDOR_SOURCE_DIR;
   std::vector pages{root / "README.md"};
-  for (const fs::path page : fs::directory_iterator{root / "docs"}) {
+  for (const auto& entry : fs::directory_iterator{root / "docs"}) {
+    const fs::path& page = entry.path();
     if (page.extension() != ".md") continue;
     CAPTURE(page);
     CHECK(text_of(pages[0]).find("(docs/" + page.filename().string() + ')') != std::string::npos);

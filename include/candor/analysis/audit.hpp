@@ -96,22 +96,24 @@ inline std::vector<AuditWarning> warnings_for(const LabelAudit& audit, const Lab
   return warnings;
 }
 
-/// `noise` comes from held-out probabilities alone: a trained network is surest of the rows whose
-/// labels are right, so its anchors would show too little.
+/// `anchored` comes from held-out probabilities alone: a trained network is surest of the rows
+/// whose labels are right, so its anchors would show too little.
 template <class E>
-LabelAudit audit_prior(const E& executor, Matrix<float> probabilities, const NoiseModel& noise) {
-  const LabelShares& given = noise.given();
+LabelAudit audit_prior(const E& executor, Matrix<float> probabilities, const NoiseModel& anchored) {
+  const LabelShares& given = anchored.given();
   Matrix<float> prior(given.samples(), given.classes());
   take_logarithms(executor, probabilities, 1e-12);
   // A model of noisy labels is less sure than one of true classes, and others are too sure.
   Witness model{probabilities, 1};
   Witness nobody = silent_witness(prior);
   pool(executor, model, nobody, prior);
+  // Anchors are few and tend to show too little noise, which a lower power would make up for.
+  NoiseModel noise = anchored.with_strays(prior);
   for (int step = 0; step < 100; ++step) {
     const double before = model.weight;
     improve_weights(model, nobody, prior, noise);
     pool(executor, model, nobody, prior);
-    // A slow fall only makes up for noise that the anchors have missed.
+    noise = anchored.with_strays(prior);
     if (step >= 7 && model.weight < 1.001 * before) break;
   }
   Matrix<float>& posterior = probabilities;

@@ -40,8 +40,8 @@ void train_the_default(const Clouds& data) {
     check(verdict.score > 0.9 && verdict.suggested == data.truth[first] &&
               verdict.suggested != data.labels[first],
           "the first suspect is wrong");
-    check(std::abs(audit.noise_rate - 0.3) < 0.1 && audit.transition(0, 0) > 0.5 &&
-              audit.warnings.empty(),
+    check(audit.noise_rate > 0.1 && std::abs(audit.disagreement - 0.3) < 0.1 &&
+              audit.transition(0, 0) > 0.5 && audit.warnings.empty(),
           "the noise is found");
   }
 }

@@ -22,8 +22,36 @@ class NoiseModel {
   [[nodiscard]] const LabelShares& given() const { return *given_; }
   [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
 
-  /// Bayes' rule, for as many adjacent numbers as there are classes.
-  CANDOR_NOINLINE void posterior_of(Index sample, const float* prior, float* posterior) const {
+  /// This model, with the share of uniformly drawn labels added under which the labels are
+  /// likeliest.
+  [[nodiscard]] CANDOR_NOINLINE NoiseModel with_strays(const Matrix<float>& prior) const {
+    const Index classes = transition_.rows();
+    const double even = 1 / static_cast<double>(classes);
+    std::vector<float> posterior(static_cast<std::size_t>(classes));
+    std::vector<double> chances;
+    for (const Index i : given_->labelled()) {
+      chances.push_back(posterior_of(i, &prior(i, 0), posterior.data()));
+    }
+    // The log-likelihood is concave in the share, so its slope's sign leads to the greatest.
+    double share = 0;
+    for (int bit = 1; bit <= 14; ++bit) {
+      const double tried = share + std::ldexp(1.0, -bit);
+      double slope = 0;
+      for (const double chance : chances) slope += (even - chance) / std::lerp(chance, even, tried);
+      if (slope > 0) share = tried;
+    }
+    NoiseModel result = *this;
+    for (Index j = 0; j < classes; ++j) {
+      for (Index k = 0; k < classes; ++k) {
+        result.transition_(j, k) = std::lerp(transition_(j, k), even, share);
+      }
+    }
+    result.by_label_ = Matrix<float>{result.transition_.view().transposed()};
+    return result;
+  }
+
+  /// Bayes' rule, for as many adjacent numbers as there are classes. Returns the labels' chance.
+  CANDOR_NOINLINE float posterior_of(Index sample, const float* prior, float* posterior) const {
     const Index classes = by_label_.rows();
     const bool labelled = std::ranges::binary_search(given_->labelled(), sample);
     std::fill_n(posterior, classes, labelled ? 0.0F : 1.0F);
@@ -36,6 +64,7 @@ class NoiseModel {
     float total = 0;
     for (Index j = 0; j < classes; ++j) total += posterior[j] *= prior[j];
     for (Index j = 0; j < classes; ++j) posterior[j] /= total;
+    return total;
   }
 
   template <class E>
