@@ -19,7 +19,9 @@ def main() -> None:
     places = range(len(rows))
     axes.hlines(places, others, ours, color="0.8", zorder=1)
     axes.scatter(ours, places, color="C3", label="Candor's default", zorder=3)
-    axes.scatter(others, places, color="C0", marker="s", label="the best other method for that task")
+    axes.scatter(
+        others, places, color="C0", marker="s", label="the best other method for that task"
+    )
     axes.set_yticks(places, [row[0] for row in rows])
     axes.set(xlabel="test accuracy (%)")
     axes.invert_yaxis()

@@ -67,6 +67,7 @@ candor_add_tests(
   library/mixture_test.cpp
   library/mixup_test.cpp
   library/nlnl_test.cpp
+  library/noise_model_test.cpp
   library/noise_test.cpp
   library/pairs_test.cpp
   library/pals_test.cpp
@@ -75,7 +76,7 @@ candor_add_tests(
   library/rowwise_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp)
-candor_compile_together(candor_tests 11)
+candor_compile_together(candor_tests 12)
 target_link_libraries(candor_tests PRIVATE candor_loss_tests candor_test_support)
 target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -99,7 +99,8 @@ TEST_CASE("an epoch's ids are drawn evenly from the selected rows", "[pals]") {
 TEST_CASE("embeddings alone clean labels in one call", "[pals]") {
   const LinearProblem problem{GENERATE(2, 10)};
   const Labels noisy = candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = 0.25});
-  const auto clean = knn_pseudo_labels(candor::par, problem.features, {noisy, problem.classes});
+  const auto clean =
+      candor::knn_pseudo_labels(candor::par, problem.features, {noisy, problem.classes});
   Index wrong_selected = 0;
   Index wrong_guesses = 0;
   for (Index i = 0; i < 600; ++i) {

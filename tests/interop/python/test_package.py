@@ -154,7 +154,9 @@ def test_an_audit_finds_the_wrong_labels():
         assert audit.noise_rate == pytest.approx(3 / ROWS, abs=0.01)
         assert_close(audit.transition.sum(1), torch.ones(CLASSES, dtype=torch.float64))
         assert audit.warnings == []
-    assert "say little" in candor.audit_labels(torch.full((ROWS, CLASSES), 0.25), labels).warnings[0]
+    assert (
+        "say little" in candor.audit_labels(torch.full((ROWS, CLASSES), 0.25), labels).warnings[0]
+    )
 
 
 def test_the_neighbour_graph():
