@@ -27,7 +27,7 @@ Findings examine(const Outcome& outcome, const Classes& classes) {
                candor::AuditWarning{candor::AuditWarning::Kind::truth_outside_sets});
   }
   // Those on the whole data set come before those on one class.
-  std::ranges::stable_sort(audit.warnings, {}, &candor::AuditWarning::label);
+  std::ranges::sort(audit.warnings, {}, [](auto w) { return std::pair{w.label, w.kind}; });
   Findings findings{
       audit, method.estimate_noise().value_or(NoiseEstimate{audit.transition, audit.noise_rate})};
   for (const candor::AuditWarning& warning : audit.warnings) {

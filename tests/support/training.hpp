@@ -224,7 +224,8 @@ Trace train(const Rig& rig, const std::string& name, Index classes) {
   }
   REQUIRE(name.starts_with("pals"));
   if (variant)
-    return run(pals(WeightedSets{lesson.votes}, {.k = 40, .quota = Quota::own_count},
+    return run(pals(WeightedSets{lesson.votes},
+                    {.k = 40, .temperature = 0.1, .quota = Quota::own_count},
                     ExactIndex{{Metric::euclidean}}));
   return run(pals(lesson.sets, {.k = 5}, ExactIndex{}));
 }

@@ -62,7 +62,7 @@ std::vector<Index> classes_to_show(const candor::Matrix<double>& transition) {
   constexpr std::size_t most = 24;
   std::vector<Index> order(static_cast<std::size_t>(transition.rows()));
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index j) { return transition(j, j); });
+  std::ranges::sort(order, {}, [&](Index j) { return std::pair{transition(j, j), j}; });
   // A noisy class says little without the one that it is taken for.
   std::vector<Index> shown;
   for (const Index j : order) {

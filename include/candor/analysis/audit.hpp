@@ -43,9 +43,8 @@ struct LabelAudit {
   [[nodiscard]] std::vector<Index> suspects() const {
     std::vector<Index> order(rows.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [view = VectorView{rows}](Index a, Index b) {
-      return view[a].score > view[b].score;
-    });
+    std::ranges::sort(order, {},
+                      [view = VectorView{rows}](Index i) { return std::pair{-view[i].score, i}; });
     return order;
   }
 };

@@ -197,7 +197,8 @@ class Consensus {
     changed_.load(in, samples());
     if (!in.has("transition")) {
       in.assign(transition_, {});
-      return in.assign(posterior_, {});
+      in.assign(posterior_, {});
+      return;
     }
     in.assign(transition_, detail::read_shaped<Matrix<double>>(
                                in, "transition", {classes(), classes()}, probability));

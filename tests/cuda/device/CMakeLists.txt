@@ -1,5 +1,8 @@
 # The same tests through nvcc. Without a device they compile, link and skip.
 
+# nvcc optimises kernels at any level, and the host code here needs no optimiser.
+set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
+
 # Keeps the PTX of `target` in ptx/<folder>.
 function(candor_keep_ptx target folder)
   set(kept ${CMAKE_CURRENT_BINARY_DIR}/ptx/${folder})
