@@ -1,5 +1,6 @@
 // A file is read, or refused with a message that names it: as features, as labels, or as both.
 
+#include <cmath>
 #include <stdexcept>
 #include <string_view>
 
@@ -22,6 +23,11 @@ std::string_view parser_for(const std::string& bytes) {
   return bytes.starts_with(std::string(2, 0)) ? "idx" : "csv";
 }
 
+bool is_finite(const trainer::Features& x) {
+  return std::all_of(x.data(), x.data() + x.rows() * x.columns(),
+                     [](float entry) { return std::isfinite(entry); });
+}
+
 }  // namespace
 
 std::vector<std::string> seeds() {
@@ -38,10 +44,12 @@ std::vector<std::string> seeds() {
     return {idx(8, {4, 1, 2}, bytes_of<char>(values)), idx(8, {4}, "abab"),
             idx(13, {4, 2}, bytes_of<float>(values, std::endian::big))};
   }
-  return {"a,b,kind\n1,2.5,cat\n3,4e1,dog\n5,6,cat|dog\n7,8,\n", "0\n1\nNA\n1\n",
-          "\xef\xbb\xbfTitle\r\n\r\n;a;kind\r\n0;1.200,5;\"['x', "
-          "'y']\"\r\n1;2,5;x\r\n2;3;y\r\n3;4;?\r\n",
-          "1\t0\t2\n0\t1\t1\n1\t1\t0\n0\t3\t1\n", "1 2 0\n3 4 1\n5 6 0\n7 8 1\n"};
+  return {"a,b,kind\n1,2.5,cat\n3,4e1,dog\n5,6,cat|dog\n7,8,\n",
+          "0\n1\nNA\n1\n",
+          "\xef\xbb\xbfTitle\r\n\r\n;a;kind\r\n0;1.200,5;x\r\n1;2,5;x\r\n2;3;y\r\n3;4;?\r\n",
+          "\"['x', 'y']\"\nx\ny\n{x}\n",
+          "1\t0\t2\n0\t1\t1\n1\t1\t0\n0\t3\t1\n",
+          "1 2 0\n3 4 1\n5 6 0\n7 8 1\n"};
 }
 
 void try_input(const std::string& bytes) {
@@ -56,7 +64,7 @@ void try_input(const std::string& bytes) {
     files.wants_pictures = files.centred = true;
     try {
       const trainer::Dataset data = trainer::read_dataset(files);
-      if (!data.features.allFinite() || !data.test_features.allFinite()) std::abort();
+      if (!is_finite(data.features) || !is_finite(data.test_features)) std::abort();
     } catch (const std::runtime_error& error) {
       if (!std::string_view{error.what()}.starts_with(folder.path().string())) throw;
     }

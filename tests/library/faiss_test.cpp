@@ -1,5 +1,5 @@
-#include <faiss/IndexHNSW.h>
 #include <faiss/IndexIVFFlat.h>
+#include <faiss/index_factory.h>
 #include <candor/interop/faiss.hpp>
 
 #include "manual/faiss.hpp"

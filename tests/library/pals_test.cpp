@@ -228,7 +228,7 @@ TEST_CASE("the graph of a user's index is checked before it is used", "[pals]") 
                 "no cosines");
   const auto clean =
       knn_pseudo_labels(seq, features, sets, {.temperature = 7, .own_similarity = 0}, distances);
-  check_close<float>(clean.posterior(2, 0), {1 / (1 + std::exp(1))});
+  check_close<float>(clean.posterior(2, 0), {1 / (1 + std::numbers::e)});
 }
 
 TEST_CASE("unset options of PALS follow the metric and the kind of labels", "[pals]") {

@@ -57,7 +57,7 @@ class LabelColumn {
       }
       const std::optional<double> value = number_in(c.spelling);
       if (value && !looks_missing(c.spelling) &&
-          !(std::isfinite(*value) && *value == std::floor(*value))) {
+          (!std::isfinite(*value) || *value != std::floor(*value))) {
         refuse("a label must be a name or a whole number");
       }
       const auto [other, fresh] = in_lower_case.emplace(lower_case(c.spelling), c.spelling);
@@ -129,6 +129,7 @@ std::map<std::string, Index> places_of(const std::vector<std::string>& spellings
 
 std::vector<std::string> mask_spellings(const TablePart& source) {
   std::vector<std::string> spellings;
+  spellings.reserve(source.columns.size());
   const std::vector<std::string>& header = source.table.header();
   for (const Index j : source.columns) {
     spellings.push_back(header.empty() ? std::to_string(spellings.size())
@@ -152,7 +153,7 @@ Labels read_mask(const TablePart& source) {
     for (Index k = 0; k < classes; ++k) {
       const Index j = candor::VectorView{source.columns}[k];
       const double count = table.number(i, j);
-      if (!(count >= 0 && count <= 1e9) || count != std::floor(count)) {
+      if (count < 0 || count > 1e9 || count != std::floor(count)) {
         table.refuse(i, j,
                      "with a column for each class, labels must be 0 and 1 or whole numbers "
                      "of votes; --label-column takes one column");
@@ -247,7 +248,7 @@ std::pair<Labels, Classes> read_labels(const TablePart& source, const LabelOptio
   if (unlabelled > 0) notes.push_back("unlabelled rows: " + std::to_string(unlabelled));
   Labels labels{candor::CandidateSets{std::ssize(all)}};
   for (const std::vector<Index>& set : sets) labels.sets.push_back(set.empty() ? all : set);
-  return {std::move(labels), {spellings, spellings}};
+  return {std::move(labels), Classes{spellings, spellings}};
 }
 
 std::optional<candor::CandidateSets> read_true_labels(const TablePart& source,

@@ -45,7 +45,7 @@ Decoded decode(std::string_view bytes, const std::string& encoding) {
     std::array<char, 1U << 14U> piece;
     char* end = piece.data();
     std::size_t room = piece.size();
-    result.whole = iconv(opened, &next, &left, &end, &room) != std::size_t(-1) || errno == E2BIG;
+    result.whole = iconv(opened, &next, &left, &end, &room) != SIZE_MAX || errno == E2BIG;
     result.text.append(piece.data(), end);
   }
   return result;

@@ -54,6 +54,7 @@ img { display: block; width: 64px; image-rendering: pixelated; }
 class Report {
  public:
   Report(const Dataset& data, const Outcome& outcome, const Findings& findings)
+      // NOLINTNEXTLINE(*-optional-access): it throws.
       : data_{data}, outcome_{outcome}, findings_{findings}, audit_{findings.audit.value()} {
     html_ << page_head;
     write_summary();
