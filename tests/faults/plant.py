@@ -60,7 +60,11 @@ def main():
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("build", ".*_cache", ".git"))
     faults = plant(copy)
-    flags = f"-DCMAKE_CXX_FLAGS=-O1 -w -march=native -include '{copy}/tests/faults/planted.hpp'"
+    # Every header includes this one.
+    everywhere = copy / "include/candor/core/version.hpp"
+    everywhere.write_text(everywhere.read_text() + f'#include "{HERE}/planted.hpp"\n')
+    shutil.copystat(HERE / "faults.txt", everywhere)
+    flags = "-DCMAKE_CXX_FLAGS=-O1 -w -march=native"
     options = [flags, "-DCMAKE_BUILD_TYPE=None", "-DCANDOR_BUILD_CUDA=OFF"]
     subprocess.run(["cmake", "-S", copy, "-B", WORK / "build", *options], check=True)
     build = ["cmake", "--build", WORK / "build", "--parallel", str(os.cpu_count())]

@@ -165,7 +165,7 @@ TEST_CASE_METHOD(FourRows, "with a quota of 0 an epoch trains on uniform targets
     }
   };
   const Matrix<int> sets{{1, 0, 0, 0, 1}, {0, 1, 0, 0, 0}, {0, 0, 1, 0, 0}, {0, 0, 0, 1, 0}};
-  auto method = candor::pals(sets, {}, Ring{});
+  auto method = candor::pals(sets, {.temperature = 0.1, .own_similarity = 1}, Ring{});
   method.observe(seq, ids, features, Matrix<float>(4, 5));
   method.begin_epoch(seq, {});
   CHECK(method.updater().pseudo_labels().quotas == Labels(5, 0));

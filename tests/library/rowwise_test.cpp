@@ -29,7 +29,11 @@ TEST_CASE("Rowwise gets weights, mixup, options and unusual rows from the librar
   const auto reduction = GENERATE(candor::Reduction::mean, candor::Reduction::none);
   CAPTURE(classes, soft, overflowed, reduction);
   RandomBatch<float> data{70, classes};
-  data.mask_some();
+  // A partner's label might be on a masked class.
+  data.partners[7] = 7;
+  for (Index j = 0; j < classes; ++j) {
+    if (data.candidates(7, j) == 0) data.logits(7, j) = static_cast<float>(-inf);
+  }
   data.weights[5] = 0;
   data.labels[5] = -100;
   if (overflowed) data.logits(9, 1) = static_cast<float>(inf);
