@@ -58,6 +58,7 @@ TEST_CASE("the KL weight rises over half of training, less far for many classes"
   CHECK(loss.at({99, 100}).kl_weight(10) == 1);
   CHECK(loss.at({99, 100}).kl_weight(200) == candor::default_kl_weight(200).at({99, 100}));
   CHECK(loss.at({99, 100}).kl_weight(200) < 0.01);
+  CHECK(loss.at({99, 100}).kl_weight(32) == 1.0 / 16);
   CHECK(candor::Evidential{{.kl_weight = 3}}.at({7, 100}).kl_weight(200) == 3);
 
   std::vector<double> ceilings;

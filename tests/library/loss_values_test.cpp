@@ -153,6 +153,7 @@ TEST_CASE("class weights act alike on labels, targets and candidates", "[loss][c
     const auto result = candor::evaluate(candor::seq, loss, logits, supervision, gradient,
                                          {.class_weights = weights});
     check_close<float>(result.value, ln2);
+    CHECK(result.weight == 4);
     check_close<float>(gradient, {-0.125, 0.125, 0.375, -0.375});
   };
   check(candor::CrossEntropy{}, std::array{0, 1});

@@ -108,6 +108,7 @@ TEST_CASE("a single lane computes what SIMD lanes do", "[math]") {
   const std::vector x{0.25, 1.0, 7.5};
   const std::vector y = mapped(formula, x);
   for (std::size_t i = 0; i < x.size(); ++i) check_close<double>(formula(One{x[i]}).raw, y[i]);
+  check_close<double>(candor::detail::log_of_sum(One{0}, One{std::log(3)}).raw, std::log(4));
 }
 
 }  // namespace

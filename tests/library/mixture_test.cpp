@@ -58,6 +58,7 @@ TEST_CASE("degenerate losses give finite chances, and say whether they are separ
   check({1.7e308, -1.7e308}, {1, 0}, true);
   check({3}, {0}, false);
   check({}, {}, false);
+  check_close<double>(fit_loss_mixture(seq, std::array{0, 0, 5}).fits[0].low.variance, 5e-4);
 
   std::vector<double> one_peak;
   add_normal(one_peak, 5000, 2, 0.3);

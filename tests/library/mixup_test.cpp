@@ -14,12 +14,12 @@ TEST_CASE("mu is the larger side of a Beta draw", "[mixup]") {
       {{1, 0.75}, {0.5, 0.5 + std::numbers::inv_pi}, {2, 0.6875}, {1e-5, 1}}));
   std::vector<int> partners(5);
   double total = 0;
-  for (Index step = 0; step < 20'000; ++step) {
+  for (Index step = 0; step < 400'000; ++step) {
     const double mu = candor::draw_mixup(partners, {.alpha = alpha, .step = step}).mu;
     if (std::isnan(mu) || mu < 0.5 || mu > 1) FAIL("mu is " << mu);
     total += mu;
   }
-  check_within({total / 20'000}, {mean}, 0, 0.004);
+  check_within({total / 400'000}, {mean}, 0, 0.001);
   CHECK(std::ranges::is_permutation(partners, std::array{0, 1, 2, 3, 4}));
 }
 

@@ -28,6 +28,8 @@ TEST_CASE("NLNL's stages train on ever surer rows", "[nlnl]") {
         1);
   check(2, NlnlStage::selective_negative, 2, -std::log(0.8 * 0.7) / 2);
   check(4, NlnlStage::selective_positive, 1, -std::log(0.6));
+  const Matrix<double> around_a_half{{0.7, 0, 0}, {0.69, 0, 0}};
+  CHECK(method.step(seq, std::array{0, 1}, around_a_half, candor::no_gradient).count == 1);
   check_refused([&] { return candor::Nlnl{{ids, 3}, {.positive_from = 0.1}}; },
                 "positive_from is 0.1");
 }

@@ -163,6 +163,20 @@ TEST_CASE("past the warm-up a set grows with the chance that its label is wrong"
   check_close<float>(batch.class_totals, {3, 0, 0, 0, 0, 1});
 }
 
+TEST_CASE("with many classes, a wrong label's set leaves out just one", "[pls]") {
+  PlsPrior prior{{std::array{0, 0, 0}, 30}, {.warm_up_epochs = 0, .coverage = false}};
+  std::vector<double> p(30, 0.01);
+  p[0] = 0.71;
+  prior.observe(seq, first_ids(3), 0, repeated_log(p, 3));
+  std::swap(p[0], p[1]);
+  prior.observe(seq, first_ids(1), 0, repeated_log(p, 1));
+  prior.begin_epoch(seq, {});
+  CHECK(prior.candidates(seq)[0].size() == 29);
+  candor::SupervisionBuffer buffer;
+  check_close<float>(prior.read(seq, first_ids(1), buffer).class_totals.slice(0, 3),
+                     {2.14, 0.74, 0.04});
+}
+
 TEST_CASE("a masked label has the worst loss, and an overflow in either head changes nothing",
           "[pls]") {
   auto method = candor::direction_agnostic_em({std::array{0, 0, 0}, 2}, {}, {.warm_up_epochs = 0});

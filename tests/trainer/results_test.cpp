@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "trainer/input/input_file.hpp"
 #include "trainer/task.hpp"
 
 namespace test {
@@ -101,11 +102,20 @@ TEST_CASE_METHOD(Task, "a saved model predicts what the trained one did", "[trai
   CHECK(read("stdout").starts_with("test accuracy "));
 }
 
-TEST_CASE_METHOD(Task, "a model of format 1 opens", "[checkpoint]") {
+TEST_CASE_METHOD(Task, "a model and a checkpoint of format 1 open", "[checkpoint]") {
+  const std::string stored = CANDOR_SOURCE_DIR "/tests/trainer/format_1/";
   write("new.csv", "height,width\n12,3040\n93,2050\n15,1020\n");
-  REQUIRE(run(CANDOR_TRAIN, "--test-features new.csv --model '" CANDOR_SOURCE_DIR
-                            "/tests/trainer/format_1/model.candor.gz'"));
-  const Texts lines = split(read("stdout"), '\n');
+  write("table.csv", table_of({"ant", "bee", "cow"}));
+  fs::create_directory(path() / "out");
+  write("out/checkpoint.candor",
+        trainer::InputFile{stored + "checkpoint.candor.gz"}.read_rest(1U << 24U, "a test"));
+  const bool resumed = GENERATE(false, true);
+  REQUIRE(run(CANDOR_TRAIN,
+              resumed ? "--features table.csv --label-column kind --caption-column note --epochs "
+                        "30 --test-features new.csv --out out --resume"
+                      : "--test-features new.csv --model '" + stored + "model.candor.gz'"));
+  CHECK(read("stdout").find("epoch 1/") == std::string::npos);
+  const Texts lines = split(read(resumed ? "out/test_predictions.csv" : "stdout"), '\n');
   Texts labels;
   std::vector<double> confidences;
   for (const std::string& line : std::span{lines}.subspan(1)) {
