@@ -25,6 +25,12 @@ target_include_directories(candor_readers PUBLIC .)
 target_link_libraries(candor_readers PUBLIC candor_own ZLIB::ZLIB PRIVATE Iconv::Iconv)
 target_compile_options(candor_readers PRIVATE $<$<CONFIG:Release>:-O2>)
 
+# A prefix such as conda's brings an iconv.h of its own, which the C library's functions do not fit.
+find_library(CANDOR_ICONV_LIBRARY iconv)
+if(CANDOR_ICONV_LIBRARY)
+  target_link_libraries(candor_readers PRIVATE ${CANDOR_ICONV_LIBRARY})
+endif()
+
 find_path(CANDOR_MATIO_HEADERS matio.h)
 find_library(CANDOR_MATIO_LIBRARY matio)
 if(CANDOR_MATIO_HEADERS AND CANDOR_MATIO_LIBRARY)

@@ -62,7 +62,8 @@ std::string InputFile::read_rest(std::uint64_t most, std::string_view what) {
 void InputFile::expect_end() {
   char extra = 0;
   if (read_some(&extra, 1) != 0) refuse("holds more data than its header says");
-  if (gzclose(file_.release()) != Z_OK) refuse("is cut short: its gzip checksum is missing");
+  if (gzclose(file_.release()) != Z_OK || ended_early_)
+    refuse("is cut short: its gzip checksum is missing");
 }
 
 std::size_t InputFile::read_some(char* target, unsigned count) {
@@ -70,6 +71,8 @@ std::size_t InputFile::read_some(char* target, unsigned count) {
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (status == Z_ERRNO) refuse("cannot be read: " + std::generic_category().message(errno));
+  // From zlib 1.3.2 on, the next read forgets this.
+  ended_early_ = ended_early_ || status == Z_BUF_ERROR;
   if (found < 0 || status == Z_DATA_ERROR) refuse("is a damaged gzip file");
   return static_cast<std::size_t>(found);
 }

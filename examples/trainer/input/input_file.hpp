@@ -41,6 +41,7 @@ class InputFile {
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
   /// Known beforehand only for a plain file on disk.
   std::optional<std::uint64_t> bytes_left_;
+  bool ended_early_ = false;
 };
 
 }  // namespace trainer
