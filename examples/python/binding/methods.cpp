@@ -7,7 +7,7 @@ namespace {
 using namespace candor;  // NOLINT(google-build-using-namespace)
 
 template <class Make>
-auto bind(py::module_& module, const char* name, Make make) {
+auto bind_method(py::module_& module, const char* name, Make make) {
   using M = decltype(make(std::declval<Arguments>()));
   using L = std::remove_cvref_t<decltype(std::declval<M>().loss())>;
   using Heads = const std::vector<Tensor>&;
@@ -103,30 +103,30 @@ auto make_transition_em(const Arguments& a) {
 void bind_methods(py::module_& module) {
   using libtorch::to_tensor;
   using A = const Arguments&;
-  bind(module, "Proden", [](A a) {
+  bind_method(module, "Proden", [](A a) {
     return proden(sets_of(a));
   }).def("label_weights", [](const Supervisor<CrossEntropy, Proden<>>& m) {
     return to_tensor(m.updater().label_weights());
   });
-  bind(module, "RobustPll", [](A a) {
+  bind_method(module, "RobustPll", [](A a) {
     return robust_pll(sets_of(a), evidential_options(a));
   }).def("label_weights", [](const Supervisor<Evidential, Redistribution<>>& m) {
     return to_tensor(m.updater().label_weights());
   });
-  bind(module, "Consensus", make_consensus)
+  bind_method(module, "Consensus", make_consensus)
       .def("posterior", [](const ConsensusMethod& m) { return to_tensor(m.updater().posterior()); })
       .def("audit", [](const ConsensusMethod& m) {
         return audit_to_python(audit_labels(executor(), m.updater()));
       });
-  bind(module, "Pals", make_pals)
+  bind_method(module, "Pals", make_pals)
       .def("training_ids", [](const Pals& m) { return to_tensor(m.training_ids()); })
       .def("selected_labels",
            [](const Pals& m) { return to_tensor(m.updater().pseudo_labels().labels); });
-  bind(module, "DirectionAgnosticEm", make_em)
+  bind_method(module, "DirectionAgnosticEm", make_em)
       .def("chance_wrong", [](const DirectionAgnosticEm& m) {
         return to_tensor(m.updater().mixture().chance_wrong);
       });
-  bind(module, "TransitionEm", make_transition_em)
+  bind_method(module, "TransitionEm", make_transition_em)
       .def("transition", [](const Supervisor<CrossEntropy, TransitionEm>& m) {
         return to_tensor(m.updater().transition());
       });
