@@ -9,7 +9,8 @@ candor_compile_together(candor_benchmarks 6)
 target_link_libraries(candor_benchmarks PRIVATE candor_benchmark_data)
 
 if(CANDOR_HAS_NVCC)
-  add_executable(candor_cuda_benchmarks cuda_benchmarks.cu)
+  # Of use only with a GPU: tests/run-on-gpu builds it.
+  add_executable(candor_cuda_benchmarks EXCLUDE_FROM_ALL cuda_benchmarks.cu)
   candor_use_nvcc(candor_cuda_benchmarks)
   target_link_libraries(candor_cuda_benchmarks PRIVATE candor_benchmark_data)
 endif()

@@ -10,9 +10,12 @@ main_labels='^(library|conformance|checkpoint|trainer)$'
 
 # Installs those of the named Debian packages that are missing and on offer. CMake downloads any
 # library that is still missing afterwards.
-install_packages() {
+install_packages() (
   command -v apt-get >/dev/null || return 0
-  local package missing=() offered=() as_root=()
+  # apt refuses to run twice at once, and .ci/run runs scripts side by side.
+  exec {lock}<cmake/setup.sh
+  flock "$lock"
+  missing=() offered=() as_root=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
@@ -36,9 +39,9 @@ install_packages() {
   done
   ((${#offered[@]})) || return 0
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --yes --no-install-recommends "${offered[@]}" >/dev/null ||
+    apt-get install -qq --yes --no-install-recommends "${offered[@]}" >/dev/null {lock}<&- ||
     echo "apt failed; going on with what is there."
-}
+)
 
 # unpack_packages FOLDER ARCHITECTURE PACKAGE...: unpacks Debian packages without what they depend
 # on, and without changing the system.

@@ -17,6 +17,10 @@ int main() {}
 ")
 
 add_library(candor_headers_alone OBJECT ${alone})
+if(CANDOR_NATIVE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  # The intrinsics of AVX would add a second to each file.
+  set_source_files_properties(${alone} PROPERTIES COMPILE_OPTIONS -march=x86-64)
+endif()
 add_executable(candor_headers_twice ${CMAKE_CURRENT_BINARY_DIR}/first.cpp ${CMAKE_CURRENT_BINARY_DIR}/second.cpp)
 foreach(target candor_headers_alone candor_headers_twice)
   target_link_libraries(${target} PRIVATE candor_own)

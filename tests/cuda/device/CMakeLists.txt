@@ -3,9 +3,11 @@
 # nvcc optimises kernels at any level, and the host code here needs no optimiser.
 set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
 
+set(ptx ${CMAKE_CURRENT_BINARY_DIR}/ptx)
+
 # Keeps the PTX of `target` in ptx/<folder>.
 function(candor_keep_ptx target folder)
-  set(kept ${CMAKE_CURRENT_BINARY_DIR}/ptx/${folder})
+  set(kept ${ptx}/${folder})
   file(MAKE_DIRECTORY ${kept})
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--keep --keep-dir=${kept}>)
 endfunction()
@@ -13,22 +15,31 @@ endfunction()
 # An array that is not in registers shows as local memory, and not as a spill.
 set(in_registers -Xptxas=--warn-on-spills,--warn-on-local-memory-usage,--warning-as-error)
 
-set_source_files_properties(${candor_loss_kernels} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS ${in_registers})
-add_executable(candor_device_tests skip.cu ${candor_loss_kernels} ${candor_device_tests})
-candor_use_nvcc(candor_device_tests)
-candor_keep_ptx(candor_device_tests tests)
-candor_link_device_tests(candor_device_tests)
-add_test(NAME "the tests on a CUDA device" COMMAND candor_device_tests "~[cpu]")
-set_tests_properties("the tests on a CUDA device" PROPERTIES SKIP_RETURN_CODE 77)
+set_source_files_properties(every_loss.cu ${candor_loss_kernels} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS ${in_registers})
+set(check_kernels -P ${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.cmake)
 
-add_test(NAME "no kernel is empty" COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/ptx/tests -P
-                                           ${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.cmake)
+# Every updater, the index and every loss once.
+add_executable(candor_quick_device_tests skip.cu every_loss.cu ../index_test.cu ../methods_test.cu)
+candor_use_nvcc(candor_quick_device_tests)
+candor_keep_ptx(candor_quick_device_tests quick)
+target_compile_definitions(candor_quick_device_tests PRIVATE CANDOR_TEST_ON_DEVICE)
+target_link_libraries(candor_quick_device_tests PRIVATE candor_test_main candor_references candor_training_on_cpu)
+add_test(NAME "the quick tests on a CUDA device" COMMAND candor_quick_device_tests)
+set_tests_properties("the quick tests on a CUDA device" PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME "no kernel is empty" COMMAND ${CMAKE_COMMAND} -DFOLDER=${ptx}/quick ${check_kernels})
+
+# Each loss in each type and with each supervision takes nvcc several times as long.
+add_executable(candor_device_tests EXCLUDE_FROM_ALL skip.cu ${candor_loss_kernels} ${candor_device_tests})
+candor_use_nvcc(candor_device_tests)
+candor_keep_ptx(candor_device_tests all)
+candor_link_device_tests(candor_device_tests)
+add_custom_command(TARGET candor_device_tests POST_BUILD COMMAND ${CMAKE_COMMAND} -DFOLDER=${ptx}/all ${check_kernels}
+                   VERBATIM)
 
 add_library(candor_empty_kernel OBJECT planted.cu)
 candor_use_nvcc(candor_empty_kernel)
 candor_keep_ptx(candor_empty_kernel planted)
-add_test(NAME "an empty kernel is found" COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/ptx/planted -P
-                                                 ${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.cmake)
+add_test(NAME "an empty kernel is found" COMMAND ${CMAKE_COMMAND} -DFOLDER=${ptx}/planted ${check_kernels})
 set_tests_properties("an empty kernel is found" PROPERTIES PASS_REGULAR_EXPRESSION "An empty kernel in")
 
 add_library(candor_spilling_kernel OBJECT EXCLUDE_FROM_ALL planted.cu)
