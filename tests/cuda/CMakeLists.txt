@@ -28,6 +28,12 @@ target_include_directories(candor_emulator PUBLIC emulator)
 target_link_libraries(candor_emulator PUBLIC candor_own)
 target_compile_options(candor_emulator PRIVATE -fno-sanitize=all)
 
+# A program links both back ends, so no name may have a definition in each.
+file(CONFIGURE OUTPUT both.cpp CONTENT "#include <candor/candor.hpp>\n#include <candor/cuda.cuh>\n")
+add_library(candor_both_back_ends OBJECT ${CMAKE_CURRENT_BINARY_DIR}/both.cpp)
+target_link_libraries(candor_both_back_ends PRIVATE candor_emulator)
+set_target_properties(candor_both_back_ends PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 candor_check_sanitizer(address,alignment CANDOR_ADDRESS_SANITIZER_RUNS)
 
 function(candor_add_emulated target)
@@ -63,6 +69,8 @@ if(CANDOR_THREAD_SANITIZER_RUNS)
   target_compile_options(candor_kernel_races PRIVATE -O1 -fsanitize=thread)
   target_link_options(candor_kernel_races PRIVATE -fsanitize=thread)
   add_test(NAME "emulated: ThreadSanitizer finds no race in the kernels" COMMAND candor_kernel_races)
+  # The longest test starts first.
+  set_tests_properties("emulated: ThreadSanitizer finds no race in the kernels" PROPERTIES COST 60)
   add_test(NAME "emulated: ThreadSanitizer finds a missing barrier" COMMAND candor_kernel_races planted)
   set_tests_properties("emulated: ThreadSanitizer finds a missing barrier" PROPERTIES PASS_REGULAR_EXPRESSION "data race")
 endif()

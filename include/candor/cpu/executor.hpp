@@ -18,7 +18,7 @@
 
 namespace candor::detail {
 
-struct Larger {
+struct LargerLanes {
   auto operator()(auto a, auto b) const { return math::max(a, b); }
 };
 
@@ -92,7 +92,7 @@ class CpuExecutor : Threads {
   template <class U, class Kernel>
   void max_columns(MatrixView<const U> matrix, const Kernel& kernel,
                    VectorView<ComputeType<U>> output) const {
-    reduce_columns(matrix, kernel, -infinity, Larger{}, output);
+    reduce_columns(matrix, kernel, -infinity, LargerLanes{}, output);
   }
 
   /// `terms` maps an entry of each array, as `math::Lanes` of double, to a `std::array`. Returns
