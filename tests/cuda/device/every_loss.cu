@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "cuda/rig.cuh"
 #include "support/erase_loss.hpp"
 
 namespace test {
@@ -30,6 +31,7 @@ void evaluate_apart_and_together(MatrixView<float> floats, const FullSupervision
 
 }  // namespace
 
+// NOLINTBEGIN(misc-use-internal-linkage): nvcc would drop a function that nothing can call.
 void instantiate_losses(MatrixView<float> floats, const FullSupervision<float>& in_float,
                         MatrixView<double> doubles, const FullSupervision<double>& in_double) {
   evaluate_apart_and_together(
@@ -44,5 +46,6 @@ void instantiate_em_objective(candor::Heads<double> logits,
                               const EmSupervision<double>& supervision) {
   evaluate_on_device(candor::EmObjective{}, logits, supervision, logits);
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace test
