@@ -64,7 +64,8 @@ conda_create() {
     echo "This needs packages from conda-forge: install micromamba or conda." >&2
     exit 1
   fi
-  "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$PWD/$1" "${@:2}"
+  # With --quiet, micromamba would fail without a word.
+  "$conda" create --yes --override-channels --channel conda-forge --prefix "$PWD/$1" "${@:2}" >/dev/null
 }
 
 # set_up PRESET PACKAGE...: installs what the build needs and the packages named, and configures.
