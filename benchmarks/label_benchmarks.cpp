@@ -8,7 +8,10 @@ namespace {
 template <class Make>
 void add_step(const std::string& name, Make make) {
   add("step/" + name, [=](const auto& executor, Batch& batch) {
-    return [=, &batch, method = make(batch)]() mutable {
+    auto made = make(batch);
+    // The same step is timed again and again.
+    made.set_checks({.begin_epoch = false});
+    return [=, &batch, method = std::move(made)]() mutable {
       method.step(executor, batch.ids, batch.logits, batch.output);
     };
   });

@@ -1,4 +1,4 @@
-// Corrupts 40% of a data set's labels, and trains on them with and without sparse regularisation.
+// Corrupts 40% of a data set's labels, and trains on them plainly and by the default method.
 
 #include <filesystem>
 #include <iomanip>
@@ -51,7 +51,7 @@ trainer::Dataset clean_data(const std::filesystem::path& folder, Index rows) {
       std::move(features), {std::move(labels)}, std::move(test_features), std::move(test_labels)};
 }
 
-void compare(const trainer::Dataset& data, const trainer::TrainingOptions& options) {
+void compare(trainer::Dataset data, const trainer::TrainingOptions& options) {
   if (!data.test_labels) throw std::runtime_error{"the comparison needs test labels"};
   const Index classes = data.labels.sets.classes();
   std::vector<Index> truth;
@@ -64,10 +64,17 @@ void compare(const trainer::Dataset& data, const trainer::TrainingOptions& optio
 
   std::ostringstream table;
   table << "\nTest accuracy, after training on labels of which 40% are wrong:\n" << std::fixed;
+  const trainer::Labels labels{noisy};
   for (const auto& [name, title] :
-       {std::pair{"ce", "plain cross-entropy"}, std::pair{"sr", "sparse regularisation"}}) {
-    const trainer::Outcome outcome = trainer::train(
-        trainer::find_method(name), data.features, {noisy}, data.test_features, options, std::cout);
+       {std::pair{"ce", "plain cross-entropy"}, std::pair{"auto", "the default method"}}) {
+    const trainer::MethodEntry& method = trainer::find_method(name);
+    if (method.is_default) {
+      const trainer::Scaling centring{.means = trainer::column_means(data.features)};
+      centring.centre(data.features);
+      centring.centre(data.test_features);
+    }
+    const trainer::Outcome outcome =
+        trainer::train(method, data.features, labels, data.test_features, options, std::cout);
     table << "  " << std::left << std::setw(24) << title << std::setprecision(1)
           << 100 * trainer::accuracy(outcome.test_predictions, *data.test_labels) << "%\n";
   }

@@ -62,6 +62,7 @@ candor_add_tests(
   library/exact_index_test.cpp
   library/held_out_test.cpp
   library/label_test.cpp
+  library/loop_checks_test.cpp
   library/math_test.cpp
   library/measures_test.cpp
   library/mixture_test.cpp
@@ -69,14 +70,16 @@ candor_add_tests(
   library/nlnl_test.cpp
   library/noise_model_test.cpp
   library/noise_test.cpp
+  library/ordinary_data_test.cpp
   library/pairs_test.cpp
   library/pals_test.cpp
   library/pls_prior_test.cpp
+  library/predictor_test.cpp
   library/refusal_test.cpp
   library/rowwise_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp)
-candor_compile_together(candor_tests 12)
+candor_compile_together(candor_tests 13)
 target_link_libraries(candor_tests PRIVATE candor_loss_tests candor_test_support)
 target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -4,13 +4,13 @@ import candor
 import torch
 from torch import Tensor, nn
 
-ROWS, DIMENSIONS, CLASSES, EPOCHS = 2000, 64, 10, 40
+ROWS, DIMENSIONS, CLASSES, EPOCHS = 1000, 64, 10, 40
 
 
 def train(inputs: Tensor, labels: Tensor, robust: bool) -> nn.Module:
     network = nn.Sequential(nn.Linear(DIMENSIONS, 256), nn.ReLU(), nn.Linear(256, CLASSES))
     optimizer = torch.optim.Adam(network.parameters(), 0.002)
-    method = candor.TransitionEm(labels, CLASSES)  # 1
+    method = candor.Consensus(labels, candor.held_out_probabilities(inputs, labels, CLASSES))  # 1
     for epoch in range(EPOCHS):
         method.begin_epoch(epoch, EPOCHS)  # 2
         for ids in torch.randperm(ROWS).view(-1, 100):
@@ -35,10 +35,10 @@ def main() -> None:
         predicted = train(points[:ROWS], labels, robust)(points[ROWS:]).argmax(1)
         return 100 * float((predicted == truth[ROWS:]).float().mean())
 
-    plain, em = accuracy(False), accuracy(True)
+    plain, robust = accuracy(False), accuracy(True)
     print(
-        f"Test accuracy: cross-entropy {plain:.1f}%, EM {em:.1f}%, "
-        f"which gains {em - plain:.1f} points"
+        f"Test accuracy: cross-entropy {plain:.1f}%, Consensus {robust:.1f}%, "
+        f"which gains {robust - plain:.1f} points"
     )
 
 

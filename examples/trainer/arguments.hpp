@@ -117,7 +117,7 @@ inline Arguments parse_arguments(CLI::App& app, int argc, char** argv) {
   }
   const MethodEntry& method = find_method(arguments.method);
   check_method_options(arguments.training.method, method);
-  arguments.files.centred = method.centred;
+  arguments.files.centred = arguments.files.draws_in_tails = method.is_default;
   arguments.files.wants_pictures = !arguments.out.empty();
   return arguments;
 }

@@ -11,10 +11,20 @@ CheckpointFile::CheckpointFile(std::filesystem::path path, std::function<void(co
     : path_{std::move(path)}, keep_{std::move(keep)} {}
 
 bool CheckpointFile::read() {
+  return open([&](std::istream& file) { candor::load_checkpoint(candor::par, *this, file); });
+}
+
+std::optional<bool> CheckpointFile::has(std::string_view record) const {
+  std::optional<bool> found;
+  open([&](std::istream& file) { found = candor::open_checkpoint(file).has(record); });
+  return found;
+}
+
+bool CheckpointFile::open(const std::function<void(std::istream&)>& use) const {
   if (!std::filesystem::exists(path_)) return false;
   std::ifstream file{path_, std::ios::binary};
   try {
-    candor::load_checkpoint(candor::par, *this, file);
+    use(file);
   } catch (const candor::CheckpointError& error) {
     refuse(path_, error.what() + std::string{"; without --resume, training starts again"});
   }

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <optional>
+#include <string_view>
 
 #include "trainer/state.hpp"
 
@@ -18,6 +20,9 @@ class CheckpointFile {
   bool read();
   void write();
 
+  /// Whether the file has this record. Empty if there is no file.
+  [[nodiscard]] std::optional<bool> has(std::string_view record) const;
+
   /// Whether writing now would keep the time spent on it under 2% of the run's.
   [[nodiscard]] bool is_due() const { return Clock::now() >= due_; }
 
@@ -31,6 +36,9 @@ class CheckpointFile {
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  /// Calls `use` with the file, if there is one, and names it in an error.
+  bool open(const std::function<void(std::istream&)>& use) const;
 
   std::filesystem::path path_;
   std::function<void(const State&)> keep_;

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include <candor/analysis/audit.hpp>
 #include <candor/method/consensus.hpp>
@@ -13,22 +14,63 @@
 namespace trainer {
 namespace {
 
-/// Calls `use` with the votes, if there are any, and else with the sets.
-template <class Use>
-auto with_given(const Labels& labels, Use use) {
-  return labels.votes ? use(*labels.votes) : use(labels.sets);
+/// Of the votes, if there are any, and else of the sets.
+candor::LabelShares shares_of(const Labels& labels) {
+  return labels.votes ? candor::LabelShares{*labels.votes} : candor::LabelShares{labels.sets};
 }
 
-class Consensus final
-    : public MixupMethod<candor::Supervisor<candor::CrossEntropy, candor::Consensus>> {
+candor::HeldOutFit fit_held_out(const MethodSetup& setup) {
+  if (const auto problem = too_large_to_audit(setup.labels.sets)) {
+    throw std::runtime_error{"for the default method, " + *problem + "; sr and pals take more"};
+  }
+  return candor::fit_held_out(candor::par, setup.features, shares_of(setup.labels),
+                              {.seed = setup.seed});
+}
+
+/// The library's default, on one network that also predicts.
+class Consensus : public MixupMethod<candor::Supervisor<candor::CrossEntropy, candor::Consensus>> {
  public:
-  using MixupMethod::MixupMethod;
+  Consensus(const MethodSetup& setup, const candor::HeldOutFit& fit)
+      : MixupMethod{setup,
+                    {candor::CrossEntropy{},
+                     candor::Consensus{shares_of(setup.labels),
+                                       fit.probabilities,
+                                       {.seed = setup.seed, .groups = fit.groups}}}} {}
 
   [[nodiscard]] std::vector<Measure> measures() const override {
     return {{"memorisation", updater().memorisation()}, {"trust", updater().trust()}};
   }
 
   candor::LabelAudit audit() override { return candor::audit_labels(candor::par, updater()); }
+};
+
+/// The same training. The pool and the network then predict as far as each helps.
+class Auto final : public Consensus {
+ public:
+  Auto(const MethodSetup& setup, candor::HeldOutFit fit)
+      : Consensus{setup, fit},
+        held_out_{std::move(fit.classifier_probabilities)},
+        pool_{std::move(fit.classifier)} {}
+
+  void finish() override {
+    pool_.weights = updater().weights_beside(candor::par, held_out_);
+    // A part with so little say is not worth its place in the model.
+    constexpr double least_ratio = 0.02;
+    if (pool_.weights[1] <= least_ratio * pool_.weights[0]) {
+      pool_.weights = {1, 0};
+    } else if (pool_.weights[0] <= least_ratio * pool_.weights[1]) {
+      pool_.weights = {0, 1};
+    }
+  }
+
+  Classifier classifier() override {
+    return {learners().first(pool_.weights[1] > 0 ? 1 : 0), Link::softmax,
+            pool_.weights[0] > 0 ? &pool_ : nullptr};
+  }
+
+ private:
+  candor::Matrix<float> held_out_;
+  WeightedPool pool_;
 };
 
 }  // namespace
@@ -46,22 +88,18 @@ std::optional<std::string> too_large_to_audit(const candor::CandidateSets& label
          " rows times classes";
 }
 
+std::unique_ptr<Method> make_auto(const MethodSetup& setup) {
+  return std::make_unique<Auto>(setup, fit_held_out(setup));
+}
+
 std::unique_ptr<Method> make_consensus(const MethodSetup& setup) {
-  if (const auto problem = too_large_to_audit(setup.labels.sets)) {
-    throw std::runtime_error{"for --method auto, " + *problem + "; sr and pals take more"};
-  }
-  return std::make_unique<Consensus>(setup, with_given(setup.labels, [&](const auto& given) {
-                                       return candor::consensus(candor::par, setup.features, given,
-                                                                {.seed = setup.seed});
-                                     }));
+  return std::make_unique<Consensus>(setup, fit_held_out(setup));
 }
 
 candor::LabelAudit Method::audit() {
   const Eigen::MatrixXf trained = score(classifier(), setup_.features).probabilities;
-  return with_given(setup_.labels, [&](const auto& given) {
-    const auto held_out = candor::held_out_probabilities(candor::par, setup_.features, given);
-    return candor::audit_labels(candor::par, held_out, trained, given);
-  });
+  return candor::audit_labels(candor::par, fit_held_out(setup_).probabilities, trained,
+                              shares_of(setup_.labels));
 }
 
 }  // namespace trainer

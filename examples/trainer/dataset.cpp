@@ -164,9 +164,10 @@ class DatasetReader {
     constexpr double factor = 30;
     const double typical = data_.schema.scaling.typical;
     const double own = root_mean_square(data_.test_features);
-    // A few rows may well be blank.
+    // A few rows may well be blank, and a few among many may hold stray cells.
     const bool small = own * factor < typical && table.rows() >= 10;
-    if (small || (typical > 0 && own > typical * factor)) {
+    if (small || (typical > 0 && (table.rows() >= 10 ? median_row_size(data_.test_features) : own) >
+                                     typical * factor)) {
       table.refuse(std::string{"has features over 30 times "} + (small ? "smaller" : "larger") +
                    " than the training rows'; both must be in the same units");
     }
@@ -190,7 +191,7 @@ class DatasetReader {
 
   void take_features(const TablePart& rows) {
     Schema& schema = data_.schema;
-    schema.scaling = Scaling::fit(rows);
+    schema.scaling = Scaling::fit(rows, files_.draws_in_tails);
     data_.features = schema.scaling.apply(rows);
     schema.scaling.typical = root_mean_square(data_.features);
     if (files_.centred) schema.scaling.means = column_means(data_.features);

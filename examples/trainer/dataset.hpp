@@ -28,6 +28,8 @@ struct DataFiles {
   LabelOptions label_options{};
   /// Whether to take the training rows' mean from all rows.
   bool centred = false;
+  /// Whether the scaling draws in stray cells and heavy tails.
+  bool draws_in_tails = false;
   // For the report.
   std::string caption_column{};
   std::filesystem::path pictures{};

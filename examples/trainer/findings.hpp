@@ -21,4 +21,10 @@ struct Findings {
 
 Findings examine(const Outcome& outcome, const Classes& classes);
 
+/// How many rows have this verdict.
+Index count_of(const candor::LabelAudit& audit, candor::Verdict::Kind kind);
+
+/// What was found and what predicts, in plain sentences.
+std::vector<std::string> conclusions(const Outcome& outcome, const Findings& findings);
+
 }  // namespace trainer

@@ -26,12 +26,17 @@ void print_score(const Dataset& data, const std::vector<Prediction>& predictions
 }
 
 void run_training(Arguments arguments) {
+  TrainingOptions& training = arguments.training;
+  if (!arguments.out.empty()) training.checkpoint = OutputFolder::checkpoint_in(arguments.out);
+  // A resumed network needs the scaling that it was trained with.
+  if (training.resume && had_tails_drawn_in(training.checkpoint) == false) {
+    arguments.files.draws_in_tails = false;
+  }
+  training.tails_drawn_in = arguments.files.draws_in_tails;
   const Dataset data = read_dataset(arguments.files);
   std::optional<OutputFolder> folder;
-  if (!arguments.out.empty()) {
+  if (!arguments.out.empty())
     folder = OutputFolder::for_training(arguments.out, arguments.inputs());
-    arguments.training.checkpoint = folder->checkpoint();
-  }
   std::cout << data.features.rows() << " rows, " << data.features.columns() << " features, "
             << data.labels.sets.classes() << " classes ("
             << one_line(listed(data.schema.classes.names)) << "); "
@@ -39,17 +44,22 @@ void run_training(Arguments arguments) {
             << " threads\n";
   print_notes(data, std::cout);
   const Outcome outcome = train(find_method(arguments.method), data.features, data.labels,
-                                data.test_features, arguments.training, std::cout);
+                                data.test_features, training, std::cout);
   const Findings findings = examine(outcome, data.schema.classes);
-  if (findings.audit) std::cout << "estimated noise rate " << fixed(findings.noise.rate, 3) << '\n';
   for (const std::string& warning : findings.warnings)
     std::cout << "warning: " << one_line(warning) << '\n';
   print_score(data, outcome.test_predictions, std::cout);
-  if (folder) {
-    folder->write(data, outcome, findings);
-    std::cout << "results are in " << arguments.out.string() << '\n';
+  if (folder) folder->write(data, outcome, findings);
+  std::cout << '\n';
+  for (const std::string& sentence : conclusions(outcome, findings)) std::cout << sentence << '\n';
+  if (!folder) {
+    std::cout
+        << "Nothing was saved. With --out FOLDER you get the suspects, a report and the model.\n";
+  } else if (findings.audit) {
+    std::cout << "Open " << (arguments.out / "report.html").string() << " to see the top suspects. "
+              << (arguments.out / "suspects.csv").string() << " has every row's verdict.\n";
   } else {
-    std::cout << "nothing was saved: --out FOLDER gets the suspects, the report and the model\n";
+    std::cout << "The model and its predictions are in " << arguments.out.string() << ".\n";
   }
 }
 

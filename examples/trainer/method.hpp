@@ -74,6 +74,9 @@ class Method {
   /// Numbers of the last epoch, for its line and for the curves.
   [[nodiscard]] virtual std::vector<Measure> measures() const { return {}; }
 
+  /// Is called once after the last epoch, before any prediction.
+  virtual void finish() {}
+
   /// What the method has learned about the labels, if it models their noise.
   virtual std::optional<NoiseEstimate> estimate_noise() { return {}; }
 

@@ -103,7 +103,8 @@ Recipe adam(Index /*rows*/) {
 }
 
 constexpr auto methods = std::to_array<MethodEntry>({
-    {"auto", "consensus", long_steps, make_consensus, true},
+    {"auto", "auto", long_steps, make_auto, true},
+    {"consensus", "consensus", long_steps, make_consensus, true},
     {"ce", "cross-entropy", sgd, plain<candor::CrossEntropy>},
     {"sr", "sparse", sgd, sparse},
     {"robust-pll", "robustpll", adam, robust_pll},

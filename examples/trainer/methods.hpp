@@ -19,6 +19,7 @@ struct PalsVariant {
   bool mixup = true;
 };
 
+std::unique_ptr<Method> make_auto(const MethodSetup& setup);
 std::unique_ptr<Method> make_consensus(const MethodSetup& setup);
 std::unique_ptr<Method> make_pals(const MethodSetup& setup, PalsVariant variant);
 std::unique_ptr<Method> make_em(const MethodSetup& setup);
@@ -31,8 +32,8 @@ struct MethodEntry {
   std::string_view long_name;
   Recipe (*recipe)(Index rows);
   std::unique_ptr<Method> (*make)(const MethodSetup& setup);
-  /// Whether its features should have the mean 0.
-  bool centred = false;
+  /// Whether it is the default's training, whose features have their tails drawn in and the mean 0.
+  bool is_default = false;
 };
 
 std::span<const MethodEntry> all_methods();

@@ -9,7 +9,7 @@
 namespace trainer {
 namespace {
 
-constexpr Index model_format = 1;
+constexpr Index model_format = 2;
 constexpr Index max_networks = 64;
 
 /// Each ends with a zero byte, which no text holds.
@@ -26,11 +26,22 @@ std::vector<std::string> split(const std::string& all) {
   return texts;
 }
 
+WeightedPool read_pool(candor::CheckpointReader& in, Index inputs, Index outputs) {
+  WeightedPool pool{
+      candor::PooledClassifier::read(in, "pool/"),
+      in.read<std::vector<double>>("pool_weights", [](double x) { return x >= 0 && x < 1e6; })};
+  if (pool.weights.size() != 2 || pool.classifier.columns() != inputs ||
+      pool.classifier.classes() != outputs) {
+    in.refuse("pool_weights", "do not agree with its pool and names");
+  }
+  return pool;
+}
+
 /// A model as a policy, to the library's checkpoints.
 struct ModelRecords {
   Model& model;
 
-  void save(const candor::Parallel& /*executor*/, candor::CheckpointWriter& out) const {
+  void save(const candor::Parallel& executor, candor::CheckpointWriter& out) const {
     const auto& [classes, feature_names, scaling] = model.schema;
     out.write("model_format", model_format);
     out.write("link", static_cast<Index>(model.link));
@@ -41,6 +52,11 @@ struct ModelRecords {
     out.write("ranges", scaling.ranges);
     out.write("typical", scaling.typical);
     out.write("means", scaling.means);
+    candor::TailMap::write_all(out, "tails", scaling.tails);
+    if (model.pool) {
+      out.write("pool_weights", model.pool->weights);
+      out.save(executor, "pool", model.pool->classifier);
+    }
     out.write("network_count", std::ssize(model.learners));
     keep_networks(State{out});
   }
@@ -49,9 +65,8 @@ struct ModelRecords {
   void load(const candor::Parallel& /*executor*/, candor::CheckpointReader& in) const {
     auto& [classes, feature_names, scaling] = model.schema;
     if (!in.has("model_format")) in.refuse("model_format", "is missing: it is no model.candor");
-    if (in.read<Index>("model_format") != model_format) {
-      in.refuse("model_format", "needs a newer candor-train");
-    }
+    const auto format = in.read<Index>("model_format", [](Index n) { return n >= 1; });
+    if (format > model_format) in.refuse("model_format", "needs a newer candor-train");
     const auto finite = [](double x) { return std::isfinite(x); };
     model.link =
         static_cast<Link>(in.read<Index>("link", [](Index n) { return n >= 0 && n <= 2; }));
@@ -69,8 +84,12 @@ struct ModelRecords {
         (!feature_names.empty() && std::ssize(feature_names) != inputs)) {
       in.refuse("offsets", "do not agree with its names");
     }
-    const auto count =
-        in.read<Index>("network_count", [](Index n) { return n >= 1 && n <= max_networks; });
+    scaling.tails = format == 1 ? std::vector<candor::TailMap>(scaling.offsets.size())
+                                : candor::TailMap::read_all(in, "tails", inputs);
+    if (in.has("pool_weights")) model.pool = read_pool(in, inputs, outputs);
+    const auto count = in.read<Index>("network_count", [&](Index n) {
+      return model.pool ? n == 0 || n == 1 : n >= 1 && n <= max_networks;
+    });
     for (Index n = 0; n < count; ++n) {
       const std::string name = "networks/" + std::to_string(n) + "/parameters";
       if (!in.has(name)) in.refuse(name, "is missing");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <ostream>
 #include <vector>
 
@@ -14,12 +15,13 @@ struct Model {
   Schema schema;
   Link link = Link::softmax;
   std::vector<Learner> learners{};
+  std::optional<WeightedPool> pool{};
 
   /// Refuses a file that is damaged, of a newer format, or no model.
   static Model read(const std::filesystem::path& path);
   void write(std::ostream& file);
 
-  [[nodiscard]] Classifier classifier() { return {learners, link}; }
+  [[nodiscard]] Classifier classifier() { return {learners, link, pool ? &*pool : nullptr}; }
 };
 
 }  // namespace trainer

@@ -29,6 +29,16 @@ void apply_link(Link link, std::span<const Eigen::MatrixXf> logits, Eigen::Matri
   }
 }
 
+/// `network` holds the logits of one network or none.
+Eigen::MatrixXf pooled_logits(const WeightedPool& pool, const Inputs& inputs,
+                              std::span<const Eigen::MatrixXf> network) {
+  const candor::Matrix<float> p = pool.classifier.probabilities(candor::par, inputs);
+  Eigen::MatrixXf logits = static_cast<float>(pool.weights[0]) *
+                           (Inputs::Map(p.data(), p.rows(), p.columns()).array() + 1e-12F).log();
+  if (!network.empty()) logits += static_cast<float>(pool.weights[1]) * network.front();
+  return logits;
+}
+
 template <class Keep>
 std::vector<Prediction> predict_all(Classifier classifier, const Features& features, Keep keep) {
   std::vector<Prediction> predictions;
@@ -51,7 +61,8 @@ std::vector<Prediction> predict_all(Classifier classifier, const Features& featu
 Scores score(Classifier classifier, const Inputs& inputs) {
   std::vector<Eigen::MatrixXf> logits;
   for (Learner& learner : classifier.learners) logits.push_back(learner.infer(inputs));
-  Scores scores{Eigen::MatrixXf(inputs.rows(), logits.front().cols()), {}};
+  if (classifier.pool != nullptr) logits = {pooled_logits(*classifier.pool, inputs, logits)};
+  Scores scores{Eigen::MatrixXf(inputs.rows(), classifier.classes()), {}};
   apply_link(classifier.link, logits, scores.probabilities);
   for (Index i = 0; i < inputs.rows(); ++i) {
     // Logits still rank the classes where their probabilities tie, as they do without evidence.
@@ -68,8 +79,7 @@ Scores score(Classifier classifier, const Inputs& inputs) {
 }
 
 Scores score(Classifier classifier, const Features& features) {
-  Scores scores{Eigen::MatrixXf(features.rows(), classifier.learners.front().network().classes()),
-                {}};
+  Scores scores{Eigen::MatrixXf(features.rows(), classifier.classes()), {}};
   scores.predictions =
       predict_all(classifier, features, [&](Ids ids, const Eigen::MatrixXf& batch) {
         scores.probabilities.middleRows(ids.front(), batch.rows()) = batch;

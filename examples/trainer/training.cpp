@@ -7,6 +7,15 @@
 #include "trainer/checkpoint_file.hpp"
 
 namespace trainer {
+namespace {
+
+constexpr const char* tails_record = "tails_drawn_in";
+
+}  // namespace
+
+std::optional<bool> had_tails_drawn_in(const std::filesystem::path& checkpoint) {
+  return CheckpointFile{checkpoint, {}}.has(tails_record);
+}
 
 MethodSetup setup_for(const MethodEntry& method, const Features& features, const Labels& labels,
                       const TrainingOptions& options) {
@@ -25,16 +34,18 @@ Outcome train(const MethodEntry& method, const Features& features, const Labels&
   const Index epochs = running.setup().recipe.epochs;
   outcome.method = method.name;
   outcome.seed = options.seed;
-  CheckpointFile checkpoint{options.checkpoint, [&](const State& state) {
-                              state.setting("--method", outcome.method);
-                              running.keep(state);
-                              state.list("losses", outcome.losses);
-                              for (const Measure& measure : running.measures()) {
-                                state.part("curves").list(measure.name,
-                                                          outcome.curves[measure.name]);
-                              }
-                              state.numbers("seconds", outcome.seconds);
-                            }};
+  CheckpointFile checkpoint{
+      options.checkpoint, [&](const State& state) {
+        // auto and consensus train alike, and differ in what predicts.
+        state.setting("--method", std::string{method.is_default ? "auto" : method.name});
+        if (options.tails_drawn_in) state.setting(tails_record, 1);
+        running.keep(state);
+        state.list("losses", outcome.losses);
+        for (const Measure& measure : running.measures()) {
+          state.part("curves").list(measure.name, outcome.curves[measure.name]);
+        }
+        state.numbers("seconds", outcome.seconds);
+      }};
   if (options.resume) {
     log << (checkpoint.read() ? "resuming" : "no checkpoint yet: starting") << " with "
         << outcome.losses.size() << " of " << epochs << " epochs done\n";
@@ -56,6 +67,7 @@ Outcome train(const MethodEntry& method, const Features& features, const Labels&
         << std::setprecision(1) << outcome.seconds << " s\n"
         << std::flush;
   }
+  running.finish();
   outcome.test_predictions = predict(running.classifier(), test_features);
   return outcome;
 }

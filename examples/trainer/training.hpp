@@ -23,6 +23,8 @@ struct TrainingOptions {
   /// The file to keep a checkpoint in, if any, and whether to go on from it.
   std::filesystem::path checkpoint{};
   bool resume = false;
+  /// Whether the features' tails were drawn in, which a resumed run must do alike.
+  bool tails_drawn_in = false;
 };
 
 struct Outcome {
@@ -37,6 +39,9 @@ struct Outcome {
   /// It views the features and labels that it was trained on.
   std::unique_ptr<Method> trained;
 };
+
+/// Whether the run in this checkpoint had its features' tails drawn in. Empty without a file.
+std::optional<bool> had_tails_drawn_in(const std::filesystem::path& checkpoint);
 
 MethodSetup setup_for(const MethodEntry& method, const Features& features, const Labels& labels,
                       const TrainingOptions& options);

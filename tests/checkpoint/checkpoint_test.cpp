@@ -46,29 +46,55 @@ TEST_CASE("a checkpoint from before the first epoch undoes all training") {
   }
 }
 
-std::filesystem::path fixture(const std::string& name) {
-  return std::filesystem::path{CANDOR_SOURCE_DIR} / "tests/checkpoint/format_1" /
-         (name + ".candor");
+std::filesystem::path fixture(const std::string& name, int format) {
+  return std::filesystem::path{CANDOR_SOURCE_DIR} / "tests/checkpoint" /
+         ("format_" + std::to_string(format)) / (name + ".candor");
 }
 
-TEST_CASE("each file of format 1 opens, whole") {
+std::string bytes_in(const std::filesystem::path& path) {
+  std::ostringstream file;
+  file << std::ifstream{path, std::ios::binary}.rdbuf();
+  return file.str();
+}
+
+TEST_CASE("each policy's newest file opens, whole") {
   const auto fresh = Pupils{.seed = 77}.subjects();
   for (const auto& entry : Pupils{}.trained()) {
     CAPTURE(entry.first);
-    std::ostringstream file;
-    file << std::ifstream{fixture(entry.first), std::ios::binary}.rdbuf();
+    const std::string file =
+        bytes_in(fixture(entry.first, exists(fixture(entry.first, 2)) ? 2 : 1));
     const Subject& opened = fresh.at(entry.first);
-    opened.load(file.str());
-    CHECK(opened.save() == file.str());
+    opened.load(file);
+    CHECK(opened.save() == file_of(records_of(file)));
     check_close<float>(opened.step(), entry.second.step());
     check_close<float>(opened.epoch(2), entry.second.epoch(2));
   }
 }
 
-TEST_CASE("write the files of policies that have none", "[.fixtures]") {
-  for (const auto& entry : Pupils{}.trained()) {
-    if (exists(fixture(entry.first))) continue;
-    REQUIRE(std::ofstream{fixture(entry.first), std::ios::binary} << entry.second.save());
+TEST_CASE("a Consensus of format 1 opens whole, and goes on without validation rows") {
+  const std::string file = bytes_in(fixture("consensus", 1));
+  const Subject opened = Pupils{.seed = 77}.subjects().at("consensus");
+  opened.load(file);
+  std::vector<Record> records = records_of(opened.save());
+  CHECK(std::erase_if(records, [](const Record& record) {
+          return record.name.starts_with("updater/validation/") && record.rows <= 1;
+        }) == 3);
+  CHECK(file_of(records, 1) == file);
+  CHECK(std::ranges::all_of(opened.epoch(2), [](double x) { return std::isfinite(x); }));
+}
+
+TEST_CASE("write the files of policies whose records have changed", "[.fixtures]") {
+  const auto names = [](const std::string& file) {
+    std::vector<std::string> found;
+    for (const Record& record : records_of(file)) found.push_back(record.name);
+    return found;
+  };
+  for (const auto& [name, subject] : Pupils{}.trained()) {
+    if (exists(fixture(name, 2)) ||
+        (exists(fixture(name, 1)) && names(bytes_in(fixture(name, 1))) == names(subject.save()))) {
+      continue;
+    }
+    REQUIRE(std::ofstream{fixture(name, 2), std::ios::binary} << subject.save());
   }
 }
 
@@ -107,7 +133,7 @@ TEST_CASE("any byte changed and any end cut off is refused, and changes nothing"
 TEST_CASE("a newer format, and a size that the file does not have") {
   const Subject subject = Pupils{}.subjects().at("proden");
   std::vector<Record> records = records_of(subject.save());
-  check_kept(subject, file_of(records, 2), "has the format 2, and needs a newer Candor");
+  check_kept(subject, file_of(records, 3), "has the format 3, and needs a newer Candor");
   records.back().rows = 1'000'000'000'000;
   check_kept(subject, file_of(records), "cut short");
   records.back().columns = 1'000'000'000'000;
@@ -267,7 +293,7 @@ TEST_CASE("a stream that fails gives one error, whether it throws or not") {
   cut.exceptions(throwing);
   check_refused<CheckpointError>([&] { candor::load_checkpoint(candor::seq, run, cut); },
                                  "cut short");
-  std::ifstream absent{fixture("absent")};
+  std::ifstream absent{fixture("absent", 1)};
   check_refused<CheckpointError>([&] { candor::load_checkpoint(candor::seq, run, absent); },
                                  "cannot be read");
   // It takes every byte, and fails only when it is flushed.

@@ -31,7 +31,7 @@ struct Record {
   std::string entries;
 };
 
-inline std::string file_of(const std::vector<Record>& records, std::uint32_t format = 1) {
+inline std::string file_of(const std::vector<Record>& records, std::uint32_t format = 2) {
   std::string file;
   std::string covered;
   const auto seal = [&](const std::string& bytes) {

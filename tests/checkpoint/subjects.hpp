@@ -12,7 +12,7 @@
 
 #include "support/training.hpp"
 
-// A small one of each stateful policy. The files in format_1 belong to these, so never change them.
+// A small one of each stateful policy. The files in format_* belong to these, so never change them.
 namespace test {
 
 template <class Policy>

@@ -82,6 +82,27 @@ TEST_CASE_METHOD(Audited, "an unlabelled row gets a class, and no suspicion", "[
   CHECK(verdict.probability > 0.9);
 }
 
+TEST_CASE_METHOD(Audited, "a crowd's majority is judged like a label", "[audit]") {
+  // Two of three votes are right, but in every tenth row only one is.
+  Matrix<float> votes(rows, classes);
+  for (Index i = 0; i < rows; ++i) {
+    votes(i, i % classes) = i % 10 == 0 ? 1 : 2;
+    votes(i, (i + 1 + i / 20 % 3) % classes) = i % 10 == 0 ? 2 : 1;
+  }
+  const LabelAudit found = audit_labels(par, sure_of(truth, 0.9F), candor::WeightedSets{votes});
+  for (Index i = 0; i < 40; ++i)
+    CHECK(VectorView{found.rows}[i].name() == (i % 10 == 0 ? "wrong" : "fine"));
+  check_within({found.noise_rate}, {0.1}, 0, 0.02);
+}
+
+TEST_CASE_METHOD(Audited, "where classes overlap, right labels are doubtful at worst", "[audit]") {
+  points = Clouds{rows, 4, 0.6}.points;
+  const LabelAudit found = audit(noisy(0));
+  CHECK(found.wrong_share == 0);
+  CHECK(found.disagreement > 0.2);
+  check_within({found.doubtful_share, found.noise_rate}, {found.disagreement, 0.0}, 0, 0.01);
+}
+
 TEST_CASE_METHOD(Audited, "an audit warns of sets that miss the truth", "[audit]") {
   const auto given = candor::candidate_noise(par, truth, classes, {.q = 0.2, .eta = 0.3});
   const LabelAudit found = audit(given);
@@ -106,7 +127,9 @@ TEST_CASE_METHOD(Audited, "an audit warns of a class that is outvoted or lost", 
   CHECK(audit({labels, 5}).warnings.at(0).label == 4);
   Matrix<float> held_out(rows, 5);
   for (Index i = 0; i < rows; ++i) held_out(i, i % classes) = 1;
-  const Warnings warnings = audit_labels(par, held_out, {labels, 5}).warnings;
+  const LabelAudit lost = audit_labels(par, held_out, {labels, 5});
+  CHECK(lost.rows[0].name() == "doubtful");
+  const Warnings& warnings = lost.warnings;
   REQUIRE(warnings == Warnings{{class_lost, 4}});
   CHECK(warnings[0].message().starts_with("The class 4 loses all its rows"));
   CHECK(warnings[0].message("cat").starts_with("The class cat loses"));

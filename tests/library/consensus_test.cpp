@@ -43,36 +43,37 @@ TEST_CASE_METHOD(Classroom, "a posterior is the prior times the chance of the la
   const Matrix<double>& transition = updater.transition();
   check_within(flat(transition), flat(sure_of(truth, 0.7F).view().slice(0, classes)), 0, 0.03);
 
-  // The classes are even, so balancing leaves the prior as it is.
-  check_close<float>(updater.posterior().row(0), held_out.row(0));
+  const Matrix<float> prior = updater.prior(par, 0);
+  check_close<float>(updater.posterior().row(0), prior.row(0));
   for (Index i = 1; i < 20; ++i) {
     Eigen::Vector4d expected = Eigen::Vector4d::Zero();
     for (Index j = 0; j < classes; ++j) {
-      for (const Index k : given[i]) expected[j] += held_out(i, j) * transition(j, k);
+      for (const Index k : given[i]) expected[j] += prior(i, j) * transition(j, k);
     }
     expected /= expected.sum();
     check_close<float>(updater.posterior().row(i), expected);
   }
 }
 
-TEST_CASE_METHOD(Classroom, "the prior pools and balances as the manual says", "[consensus]") {
-  std::fill_n(labels.begin(), rows / 2, 0);
-  const Matrix<float> predicted = sure_of(labels, 0.9F);
+TEST_CASE_METHOD(Classroom, "the prior pools as the manual says", "[consensus]") {
   Consensus updater{{labels, classes}, held_out, {.momentum = 0.75}};
+  const Matrix<float> predicted = sure_of(labels, 0.9F);
   show(updater, predicted);
-  Eigen::ArrayXXd expected = Eigen::ArrayXXd::NullaryExpr(rows, classes, [&](Index i, Index j) {
-    const double average = 0.75 * held_out(i, j) + 0.25 * predicted(i, j);
-    return std::pow(held_out(i, j), 0.4) * std::pow(average, 1.5 * 0.6);
-  });
-  const auto normalise = [&] { expected.colwise() /= expected.rowwise().sum().eval(); };
-  normalise();
-  expected.rowwise() /= (expected.colwise().mean() + 0.001 / 4).pow(0.25 * 1.6).eval();
-  normalise();
-  check_close<float>(updater.prior(par, 0.6), expected);
+  REQUIRE(updater.validation_rows().front() > 1);
+  // In this ratio of ratios the offsets and the rows' totals cancel.
+  const auto log_odds = [](const auto& p) {
+    return std::log(double{p(0, 0)} / p(0, 1) * p(1, 1) / p(1, 0));
+  };
+  const auto average = [&](Index i, Index j) {
+    return 0.75 * held_out(i, j) + 0.25 * predicted(i, j);
+  };
+  check_close<float>(log_odds(updater.prior(par, 0.6)),
+                     0.4 * log_odds(updater.prior(par, 0)) + 1.5 * 0.6 * log_odds(average));
 }
 
-TEST_CASE_METHOD(Classroom, "a target is the posterior and a decoy that stays", "[consensus]") {
-  const auto decoys = [&](std::uint64_t seed, Index epoch) {
+TEST_CASE_METHOD(Classroom, "a target is the posterior and a canary label that stays",
+                 "[consensus]") {
+  const auto canaries = [&](std::uint64_t seed, Index epoch) {
     Consensus updater{{labels, classes}, held_out, {.seed = seed}};
     updater.begin_epoch(par, {epoch, 10});
     Matrix<float> rest = targets_of(updater);
@@ -86,13 +87,35 @@ TEST_CASE_METHOD(Classroom, "a target is the posterior and a decoy that stays", 
     CHECK(std::ssize(found) == rows);
     return found;
   };
-  CHECK((decoys(1, 0) == decoys(1, 5)));
-  CHECK((decoys(1, 0) != decoys(2, 0)));
+  CHECK((canaries(1, 8) == canaries(1, 9)));
+  CHECK((canaries(1, 8) != canaries(2, 8)));
+}
+
+TEST_CASE_METHOD(Classroom, "whole groups are withheld, until the last quarter of training",
+                 "[consensus]") {
+  candor::ConsensusOptions options;
+  for (const Index i : ids) options.groups.push_back(i / 5);
+  Consensus updater{{labels, classes}, held_out, options};
+  const std::vector<Index>& withheld = updater.validation_rows();
+  REQUIRE(withheld.size() == 600);
+  for (std::size_t n = 0; n < withheld.size(); ++n)
+    CHECK(withheld[n] / 5 == withheld[n / 5 * 5] / 5);
+  const auto without_target = [&](Index epoch) {
+    updater.begin_epoch(par, {epoch, 8});
+    const Matrix<float> targets = targets_of(updater);
+    std::vector<Index> found;
+    std::ranges::copy_if(ids, std::back_inserter(found),
+                         [&](Index i) { return std::ranges::max(flat(targets.row(i))) == 0; });
+    return found;
+  };
+  CHECK((without_target(5) == withheld));
+  CHECK(without_target(6).empty());
 }
 
 TEST_CASE_METHOD(Classroom, "a network is trusted as far as it does not memorise", "[consensus]") {
   const double memorised = GENERATE(0.0, 0.14, 1.0);
-  Consensus updater{{labels, classes}, held_out, {.momentum = 0, .max_trust = 0.8}};
+  Consensus updater{
+      {labels, classes}, Matrix<float>(rows, classes, 0.25F), {.momentum = 0, .max_trust = 0.8}};
   updater.begin_epoch(par, {0, 10});
   Matrix<float> predicted = targets_of(updater);
   for (Index i = 0; i < rows; ++i) {
@@ -101,10 +124,33 @@ TEST_CASE_METHOD(Classroom, "a network is trusted as far as it does not memorise
           std::lerp(updater.posterior()(i, j), predicted(i, j), static_cast<float>(memorised));
     }
   }
+  for (const Index i : updater.validation_rows())
+    std::copy_n(&held_out(i, 0), classes, &predicted(i, 0));
   show(updater, predicted);
   updater.begin_epoch(par, {1, 10});
   check_within({updater.memorisation()}, {memorised}, 0, 0.005);
-  check_within({updater.trust()}, {0.8 * std::clamp((0.2 - memorised) / 0.12, 0.0, 1.0)}, 0, 0.02);
+  check_close<double>(updater.trust(),
+                      0.8 * std::clamp((0.2 - updater.memorisation()) / 0.12, 0.0, 1.0));
+}
+
+TEST_CASE_METHOD(Classroom, "a network that is of no help on unseen rows has no say",
+                 "[consensus]") {
+  // Overlapping classes leave room for help.
+  const Matrix<float> weak = candor::held_out_probabilities(par, Clouds{rows, 4, 0.7}.points.view(),
+                                                            {labels, classes}, {.rounds = 1});
+  const bool helps = GENERATE(false, true);
+  Consensus updater{{labels, classes}, weak, {.momentum = 0, .max_trust = 1}};
+  CHECK(updater.weights_beside(par, weak) == std::vector{1.0, 0.0});
+  // On the rows that it is trained on, it is right either way.
+  std::vector<Index> guesses = truth;
+  candor::Random random{7};
+  for (const Index i : updater.validation_rows())
+    VectorView{guesses}[i] = helps ? i % classes : random.below(classes);
+  show(updater, sure_of(guesses, 0.95F));
+  updater.begin_epoch(par, {0, 10});
+  const std::vector<double> weights = updater.weights_beside(par, weak);
+  CHECK((helps ? updater.trust() == 1 : updater.trust() < 0.2));
+  CHECK((helps ? weights[1] > 2 * weights[0] : weights[1] < 0.1 * weights[0]));
 }
 
 TEST_CASE_METHOD(Classroom, "an overflowed row leaves the consensus as it was", "[consensus]") {
@@ -129,11 +175,12 @@ TEST_CASE("the default method learns from each kind of label", "[consensus]") {
 
 TEST_CASE_METHOD(Classroom, "Consensus names what is wrong with its input", "[consensus]") {
   const CandidateSets given{labels, classes};
-  const auto made = [&](candor::ConsensusOptions options) {
+  const auto made = [&](const candor::ConsensusOptions& options) {
     return [&, options] { return Consensus{given, held_out, options}; };
   };
   check_refused(made({.momentum = 1}), "momentum is 1");
   check_refused(made({.max_trust = 2}), "max_trust is 2");
+  check_refused(made({.groups = {1}}), "groups has 1 entries");
   check_refused([&] { return targets_of(made({})()); }, "before the first begin_epoch");
   check_refused([&] { return Consensus{given, points}; }, "held_out");
   held_out(3, 1) = -2;

@@ -1,4 +1,5 @@
-#include <Eigen/Cholesky>
+#include <sstream>
+
 #include <candor/candor.hpp>
 
 #include "support/clouds.hpp"
@@ -10,40 +11,6 @@ using candor::CandidateSets;
 using candor::held_out_probabilities;
 using candor::par;
 using candor::seq;
-
-TEST_CASE("the ridge probe predicts a row as a regression without it does", "[consensus]") {
-  constexpr Index rows = 40;
-  const Clouds clouds{rows, 3, 0.6};
-  const Eigen::MatrixXd x = Eigen::MatrixXd::NullaryExpr(
-      rows, clouds.points.columns(), [&](Index i, Index j) { return clouds.points(i, j); });
-  const Eigen::MatrixXd y = Eigen::MatrixXd::NullaryExpr(rows, 3, [](Index i, Index j) {
-    return (i % 3 == j ? 1 : 0) - (j == 0 ? 14.0 : 13.0) / rows;
-  });
-  const auto solve = [](const Eigen::MatrixXd& from, const Eigen::MatrixXd& to, double penalty) {
-    Eigen::MatrixXd gram = from.transpose() * from;
-    gram.diagonal().array() += penalty;
-    return Eigen::MatrixXd{gram.llt().solve(from.transpose() * to)};
-  };
-  const auto validation_error = [&](double penalty) {
-    const double freedom = rows - solve(x, x, penalty).trace();
-    return (y - x * solve(x, y, penalty)).squaredNorm() / (freedom * freedom);
-  };
-  std::vector penalties{x.squaredNorm() * 0.05 / rows};
-  while (penalties.size() < 8) penalties.push_back(4 * penalties.back());
-  const double penalty = std::ranges::min(penalties, {}, validation_error);
-  CHECK(penalty > penalties.front());
-
-  Eigen::MatrixXd expected = y;
-  for (Index i = 0; i < rows; ++i) {
-    Eigen::MatrixXd others = x;
-    others.row(i).setZero();
-    expected.row(i) = x.row(i) * solve(others, y, penalty);
-  }
-  Matrix<float> actual(rows, 3);
-  candor::Parallel::RidgeProbe{par, clouds.points}.predict_left_out(
-      par, Matrix<float>{MatrixView(y)}, actual);
-  check_close<float>(actual, expected);
-}
 
 TEST_CASE("held-out probabilities find the classes under each kind of label", "[consensus]") {
   const Clouds clouds{600, 5};
@@ -69,7 +36,7 @@ TEST_CASE("held-out probabilities follow a crowd whose sets say nothing", "[cons
 }
 
 TEST_CASE("held-out probabilities do not give away a row's own label", "[consensus]") {
-  // Far more columns than rows, and than the probe takes, so that a plain fit would be perfect.
+  // Far more columns than rows, and than the predictors take, so that a plain fit would be perfect.
   Clouds noise{300, 3};
   noise.points.resize(300, 1100);
   candor::Random random{2};
@@ -109,15 +76,31 @@ TEST_CASE("held-out probabilities of degenerate data are still probabilities", "
   }
 }
 
+TEST_CASE("a classifier for new rows is saved and loaded whole", "[consensus]") {
+  const Clouds clouds{90, 3};
+  const candor::HeldOutFit fit = candor::fit_held_out(par, clouds.points, {clouds.truth, 3});
+  CHECK(fit.probabilities == held_out_probabilities(seq, clouds.points, {clouds.truth, 3}));
+  std::stringstream file;
+  candor::save_checkpoint(par, fit.classifier, file);
+  candor::PooledClassifier loaded;
+  candor::load_checkpoint(par, loaded, file);
+  const Matrix<float> predicted = loaded.probabilities(seq, clouds.points);
+  CHECK(predicted == fit.classifier.probabilities(par, clouds.points));
+  CHECK(clouds.accuracy(predicted) == 1);
+  check_refused([&] { return loaded.probabilities(par, predicted); }, "must be 90 x 6");
+}
+
 TEST_CASE("held_out_probabilities names what is wrong with its input", "[consensus]") {
   Clouds clouds{9, 3};
-  const auto refused = [&](const auto& given, candor::HeldOutOptions options, const char* words) {
+  const auto refused = [&](const auto& given, const candor::HeldOutOptions& options,
+                           const char* words) {
     check_refused([&] { return held_out_probabilities(par, clouds.points, given, options); },
                   words);
   };
   const CandidateSets given{clouds.truth, 3};
   refused(given, {.k = 0}, "k is 0");
   refused(given, {.rounds = 0}, "rounds is 0");
+  refused(given, {.groups = {1, 2}}, "groups has 2 entries, but must have 9");
   refused(CandidateSets{std::array{0, 1}, 3}, {}, "embeddings");
   clouds.points(4, 2) = static_cast<float>(nan);
   refused(given, {}, "embeddings[4][2] is nan");

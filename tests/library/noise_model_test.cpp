@@ -1,6 +1,6 @@
-// The steps inside the default method, each against its definition.
+// The pool and the noise model, each against its definition.
 
-#include <Eigen/LU>
+#include <Eigen/Core>
 #include <candor/candor.hpp>
 
 #include "support/clouds.hpp"
@@ -8,75 +8,112 @@
 namespace test {
 namespace {
 
-TEST_CASE("counts are drawn toward uniform noise by twice the freedom over chi squared",
-          "[consensus]") {
+using candor::LabelShares;
+using candor::par;
+
+TEST_CASE("counts get as many pseudo-counts of uniform noise as chance explains", "[estimation]") {
   Matrix<double> counts{{30, 10}, {2, 38}};
-  const double right = 68.5 / 81;
+  const double rate = 12.01 / 81;
   const Eigen::Array22d seen{{30, 10}, {2, 38}};
-  const Eigen::Array22d uniform{{right, 1 - right}, {1 - right, right}};
-  const double pull = 2 / ((seen - 40 * uniform).square() / (40 * uniform)).sum();
-  const Eigen::Array22d expected = (1 - pull) * (seen + uniform) / 41 + pull * uniform;
-  check_close<double>(candor::detail::shrink_to_transition(counts), right);
+  const Eigen::Array22d uniform{{1 - rate, rate}, {rate, 1 - rate}};
+  const double pseudo = 40 / (((seen - 40 * uniform).square() / (40 * uniform + 0.5)).sum() - 1);
+  const Eigen::Array22d expected = (seen + pseudo * uniform) / (40 + pseudo);
+  check_close<double>(candor::detail::shrink_to_transition(counts), rate);
   check_close<double>(counts, expected);
 }
 
-TEST_CASE("a neighbour's vote has the weight 1 / (rank + 5)", "[consensus]") {
-  std::array<float, 2> votes{};
-  candor::detail::vote_by_rank(std::array{1, 0}, Matrix<float>{{1, 0}, {0, 1}}, votes.data());
-  check_close<float>(votes, {5.0 / 11, 6.0 / 11});
+TEST_CASE("a set's likelihood is its labels' mean, and an unlabelled row's is 1", "[estimation]") {
+  const LabelShares given{candor::CandidateSets{Matrix<int>{{1, 0, 0}, {0, 1, 1}, {1, 1, 1}}}};
+  Matrix<float> table(3, 3);
+  candor::TransitionNoise{3, 0.2}.likelihoods(par, given, table);
+  check_close<float>(table, {0.8, 0.1, 0.1, 0.1, 0.45, 0.45, 1.0, 1.0, 1.0});
 }
 
-struct Guesses : Clouds {
-  candor::detail::LabelShares given{candor::CandidateSets{truth, classes}};
+TEST_CASE("a pool is the softmax of its weighted scores and offsets", "[estimation]") {
+  const Matrix<float> first{{1, 2, 3}};
+  const Matrix<float> second{{4, 0, 2}};
+  Matrix<float> actual(1, 3);
+  candor::Pool{{2, 0.5}, {1, 0, -3}}.probabilities(par, {first, second}, actual);
+  const Eigen::Array3d powers = Eigen::Array3d{5, 4, 4}.exp();
+  check_close<float>(actual, Eigen::Array3d{powers / powers.sum()});
+}
 
-  Guesses() : Clouds{100, 2, 0.6} {}
+/// Fixed scores, whatever the targets.
+struct FixedScores {
+  Matrix<float> table;
 
-  [[nodiscard]] Matrix<float> right_on(Index count) const {
-    std::vector<Index> labels = truth;
-    for (Index i = count; i < 100; ++i) VectorView{labels}[i] ^= 1;
-    return sure_of(labels, 1);
+  void score(const auto& /*executor*/, MatrixView<const float> /*targets*/,
+             MatrixView<float> scores) const {
+    for (Index i = 0; i < table.rows(); ++i) {
+      for (Index j = 0; j < table.columns(); ++j) scores(i, j) = table(i, j);
+    }
   }
 };
 
-TEST_CASE_METHOD(Guesses, "evidence starts three standard errors above chance", "[consensus]") {
-  CHECK(candor::detail::beats_chance(right_on(66), given));
-  CHECK(!candor::detail::beats_chance(right_on(64), given));
-}
+/// Noise whose rate is known.
+struct KnownNoise : candor::TransitionNoise {
+  using TransitionNoise::TransitionNoise;
+  void fit(const auto& /*executor*/, const LabelShares& /*given*/,
+           MatrixView<const float> /*rows*/) {}
+};
 
-TEST_CASE_METHOD(Guesses, "stray labels make up what the anchors have missed", "[consensus]") {
-  const candor::detail::NoiseModel anchored{right_on(100), given};
-  check_within(flat(anchored.with_strays(right_on(80)).transition()), {0.8, 0.2, 0.2, 0.8}, 0,
-               1e-3);
-  CHECK(anchored.with_strays(right_on(100)).transition() == anchored.transition());
-}
-
-TEST_CASE_METHOD(Guesses, "the witnesses' weights take a step of Fisher scoring", "[consensus]") {
-  const Matrix<float> guesses = right_on(80);
-  candor::detail::Witness first{{points.data(), 100, 2, points.columns(), 1}, 2};
-  candor::detail::Witness second{guesses, 2};
-  Matrix<float> prior(100, 2);
-  candor::detail::pool(candor::seq, first, second, prior);
-  const candor::detail::NoiseModel noise{right_on(100), given};
-  Matrix<float> posterior = prior;
-  noise.posterior(candor::seq, prior, posterior);
-
-  // With two classes it is a logistic regression on the differences of the scores.
-  Eigen::Matrix2d information = 0.01 * Eigen::Matrix2d::Identity();
-  Eigen::Vector2d slope = Eigen::Vector2d::Zero();
-  for (Index i = 0; i < 100; ++i) {
-    const Eigen::Vector2d x{points(i, 1) - points(i, 0), guesses(i, 1) - guesses(i, 0)};
-    slope += (posterior(i, 1) - prior(i, 1)) * x;
-    information += prior(i, 0) * prior(i, 1) * x * x.transpose();
+TEST_CASE("a pool of any predictors recovers the weights and offsets behind the labels",
+          "[estimation]") {
+  constexpr Index rows = 6000;
+  candor::Random random{5};
+  std::array<FixedScores, 4> predictors;
+  for (FixedScores& predictor : predictors) {
+    predictor.table.resize(rows, 3);
+    std::generate_n(predictor.table.data(), rows * 3, [&] { return random.normal(); });
   }
-  const Eigen::Vector2d expected = (information.inverse() * slope).array() + 2;
-  candor::detail::improve_weights(first, second, prior, noise);
-  check_close<float>(std::array{first.weight, second.weight}, expected);
+  const auto& [strong, weak, useless, reversed] = predictors;
+  Matrix<float> truth(rows, 3);
+  candor::Pool{{2, 1, -0.3}, {0, 0, -2}}.probabilities(
+      par, {strong.table, weak.table, reversed.table}, truth);
+  std::vector<Index> labels;
+  labels.reserve(rows);
+  for (Index i = 0; i < rows; ++i)
+    labels.push_back(candor::detail::draw_index(truth.row(i), random));
+  labels = candor::symmetric_noise(par, labels, 3, {.rate = 0.2});
+
+  const candor::Pool pool =
+      candor::estimate_classes(par, LabelShares{{labels, 3}}, candor::RowGroups{rows},
+                               KnownNoise{3, 0.2}, {.rounds = 1}, strong, weak, useless, reversed)
+          .pool;
+  check_within(pool.weights, {2.0, 1.0, 0.0, 0.0}, 0, 0.2);
+  CHECK(pool.weights[3] == 0);
+  check_within({pool.offsets[1] - pool.offsets[0], pool.offsets[2] - pool.offsets[0]}, {0.0, -2.0},
+               0, 0.25);
+}
+
+TEST_CASE("your own probabilities join the library's predictors", "[estimation]") {
+  const Clouds clouds{400, 4, 1.0};
+  const LabelShares given{{candor::symmetric_noise(par, clouds.truth, 4, {.rate = 0.2}), 4}};
+  const auto rows = candor::prepare_points(par, clouds.points, given);
+  const auto accuracy = [&](auto&&... more) {
+    return clouds.accuracy(candor::estimate_classes(par, given, rows.groups,
+                                                    candor::TransitionNoise{4}, {},
+                                                    candor::RidgePredictor{par, rows}, more...)
+                               .probabilities);
+  };
+  CHECK(accuracy() < 0.7);
+  CHECK(accuracy(candor::GivenProbabilities{clouds.sure_of(clouds.truth, 0.4F)}) > 0.99);
+  check_refused([&] { return accuracy(candor::GivenProbabilities{Matrix<float>(3, 4)}); },
+                "probabilities is 3 x 4, but must be 400 x 4");
+  check_refused(
+      [&] { return accuracy(FixedScores{Matrix<float>(400, 4, static_cast<float>(nan))}); },
+      "a predictor's scores[0][0] is nan");
 }
 
 TEST_CASE("a verdict reads its row's posterior", "[audit]") {
-  const candor::Verdict verdict =
-      candor::detail::verdict_on(std::array{0.25F, 0.625F, 0.125F}, std::array{1});
-  CHECK(verdict == candor::Verdict{0.375, 1, 0.625, 0});
+  using enum candor::Verdict::Kind;
+  const auto verdict = [](float own) {
+    return candor::detail::verdict_on(std::array{0.75F * (1 - own), own, 0.25F * (1 - own)},
+                                      std::array{Index{1}});
+  };
+  CHECK(verdict(0.625F) == candor::Verdict{0.375, 1, 0.625, 0, fine});
+  CHECK(verdict(0.25F) == candor::Verdict{0.75, 0, 0.5625, 0, doubtful});
+  CHECK(verdict(0.125F).name() == "wrong");
 }
 
 }  // namespace

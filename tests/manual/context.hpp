@@ -38,7 +38,7 @@ struct Loop {
   std::vector<Ids> batches, all_rows;
   candor::CandidateSets candidates;
   Table embeddings, features, queries, inputs, mixed, logits, gradient, of_clean, of_noisy;
-  Table own_features, own_logits, network_gradient;
+  Table cross_validated, own_features, own_logits, network_gradient;
   Network net;
   candor::Supervisor<candor::CrossEntropy, candor::Proden<>> method;
 };

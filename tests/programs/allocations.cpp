@@ -63,9 +63,13 @@ TEST_CASE("a step allocates nothing", "[allocation]") {
     });
   };
   const std::vector<int> labels(2000);
-  check(candor::robust_pll(Matrix<int>(2000, classes, 1)));
+  const auto begun = [](auto method) {
+    method.begin_epoch(candor::seq, {0, 1});
+    return method;
+  };
+  check(begun(candor::robust_pll(Matrix<int>(2000, classes, 1))));
   check(candor::Supervisor{candor::Sparse{candor::Focal{}}, candor::FixedLabels{labels, classes}});
-  check(candor::Nlnl{{labels, classes}});
+  check(begun(candor::Nlnl{{labels, classes}}));
   auto transition = candor::transition_em({labels, classes});
   transition.update(candor::seq, ids, logits);
   transition.begin_epoch(candor::seq, {20, 30});
@@ -76,7 +80,7 @@ TEST_CASE("a step allocates nothing", "[allocation]") {
   consensus.begin_epoch(candor::seq, {0, 1});
   check(consensus);
 
-  auto em = candor::direction_agnostic_em({labels, classes});
+  auto em = begun(candor::direction_agnostic_em({labels, classes}));
   check_step([&](const auto& executor, Index rows) {
     em.step(executor, VectorView{ids}.slice(0, rows),
             candor::Heads{top(logits, rows), top(logits, rows)},
@@ -84,6 +88,7 @@ TEST_CASE("a step allocates nothing", "[allocation]") {
   });
   candor::CoTeaching peers{
       candor::Supervisor{candor::CrossEntropy{}, candor::FixedLabels{labels, classes}}};
+  peers.begin_epoch(candor::seq, {0, 1});
   check_step([&](const auto& executor, Index rows) {
     peers.step(executor, VectorView{ids}.slice(0, rows), top(logits, rows), top(logits, rows),
                top(gradient, rows), top(second, rows));

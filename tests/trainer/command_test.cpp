@@ -93,7 +93,7 @@ TEST_CASE_METHOD(Task, "predictions follow the seed, and never the test labels",
   CHECK(summary().at("test_accuracy").is_null());
   write("odd.npy", npy("<i4", "257,", bytes_of<int>(std::vector<double>(rows, 1))));
   CHECK(predictions("--seed 1 --test-labels odd.npy") == first);
-  CHECK(predictions("--seed 1 --method Consensus") == first);
+  CHECK(predictions("--seed 1 --method Auto") == first);
   CHECK(predictions("--seed 2") != first);
 }
 
@@ -110,7 +110,7 @@ TEST_CASE_METHOD(Task, "bad input gets one line, and old results stay", "[traine
        "has 1 features a row, but training has 4"},
       {"--features x.npy --labels absent --out out", "absent: cannot be opened"},
       {"--features x.npy --labels y.npy --method best",
-       "there is no method 'best'; choose from auto, ce, sr"},
+       "there is no method 'best'; choose from auto, consensus, ce, sr"},
       {"--features x.npy --labels y.npy --epochs 0", "--epochs: '0' is not a whole number from 1"},
       {"--features x.npy --labels y.npy --seed -1", "--seed: '-1'"},
       {"--features x.npy --labels y.npy --delta 0.5", "--delta is for --method pals"},
@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Task, "without its data set the demo says so and still compares
     return std::stod(output.substr(output.find(title) + title.size()));
   };
   CHECK(output.find("uses generated data") != std::string::npos);
-  CHECK(score("sparse regularisation") > score("plain cross-entropy") + 5);
+  CHECK(score("the default method") > score("plain cross-entropy") + 5);
 }
 
 TEST_CASE_METHOD(Task, "the experiments run, and the attack does harm", "[examples]") {

@@ -41,7 +41,7 @@ TEST_CASE_METHOD(Task, "the suspects are every row, the wrong labels first", "[t
   REQUIRE(train("--labels y.npy --epochs 10 --method " + method));
   const Texts lines = split(read("out/suspects.csv"), '\n');
   REQUIRE(lines.size() == rows + 1);
-  CHECK(lines.front() == "row,given,suggested,score");
+  CHECK(lines.front() == "row,given,suggested,score,verdict");
   std::vector<bool> seen(rows);
   double last = 1;
   double wrong = 0;
@@ -53,12 +53,18 @@ TEST_CASE_METHOD(Task, "the suspects are every row, the wrong labels first", "[t
     seen.at(row) = true;
     CHECK(cells[2] == std::to_string(row % 3));
     CHECK((score > 0.5) == (cells[1] != cells[2]));
+    CHECK(cells.at(4) == (cells[1] != cells[2] ? "wrong" : "fine"));
     CHECK(score <= last);
     last = score;
     wrong += cells[1] != cells[2] ? 1 : 0;
   }
   CHECK(std::ranges::count(seen, true) == rows);
   check_within({summary().at("noise_rate").get<double>()}, {wrong / rows}, 0, 0.01);
+  check_close<double>(summary().at("wrong_share").get<double>(), wrong / rows);
+  for (const char* file : {"stdout", "out/report.html", "out/summary.json"}) {
+    CHECK(occurrences(read(file), "sually too low") == 1);
+  }
+  CHECK(read("stdout").ends_with("out/suspects.csv has every row's verdict.\n"));
 }
 
 TEST_CASE_METHOD(Task, "a class's name stays text in all that is written", "[trainer]") {
@@ -90,7 +96,8 @@ TEST_CASE_METHOD(Task, "the report needs no other file, and shows images", "[tra
 }
 
 TEST_CASE_METHOD(Task, "a saved model predicts what the trained one did", "[trainer]") {
-  const std::string method = GENERATE("auto", "sr", "robust-pll-ensemble", "em", "co-teaching");
+  const std::string method =
+      GENERATE("auto", "consensus", "sr", "robust-pll-ensemble", "em", "co-teaching");
   CAPTURE(method);
   write("table.csv", table_of({"ant", "bee", "cow"}));
   REQUIRE(run(CANDOR_TRAIN, from_table + (" --method " + method)));
@@ -102,28 +109,99 @@ TEST_CASE_METHOD(Task, "a saved model predicts what the trained one did", "[trai
   CHECK(read("stdout").starts_with("test accuracy "));
 }
 
-TEST_CASE_METHOD(Task, "a model and a checkpoint of format 1 open", "[checkpoint]") {
-  const std::string stored = CANDOR_SOURCE_DIR "/tests/trainer/format_1/";
-  write("new.csv", "height,width\n12,3040\n93,2050\n15,1020\n");
-  write("table.csv", table_of({"ant", "bee", "cow"}));
-  fs::create_directory(path() / "out");
-  write("out/checkpoint.candor",
-        trainer::InputFile{stored + "checkpoint.candor.gz"}.read_rest(1U << 24U, "a test"));
-  const bool resumed = GENERATE(false, true);
-  REQUIRE(run(CANDOR_TRAIN,
-              resumed ? "--features table.csv --label-column kind --caption-column note --epochs "
-                        "30 --test-features new.csv --out out --resume"
-                      : "--test-features new.csv --model '" + stored + "model.candor.gz'"));
-  CHECK(read("stdout").find("epoch 1/") == std::string::npos);
-  const Texts lines = split(read(resumed ? "out/test_predictions.csv" : "stdout"), '\n');
-  Texts labels;
-  std::vector<double> confidences;
-  for (const std::string& line : std::span{lines}.subspan(1)) {
-    labels.push_back(split(line, ',').at(1));
-    confidences.push_back(std::stod(split(line, ',').at(2)));
+struct StoredRun : Task {
+  StoredRun() {
+    write("new.csv", "height,width\n12,3040\n93,2050\n15,1020\n");
+    fs::create_directory(path() / "out");
   }
-  CHECK(labels == Texts{"cow", "bee", "ant"});
-  check_close<float>(confidences, {0.753928, 0.815618, 0.611595});
+
+  static std::string stored(const std::string& name) {
+    return CANDOR_SOURCE_DIR "/tests/trainer/" + name + ".candor.gz";
+  }
+
+  /// With `stray`, the table has a cell whose tail the scaling of format 2 would draw in.
+  [[nodiscard]] bool resume(const std::string& name, bool stray, const std::string& flags) const {
+    write("table.csv", table_of({"ant", "bee", "cow"}) + (stray ? "x,2010,-9999,bee\n" : ""));
+    if (!name.empty()) {
+      write("out/checkpoint.candor",
+            trainer::InputFile{stored(name)}.read_rest(1U << 24U, "a test"));
+    }
+    return run(CANDOR_TRAIN,
+               "--features table.csv --label-column kind --caption-column note --epochs 30 "
+               "--test-features new.csv --out out --resume " +
+                   flags);
+  }
+
+  /// The confidences in a file of predictions, whose labels must be those expected.
+  [[nodiscard]] std::vector<double> confidences(const std::string& file,
+                                                const Texts& expected = {"cow", "bee",
+                                                                         "ant"}) const {
+    const Texts lines = split(read(file), '\n');
+    Texts labels;
+    std::vector<double> found;
+    for (const std::string& line : std::span{lines}.subspan(1)) {
+      labels.push_back(split(line, ',').at(1));
+      found.push_back(std::stod(split(line, ',').at(2)));
+    }
+    CHECK(labels == expected);
+    return found;
+  }
+};
+
+TEST_CASE_METHOD(StoredRun, "a model and a checkpoint of format 1 predict as before",
+                 "[checkpoint]") {
+  const std::vector before{0.753928, 0.815618, 0.611595};
+  REQUIRE(run(CANDOR_TRAIN, "--test-features new.csv --model '" + stored("format_1/model") + "'"));
+  check_close<float>(confidences("stdout"), before);
+  REQUIRE(resume("format_1/checkpoint", false, "--method consensus"));
+  CHECK(read("stdout").find("epoch 1/") == std::string::npos);
+  check_close<float>(confidences("out/test_predictions.csv"), before);
+  REQUIRE(resume("format_1/checkpoint", false, ""));
+  CHECK(confidences("out/test_predictions.csv").size() == 3);
+}
+
+TEST_CASE_METHOD(StoredRun, "a run of format 1 trains on with the scaling that it had",
+                 "[checkpoint]") {
+  REQUIRE(resume("format_1/unfinished", true, ""));
+  CHECK(read("stdout").find("epoch 1/") == std::string::npos);
+  CHECK(read("stdout").find("epoch 30/") != std::string::npos);
+  const std::vector<double> first = confidences("out/test_predictions.csv");
+  // The checkpoint that it has written keeps that scaling too.
+  REQUIRE(resume("", true, ""));
+  CHECK(confidences("out/test_predictions.csv") == first);
+}
+
+TEST_CASE_METHOD(StoredRun, "a model and a checkpoint of format 2 open", "[checkpoint]") {
+  REQUIRE(run(CANDOR_TRAIN, "--test-features new.csv --model '" + stored("format_2/model") + "'"));
+  check_close<float>(confidences("stdout"), {0.995347, 0.974581, 0.990092});
+  REQUIRE(resume("format_2/checkpoint", true, "--method consensus"));
+  CHECK(read("stdout").find("epoch 1/") == std::string::npos);
+  check_close<float>(confidences("out/test_predictions.csv", {"cow", "ant", "ant"}),
+                     {0.603314, 0.395129, 0.661042});
+}
+
+TEST_CASE_METHOD(Task, "auto predicts with what helps, and consensus with the network",
+                 "[trainer]") {
+  // Squares of a checkerboard, and two stray cells. Mixup blurs them for a network.
+  std::string table = "x,y,kind\n-9999,1,a\n1,-9999,b\n";
+  candor::Random random{3};
+  for (int i = 0; i < 800; ++i) {
+    const double x = 4 * random.uniform();
+    const double y = 4 * random.uniform();
+    table += std::to_string(x) + ',' + std::to_string(y) +
+             ((static_cast<int>(x) + static_cast<int>(y)) % 2 == 0 ? ",a\n" : ",b\n");
+  }
+  write("table.csv", table);
+  const std::string flags =
+      "--features table.csv --label-column kind --test-features table.csv --epochs 5 --out out";
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  CHECK(summary().at("test_accuracy") > 0.92);
+  CHECK(summary().at("network_share") < 0.7);
+  CHECK(summary().at("wrong_share") < 0.01);
+  CHECK(occurrences(read("stdout"), "ridge and a kernel model") == 1);
+  REQUIRE(run(CANDOR_TRAIN, flags + " --method consensus"));
+  CHECK(summary().at("network_share") == 1);
+  CHECK(occurrences(read("stdout"), "The network predicts new rows.") == 1);
 }
 
 TEST_CASE_METHOD(Task, "a result never replaces an input", "[trainer]") {

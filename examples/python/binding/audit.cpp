@@ -10,20 +10,25 @@ py::tuple audit_to_python(const candor::LabelAudit& audit) {
     for (const Verdict& row : audit.rows) values.push_back(row.*field);
     return libtorch::to_tensor(values);
   };
+  std::vector<std::string_view> verdicts;
+  verdicts.reserve(audit.rows.size());
+  for (const Verdict& row : audit.rows) verdicts.push_back(row.name());
   std::vector<std::string> warnings;
   warnings.reserve(audit.warnings.size());
   for (const candor::AuditWarning& warning : audit.warnings) warnings.push_back(warning.message());
   return py::make_tuple(libtorch::to_tensor(audit.suspects()), column(&Verdict::score),
                         column(&Verdict::suggested), column(&Verdict::probability),
                         column(&Verdict::alternative), audit.noise_rate, audit.disagreement,
-                        libtorch::to_tensor(audit.transition), warnings);
+                        libtorch::to_tensor(audit.transition), warnings, verdicts,
+                        audit.wrong_share, audit.doubtful_share);
 }
 
 void bind_audit(py::module_& module) {
   module.def("held_out_probabilities", [](const Tensor& embeddings, const py::dict& values) {
     const Arguments arguments{values};
     candor::HeldOutOptions options;
-    arguments("k", options.k)("rounds", options.rounds);
+    arguments("k", options.k)("rounds", options.rounds)("groups", options.groups)("seed",
+                                                                                  options.seed);
     const candor::Parallel threads = executor();
     return libtorch::to_tensor(with_given(arguments, [&](const auto& given) {
       const py::gil_scoped_release others_may_run;

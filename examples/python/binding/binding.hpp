@@ -30,14 +30,15 @@ void bind_methods(py::module_& module);
 /// On as many threads as PyTorch has.
 candor::Parallel executor();
 
-/// Reads named arguments into the members of an options struct. `None` leaves the default.
+/// Reads named arguments into the members of an options struct. `None` leaves the default, as
+/// does a name that an older pickle lacks.
 class Arguments {
  public:
   explicit Arguments(py::dict values) : values_{std::move(values)} {}
 
   template <class T>
   const Arguments& operator()(const char* name, T& target) const {
-    if (!values_[name].is_none()) convert(name, target);
+    if (values_.contains(name) && !values_[name].is_none()) convert(name, target);
     return *this;
   }
 
@@ -80,6 +81,11 @@ class Arguments {
 
   static void read(Name name, const py::object& value, std::optional<candor::Schedule>& target) {
     read(name, value, target.emplace(0));
+  }
+
+  static void read(Name /*name*/, const py::object& value, std::vector<Index>& target) {
+    const Tensor ids = value.cast<Tensor>().to(at::kLong).contiguous();
+    target.assign(ids.data_ptr<Index>(), ids.data_ptr<Index>() + ids.numel());
   }
 
   template <class Enum>

@@ -52,6 +52,10 @@ auto bind_method(py::module_& module, const char* name, Make make) {
              std::istringstream file{std::move(bytes)};
              load_checkpoint(executor(), method, file);
            })
+      .def("set_checks",
+           [](M& method, bool ids, bool begin_epoch, bool predictions) {
+             method.set_checks({ids, begin_epoch, predictions});
+           })
       .def("track_changes", &M::track_changes)
       .def("export_changes",
            [](const M& method) { return py::bytes{export_changes(executor(), method)}; })
@@ -75,7 +79,8 @@ using ConsensusMethod = Supervisor<CrossEntropy, Consensus>;
 
 ConsensusMethod make_consensus(const Arguments& a) {
   ConsensusOptions options;
-  a("momentum", options.momentum)("max_trust", options.max_trust)("seed", options.seed);
+  a("momentum", options.momentum)("max_trust", options.max_trust)("seed", options.seed)(
+      "groups", options.groups);
   const auto held_out = a.get<Tensor>("held_out");
   return with_given(a, [&](const auto& given) {
     return ConsensusMethod{CrossEntropy{}, Consensus{given, floats_of(held_out), options}};

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 
 def given_labels(labels: Any, classes: int | None, votes: bool = False) -> dict[str, Any]:
@@ -19,3 +20,12 @@ def given_labels(labels: Any, classes: int | None, votes: bool = False) -> dict[
     counted = votes and bool(((given != 0) & (given != 1)).any())
     kept = given.to(torch.float64, copy=True) if counted else given != 0
     return {"labels": kept, "classes": given.shape[1]}
+
+
+def group_ids(groups: Tensor | None) -> Tensor | None:
+    if groups is None:
+        return None
+    ids = torch.as_tensor(groups).cpu()
+    if ids.is_floating_point() or ids.dim() != 1:
+        raise TypeError("groups must be one whole number for each row")
+    return ids.clone()

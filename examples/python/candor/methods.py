@@ -9,7 +9,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from ._bridge import Logits, core, floats, heads_of, on_cpu
-from ._labels import given_labels
+from ._labels import given_labels, group_ids
 from ._module import Criterion
 from .audit import LabelAudit
 from .options import Activation, Direction, Metric, Mixup, Proxy, Reducing, Schedule
@@ -25,6 +25,7 @@ class Method(Criterion):
 
     _distributed = False
     _group: Any = None
+    _checks = (True, True, True)
 
     def begin_epoch(self, epoch: int, epochs: int) -> None:
         """Moves the schedules on, and prepares the labels. Epochs count from 0."""
@@ -66,6 +67,18 @@ class Method(Criterion):
             self._share(error)
             raise
 
+    def set_checks(
+        self, *, ids: bool = True, begin_epoch: bool = True, predictions: bool = True
+    ) -> Self:
+        """Chooses which slips in a loop raise ValueError.
+
+        They are labels passed as ids, several passes without `begin_epoch`, and an epoch in which a
+        method that learns from predictions got none.
+        """
+        self._checks = (ids, begin_epoch, predictions)
+        self._core.set_checks(*self._checks)
+        return self
+
     def distribute(self, group: Any = None) -> Self:
         """Keeps the copies in a torch.distributed group alike, by swapping their changed rows.
 
@@ -84,6 +97,10 @@ class Method(Criterion):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_distributed": False, "_group": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._core.set_checks(*self._checks)
 
     def _shared(self, work: Callable[[], T]) -> T:
         try:
@@ -126,6 +143,7 @@ class Consensus(Method):
         momentum: float = 0.8,
         max_trust: float | Schedule | None = None,
         seed: int = 0,
+        groups: Tensor | None = None,
         **reducing: Unpack[Reducing],
     ) -> None:
         held_out = floats(held_out).clone()
@@ -137,6 +155,7 @@ class Consensus(Method):
             momentum=momentum,
             max_trust=max_trust,
             seed=seed,
+            groups=group_ids(groups),
         )
 
     def posterior(self) -> Tensor:

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <candor/core/matrix.hpp>
+#include <candor/estimation/tail_map.hpp>
 
 #include "trainer/input/table.hpp"
 
@@ -17,7 +18,7 @@ struct TablePart {
   Index rows;
 };
 
-/// Brings each feature to a range of about 1, as (x - offset) / range.
+/// Brings each feature to a range of about 1, as (tail(x) - offset) / range.
 struct Scaling {
   std::vector<double> offsets{};
   std::vector<double> ranges{};
@@ -25,10 +26,13 @@ struct Scaling {
   double typical = 0;
   /// What `centre` subtracts, if anything.
   std::vector<float> means{};
+  /// One for each feature.
+  std::vector<candor::TailMap> tails{};
 
   /// Bytes are divided by 255, and features within [-1, 1] that all have a fair range stay as they
   /// are. Otherwise each is divided by its range, and moved as little as makes that range hold 0.
-  static Scaling fit(const TablePart& training);
+  /// With `draw_in_tails`, a feature's stray cells and heavy tails do not count toward its range.
+  static Scaling fit(const TablePart& training, bool draw_in_tails = false);
 
   [[nodiscard]] Features apply(const TablePart& part) const;
   void centre(Features& scaled) const;
@@ -36,6 +40,9 @@ struct Scaling {
 
 std::vector<float> column_means(const Features& features);
 
-double root_mean_square(const Features& features);
+double root_mean_square(candor::MatrixView<const float> features);
+
+/// The median of the rows' own root mean squares, which a few stray cells do not move.
+double median_row_size(const Features& features);
 
 }  // namespace trainer

@@ -1,5 +1,6 @@
 #include "trainer/output/csv.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "trainer/input/cell.hpp"
@@ -22,7 +23,11 @@ std::string given_text(const Dataset& data, Index row) {
   const auto& [sets, votes] = data.labels;
   if (std::ssize(sets[row]) == sets.classes() && !votes) return {};
   std::string text;
-  for (const Index j : sets[row]) text += data.schema.classes.name(j) + '|';
+  for (const Index j : sets[row]) {
+    // A verdict is on a crowd's majority.
+    if (votes && (*votes)(row, j) < std::ranges::max((*votes)[row])) continue;
+    text += data.schema.classes.name(j) + '|';
+  }
   text.pop_back();
   return text;
 }
@@ -41,11 +46,12 @@ std::string suspects_csv(const Dataset& data, const candor::LabelAudit& audit) {
   std::ostringstream csv;
   // Many scores lie very near 1.
   csv.precision(12);
-  csv << "row,given,suggested,score\n";
+  csv << "row,given,suggested,score,verdict\n";
   for (const Index row : audit.suspects()) {
     const candor::Verdict& verdict = candor::VectorView{audit.rows}[row];
     csv << row << ',' << csv_cell(given_text(data, row)) << ','
-        << csv_cell(data.schema.classes.name(verdict.suggested)) << ',' << verdict.score << '\n';
+        << csv_cell(data.schema.classes.name(verdict.suggested)) << ',' << verdict.score << ','
+        << verdict.name() << '\n';
   }
   return csv.str();
 }

@@ -55,12 +55,13 @@ OutputFolder::OutputFolder(fs::path folder, const std::vector<const char*>& name
   }
 }
 
-fs::path OutputFolder::checkpoint() const { return folder_ / checkpoint_name; }
+fs::path OutputFolder::checkpoint_in(const fs::path& folder) { return folder / checkpoint_name; }
 
 void OutputFolder::write(const Dataset& data, const Outcome& outcome,
                          const Findings& findings) const {
-  const auto [learners, link] = outcome.trained->classifier();
+  const auto [learners, link, pool] = outcome.trained->classifier();
   Model model{data.schema, link, {learners.begin(), learners.end()}};
+  if (pool != nullptr) model.pool = *pool;
   std::list<PendingFile> files;
   files.emplace_back(folder_ / model_name, [&](std::ostream& file) { model.write(file); });
   files.emplace_back(folder_ / test_predictions_name,

@@ -17,7 +17,7 @@ class OutputFolder {
   static OutputFolder for_predicting(const std::filesystem::path& folder,
                                      const std::vector<std::filesystem::path>& inputs);
 
-  [[nodiscard]] std::filesystem::path checkpoint() const;
+  static std::filesystem::path checkpoint_in(const std::filesystem::path& folder);
 
   /// Old files are replaced only once all new ones are whole.
   void write(const Dataset& data, const Outcome& outcome, const Findings& findings) const;

@@ -100,18 +100,15 @@ class Report {
           << " features, " << data_.labels.sets.classes() << " classes. The method is "
           << outcome_.method << ", with the seed " << outcome_.seed << ".</p>\n"
           << R"(<div class="row">)";
-    const auto likely_wrong = [](const candor::Verdict& row) { return row.score > 0.5; };
-    fact(std::to_string(std::ranges::count_if(audit_.rows, likely_wrong)),
-         "rows are more likely wrong than right");
+    fact(std::to_string(count_of(audit_, candor::Verdict::Kind::wrong)), "labels are wrong");
+    fact(std::to_string(count_of(audit_, candor::Verdict::Kind::doubtful)), "more are doubtful");
     fact(percent(findings_.noise.rate), "estimated noise rate");
-    fact(percent(audit_.disagreement), "of the labels go against the features");
     if (data_.test_labels) {
       fact(percent(accuracy(outcome_.test_predictions, *data_.test_labels)), "test accuracy");
     }
-    html_ << "</div>\n<p>The noise rate misses mistakes on rows that are truly unclear, and the "
-             "share "
-             "against the features counts the model's own mistakes too. The truth tends to lie "
-             "between them.</p>\n";
+    html_ << "</div>\n<p>";
+    for (const std::string& sentence : conclusions(outcome_, findings_)) html_ << sentence << '\n';
+    html_ << "</p>\n";
     for (const std::string& warning : findings_.warnings) {
       html_ << R"(<p class="warning">)" << escaped(warning) << "</p>\n";
     }
@@ -149,7 +146,8 @@ class Report {
         << "<h2>The top suspects</h2>\n<p>suspects.csv has every row. Rows count from 0. A "
            "neighbour's label is bold where it has no class in common with the suspect's.</p>\n"
         << R"(<div class="scroll"><table class="suspects"><tr><th>Row</th><th></th><th>Given</th>)"
-        << "<th>Suggested</th><th>Score</th><th>Nearest rows, with their given labels</th></tr>\n";
+        << "<th>Suggested</th><th>Verdict</th><th>Nearest rows, with their given "
+           "labels</th></tr>\n";
     const candor::NeighbourGraph graph = neighbours_of(rows);
     for (Index n = 0; n < std::ssize(rows); ++n) {
       write_suspect(candor::VectorView{rows}[n], graph.neighbours.row(n));
@@ -159,12 +157,13 @@ class Report {
 
   void write_suspect(Index row, candor::VectorView<const std::int32_t> nearest) {
     const candor::CandidateSets& sets = data_.labels.sets;
-    const auto& [score, suggested, probability, alternative] = verdict(row);
+    const auto& [score, suggested, probability, alternative, kind] = verdict(row);
     html_ << "<tr><td>" << row << "</td><td>" << picture(row) << "<small>" << caption(row)
           << "</small></td><td>" << given(row) << "</td><td><b>" << name(suggested) << "</b><small>"
           << percent(probability)
           << (suggested == alternative ? "" : ", or else " + name(alternative))
-          << "</small></td><td>" << fixed(score, 3) << R"(</td><td><div class="near">)";
+          << "</small></td><td>" << verdict(row).name() << "<small>score " << fixed(score, 3)
+          << R"(</small></td><td><div class="near">)";
     Index shown = 0;
     for (Index n = 0; n < nearest.size() && shown < neighbours_shown; ++n) {
       const Index other = nearest[n];

@@ -18,6 +18,7 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
       {"test_accuracy", nullptr},
       {"seconds", outcome.seconds},
       {"instruction_set", candor::Parallel::instruction_set()},
+      {"network_share", outcome.trained->classifier().network_share()},
       {"losses", outcome.losses},
       {"warnings", findings.warnings},
   };
@@ -27,6 +28,11 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
   if (findings.audit) {
     const candor::Matrix<double>& matrix = findings.noise.transition;
     summary["noise_rate"] = findings.noise.rate;
+    summary["noise_rate_note"] =
+        "Usually too low on real noise: mistakes between similar classes look like overlap. See "
+        "doubtful_share.";
+    summary["wrong_share"] = findings.audit->wrong_share;
+    summary["doubtful_share"] = findings.audit->doubtful_share;
     summary["disagreement"] = findings.audit->disagreement;
     for (Index j = 0; j < matrix.rows(); ++j) {
       summary["transition_matrix"].push_back(

@@ -11,7 +11,7 @@ namespace candor {
 /// A reason to doubt an audit, or a method that was trained on these labels.
 struct AuditWarning {
   enum class Kind : std::uint8_t {
-    /// Rows have the class `label`, but it is suggested for none of them.
+    /// Rows have the class `label`, but none of them is fine.
     class_lost,
     /// The class `label` gets another label at least as often as its own. All methods assume that
     /// it does not.
@@ -19,10 +19,13 @@ struct AuditWarning {
     /// Over 5% of the rows seem to lack their true class, and some have several candidates. PRODEN,
     /// RobustPLL and `ClassifierConsistent` assume that none does.
     truth_outside_sets,
-    /// The probabilities predict the labels little better than the commonest label does.
+    /// The probabilities predict the labels no better than the classes' sizes do.
     weak_evidence,
     /// The trained network repeats most of the labels that seem wrong.
     labels_memorised,
+    /// The labels look noisy, but the classes overlap so much that it may be overlap alone. Their
+    /// frequent mix-ups are then only doubtful.
+    classes_overlap,
   };
 
   Kind kind;
@@ -43,7 +46,11 @@ struct AuditWarning {
         return "Many candidate sets seem to miss the true class, which PRODEN, RobustPLL and the "
                "classifier-consistent loss assume never happens.";
       case Kind::weak_evidence:
-        return "The features say little about the labels, so the noise may be overestimated.";
+        return "The features say little about the labels, so wrong ones cannot be found.";
+      case Kind::classes_overlap:
+        return "The classes overlap too much to tell noise from overlap, so their frequent mix-ups "
+               "are not called "
+               "wrong, and the noise rate may be off either way.";
       case Kind::labels_memorised:
         break;
     }

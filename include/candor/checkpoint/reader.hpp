@@ -233,6 +233,11 @@ void restore_each(CheckpointReader& in, std::string_view name, Items& items, T I
 
 }  // namespace detail
 
+/// A checkpoint's records, to look at with `has` and `read`. It throws as `load_checkpoint` does.
+inline CheckpointReader open_checkpoint(std::istream& stream) {
+  return detail::Reading::open(stream);
+}
+
 /// Puts a method or a label updater where the saved one stood. It must be of the same kind, and
 /// built from the same labels. If the checkpoint is refused, with a `CheckpointError`, it stays as
 /// it was. The stream is left just after the checkpoint.

@@ -32,7 +32,7 @@ class CheckpointError : public std::runtime_error {
 namespace detail {
 
 inline constexpr std::string_view checkpoint_magic = "\211CANDOR\n";
-inline constexpr std::uint32_t checkpoint_format = 1;
+inline constexpr std::uint32_t checkpoint_format = 2;
 
 template <class... Parts>
 [[noreturn]] CANDOR_NOINLINE void fail_checkpoint(const Parts&... parts) {

@@ -77,8 +77,13 @@ enum class Stream : std::uint8_t {
   mixup = 6,
   pls_prior = 7,
   neighbours = 8,
-  decoys = 9,
+  canaries = 9,
   folded_columns = 10,
+  kernel_centres = 11,
+  folds = 12,
+  anchor_ties = 13,
+  column_weights = 14,
+  validation_rows = 15,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {

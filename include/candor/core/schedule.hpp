@@ -59,6 +59,10 @@ class Schedule {
     return start_ + change_ * std::min(periods / static_cast<double>(progress.epochs), 1.0);
   }
 
+  [[nodiscard]] constexpr bool is_constant() const {
+    return kind_ == Kind::linear ? change_ == 0 : change_ == 1 || start_ == 0;
+  }
+
  private:
   enum class Kind : std::uint8_t { linear, geometric };
 

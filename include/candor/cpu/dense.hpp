@@ -158,4 +158,28 @@ Rows<S> product(const E& executor, MatrixView<const float> a, const Rows<S>& b) 
   return c;
 }
 
+/// The same between views. It takes `b` in panels, which fit the cache and keep float's sums short.
+template <class S, class E>
+void write_product(const E& executor, MatrixView<const float> a, MatrixView<const float> b,
+                   MatrixView<float> output) {
+  constexpr Index panel = 512;
+  constexpr Index run = 48;
+  Rows<S> c{a.rows(), b.columns()};
+  c.fill(0);
+  for (Index start = 0; start < b.rows(); start += panel) {
+    const Index depth = std::min(panel, b.rows() - start);
+    const Rows<S> right = Rows<S>::of(b.slice(start, depth));
+    const MatrixView<const float> left = a.transposed().slice(start, depth).transposed();
+    executor.for_each(
+        divide_up(a.rows(), run),
+        [&](Index n) {
+          add_product(c, n * run, 1, left.slice(n * run, std::min(run, a.rows() - n * run)), right);
+        },
+        depth * right.columns());
+  }
+  for (Index i = 0; i < output.rows(); ++i) {
+    for (Index j = 0; j < output.columns(); ++j) output(i, j) = c.view()(i, j);
+  }
+}
+
 }  // namespace candor::detail

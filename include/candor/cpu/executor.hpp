@@ -7,11 +7,11 @@
 
 #include "candor/core/scratch.hpp"
 #include "candor/core/view.hpp"
+#include "candor/cpu/dense.hpp"
 #include "candor/cpu/layouts.hpp"
 #include "candor/cpu/loops.hpp"
 #include "candor/cpu/neighbours/descent.hpp"
 #include "candor/cpu/neighbours/exact_search.hpp"
-#include "candor/cpu/ridge_probe.hpp"
 #include "candor/cpu/row.hpp"
 #include "candor/cpu/sharing.hpp"
 #include "candor/cpu/simd.hpp"
@@ -53,7 +53,12 @@ class CpuExecutor : Threads {
 
   using ExactSearch = detail::ExactSearch<Simd<float, Isa>>;
   using Descent = detail::Descent<Simd<float, Isa>>;
-  using RidgeProbe = detail::RidgeProbe<Simd<float, Isa>>;
+
+  /// output = a * b, for any strides.
+  void multiply(MatrixView<const float> a, MatrixView<const float> b,
+                MatrixView<float> output) const {
+    write_product<Simd<float, Isa>>(*this, a, b, output);
+  }
 
   /// Calls `kernel(row)` with the row interface for each row of `matrix`, in its `ComputeType`.
   /// The kernel states how many `arrays` it makes.

@@ -36,6 +36,7 @@ struct Transfer {
   static Supervisor<L, V> with_updater(const Supervisor<L, U>& method, V updater) {
     Supervisor<L, V> result{method.loss(), std::move(updater)};
     result.progress_ = method.progress_;
+    result.watch_ = method.watch_;
     return result;
   }
 };

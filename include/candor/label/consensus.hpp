@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "candor/checkpoint.hpp"
-#include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
-#include "candor/label/detail/pooling.hpp"
+#include "candor/estimation/detail/noise_fit.hpp"
+#include "candor/estimation/row_groups.hpp"
+#include "candor/label/detail/canaries.hpp"
 #include "candor/label/detail/probability_table.hpp"
+#include "candor/label/detail/validation_rows.hpp"
 
 namespace candor {
 
@@ -22,8 +25,11 @@ struct ConsensusOptions {
   double momentum = 0.8;
   /// In [0, 1]: the most that the network may replace the held-out probabilities.
   Schedule max_trust = Schedule::linear(0, 1, 0.3);
-  /// For the decoys.
+  /// For the canary labels and the validation rows.
   std::uint64_t seed = 0;
+  /// Empty, or a number for each sample, such as its patient's. Samples with the same number do not
+  /// vouch for each other.
+  std::vector<Index> groups{};
 };
 
 namespace detail {
@@ -47,26 +53,15 @@ struct AverageKernel {
   }
 };
 
-/// A copy of a user's N x K probabilities.
-template <class Probabilities>
-Matrix<float> checked_probabilities(std::string_view where, std::string_view name,
-                                    const Probabilities& probabilities, const WeightedSets& given) {
-  const auto view = input_matrix(probabilities);
-  static_assert(std::is_same_v<typename decltype(view)::Space, Host>,
-                "candor: these probabilities must lie on the host");
-  check_shape(where, name, view, {given.samples(), given.classes()});
-  check_values(where, name, view, rounded_probability);
-  return view.rows() > 0 ? Matrix<float>{view} : Matrix<float>(0, given.classes());
-}
-
 }  // namespace detail
 
 /// The default label updater, for wrong labels, candidate sets and unlabelled rows alike.
 ///
 /// A row's target is its posterior: a prior on its class, times the chance of its given labels
 /// under an estimated transition matrix. The prior starts as held-out probabilities, and passes to
-/// the network's own predictions as far as the network does not memorise. To measure that, each
-/// target holds a little of a random class, its decoy, which only memorising can reproduce.
+/// the network's own predictions as far as they help and are not memorised. Validation rows, on
+/// which the network is not trained, measure the first. For the second, each target holds a little
+/// of a random class, its canary label, which only memorising can reproduce.
 ///
 /// It learns from `update` or, under mixup, from `observe`.
 class Consensus {
@@ -76,12 +71,16 @@ class Consensus {
   /// `held_out` is N x K, from `held_out_probabilities`, cross-validation, or a model that has not
   /// seen these labels.
   template <detail::GivenLabels Given = CandidateSets, MatrixLike Probabilities>
+  // NOLINTNEXTLINE(modernize-pass-by-value): `given` may be of another type.
   Consensus(const Given& given, const Probabilities& held_out, ConsensusOptions options = {})
       : given_{given},
-        options_{options},
-        held_out_{detail::checked_probabilities(where, "held_out", held_out, given_)},
-        average_{held_out_} {
-    detail::checked(where, "momentum", options.momentum, {'[', 0, 1, ')'});
+        options_{std::move(options)},
+        held_out_{
+            detail::checked_probabilities(where, "held_out", held_out, {samples(), classes()})},
+        average_{held_out_},
+        groups_{samples(), options_.groups},
+        validation_{given_, groups_, options_.seed, held_out_} {
+    detail::checked(where, "momentum", options_.momentum, {'[', 0, 1, ')'});
     static_cast<void>(max_trust_at({}));
   }
 
@@ -90,7 +89,16 @@ class Consensus {
   [[nodiscard]] const ConsensusOptions& options() const { return options_; }
 
   /// The given labels, as shares that sum to 1 in each row.
-  [[nodiscard]] const WeightedSets& given() const { return given_; }
+  [[nodiscard]] const LabelShares& given() const { return given_; }
+  [[nodiscard]] const Matrix<float>& held_out() const { return held_out_; }
+
+  /// The samples whose targets are all 0 until the last quarter of training, in rising order.
+  [[nodiscard]] const std::vector<Index>& validation_rows() const { return validation_.rows(); }
+
+  /// False if `max_trust` is always 0.
+  [[nodiscard]] bool needs_predictions() const {
+    return !options_.max_trust.is_constant() || max_trust_at({}) > 0;
+  }
 
   // These four are as of the last `begin_epoch`. Before the first they are empty or 0.
 
@@ -99,7 +107,7 @@ class Consensus {
   /// T(j, k) = P(given label k | true class j), as training assumes it. With trust, it takes in the
   /// network's own confusions: `audit_labels` has the one to report.
   [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
-  /// The share of the decoys that comes back in the network's predictions: about 0 to 1.
+  /// The share of the canary labels that comes back in the network's predictions: about 0 to 1.
   [[nodiscard]] double memorisation() const { return memorisation_; }
   /// How far, from 0 to 1, the network has replaced the held-out probabilities in the prior.
   [[nodiscard]] double trust() const { return trust_; }
@@ -107,34 +115,50 @@ class Consensus {
   /// The prior that this much trust in the network gives.
   template <Executor E>
   [[nodiscard]] Matrix<float> prior(const E& executor, double trust) const {
-    // Mixup and averaging leave a network less sure than it should be.
-    constexpr double sharpening = 1.5;
     detail::checked("prior", "trust", trust, detail::unit_interval);
-    Matrix<float> result = held_out_;
-    Matrix<float> network = average_.dense();
-    detail::take_logarithms(executor, result);
-    detail::take_logarithms(executor, network);
-    detail::pool(executor, {result, 1 - trust}, {network, sharpening * trust}, result);
-    detail::balance(result, 0.25 * (1 + trust));
-    return result;
+    return prior_from(executor, calibrated(executor), trust);
+  }
+
+  /// The powers of a classifier's probabilities and of the network's, in this order, under whose
+  /// product the validation rows' labels are likeliest. `held_out` has the classifier's N x K
+  /// held-out probabilities.
+  template <Executor E>
+  [[nodiscard]] std::vector<double> weights_beside(const E& executor,
+                                                   MatrixView<const float> held_out) const {
+    detail::check_shape("weights_beside", "held_out", held_out, {samples(), classes()});
+    if (validation_.unobserved(held_out_)) return {1, 0};
+    return validate(executor, calibrated(executor), held_out);
   }
 
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     const double most = max_trust_at(progress);
-    memorisation_ = measure_memorisation();
-    trust_ = most * std::clamp((distrusted - memorisation_) / (distrusted - trusted), 0.0, 1.0);
-    const Matrix<float> chances = prior(executor, trust_);
-    // Noise that depends on the features spares the clearest rows, so a trusted network's anchors
-    // take in the others too. That counts its own confusions as noise, which would drown the little
-    // that a large set says.
-    const detail::NoiseModel noise{chances, given_, trust_ * given_.sharpness()};
+    calibration_ = calibrated(executor);
+    memorisation_ = canaries().memorisation(average_.dense(), posterior_, validation_.rows());
+    validation_.begin_epoch(progress, average_.dense());
+    trust_ = most * generalisation();
+    if (trust_ > 0) {
+      // A network that helps as much as the held-out probabilities do may replace them.
+      const std::vector<double> weights = validate(executor, *calibration_, held_out_);
+      trust_ *= std::min(2 * weights[1] / (weights[0] + weights[1]), 1.0);
+    }
+    const Matrix<float> chances = prior_from(executor, *calibration_, trust_);
+    TransitionNoise noise = calibration_->noise;
+    if (trust_ > 0) {
+      // Noise that depends on the features spares the clearest rows, so a trusted network's anchors
+      // take in more of the others. That counts its own confusions as noise, which would drown the
+      // little that a large set says.
+      constexpr double widest = 0.6;
+      const double share = std::lerp(detail::anchor_share, widest, trust_ * sharpness());
+      noise.fit(executor, given_, detail::anchors_of(executor, chances, given_, share));
+    }
     posterior_.resize(samples(), classes());
-    noise.posterior(executor, chances, posterior_);
+    noise.likelihoods(executor, given_, posterior_);
+    detail::write_posterior(executor, chances, posterior_, posterior_);
     transition_ = noise.transition();
   }
 
-  /// The one candidate is a row's likeliest class.
+  /// The one candidate is a row's likeliest class. A withheld row has every class.
   template <Executor E>
   Supervision<Targets<float>, Candidates<std::uint8_t>> read(const E& executor,
                                                              VectorView<const Index> ids,
@@ -157,6 +181,7 @@ class Consensus {
         executor, ids, log_probabilities,
         [&](MatrixView<float> revised) {
           average_.read(executor, ids, revised);
+          start_validation_averages(ids, log_probabilities, revised);
           executor.for_each_row(
               log_probabilities,
               detail::AverageKernel{log_probabilities, options_.momentum, revised});
@@ -173,9 +198,10 @@ class Consensus {
 
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
-    detail::write_policy(out, where, *this, given());
+    detail::write_policy(out, where, *this, shares());
     out.write("seed", options_.seed);
     out.write("held_out", held_out_);
+    validation_.save(out);
     out.save(executor, "average", average_);
     out.write("memorisation", memorisation_);
     out.write("trust", trust_);
@@ -188,9 +214,11 @@ class Consensus {
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
     const auto probability = detail::within(detail::rounded_probability);
-    detail::expect_policy(in, where, *this, given());
+    detail::expect_policy(in, where, *this, shares());
     in.restore("seed", options_.seed);
     in.restore("held_out", held_out_, probability);
+    in.assign(calibration_, {});
+    validation_.load(in, samples(), classes());
     in.load(executor, "average", average_);
     in.restore("memorisation", memorisation_, detail::within(detail::finite));
     in.restore("trust", trust_, detail::within(detail::unit_interval));
@@ -206,7 +234,7 @@ class Consensus {
                                                              {samples(), classes()}, probability));
   }
 
-  void track_changes() { changed_.start(given()); }
+  void track_changes() { changed_.start(shares()); }
 
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
@@ -224,54 +252,112 @@ class Consensus {
 
  private:
   static constexpr std::string_view where = "Consensus";
-  static constexpr float decoy_share = 0.05F;
-  // Trust falls from full to none as the memorisation rises between these.
-  static constexpr double trusted = 0.08;
-  static constexpr double distrusted = 0.2;
+
+  /// What the held-out probabilities show by themselves.
+  struct Calibration {
+    Pool pool;
+    TransitionNoise noise;
+  };
+
+  [[nodiscard]] const WeightedSets& shares() const { return given_; }
+
+  [[nodiscard]] detail::Canaries canaries() const { return {options_.seed, groups_, classes()}; }
 
   [[nodiscard]] double max_trust_at(Progress progress) const {
     return detail::checked(where, "max_trust", options_.max_trust.at(progress),
                            detail::unit_interval);
   }
 
-  [[nodiscard]] Index decoy(Index sample) const {
-    return detail::random_for(detail::Stream::decoys, options_.seed, sample).below(classes());
+  /// Falls from 1 to 0 as the network starts to memorise.
+  [[nodiscard]] double generalisation() const {
+    constexpr double trusted = 0.08;
+    constexpr double distrusted = 0.2;
+    return std::clamp((distrusted - memorisation_) / (distrusted - trusted), 0.0, 1.0);
+  }
+
+  /// The labelled rows' mean sum of squared shares: 1 for plain labels, and 1/n for sets of n.
+  [[nodiscard]] double sharpness() const {
+    double sum = 0;
+    for (const Index i : given_.labelled()) {
+      given_.each(i, [&](Index /*label*/, double share) { sum += share * share; });
+    }
+    return sum / std::max(static_cast<double>(given_.labelled().size()), 1.0);
+  }
+
+  template <class E>
+  [[nodiscard]] Calibration calibrated(const E& executor) const {
+    if (calibration_) return *calibration_;
+    auto fit = detail::fit_transition(executor, held_out_, given_);
+    return {std::move(fit.pool), std::move(fit.noise)};
+  }
+
+  template <class E>
+  [[nodiscard]] std::vector<double> validate(const E& executor, const Calibration& calibration,
+                                             MatrixView<const float> held_out) const {
+    Matrix<float> likelihood(samples(), classes());
+    calibration.noise.likelihoods(executor, given_, likelihood);
+    return validation_.weights(executor, held_out, likelihood,
+                               std::lerp(0.4, 0.5, generalisation()));
+  }
+
+  template <class E>
+  [[nodiscard]] Matrix<float> prior_from(const E& executor, const Calibration& calibration,
+                                         double trust) const {
+    // Mixup and averaging leave a network less sure than it should be.
+    constexpr double sharpening = 1.5;
+    Matrix<float> held_out = detail::scores_of(executor, held_out_);
+    if (trust == 0) {
+      calibration.pool.probabilities(executor, {held_out}, held_out);
+      return held_out;
+    }
+    const Matrix<float> network = detail::scores_of(executor, average_.dense(), 1e-6);
+    // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.
+    detail::PoolFitter fitter{{held_out, network}, given_.class_shares()};
+    fitter.belief.mean = {{calibration.pool.weights[0] * (1 - trust), sharpening * trust},
+                          calibration.pool.offsets};
+    fitter.belief.weight_deviations = {0, 0};
+    detail::NoisyPool<TransitionNoise> fit{fitter.belief.mean, transition_.rows() > 0
+                                                                   ? TransitionNoise{transition_}
+                                                                   : calibration.noise};
+    fit.fit_pool(executor, fitter, given_, 8);
+    return std::move(fit.prior);
+  }
+
+  /// A validation row's average is to judge the network alone, so it drops its held-out start.
+  CANDOR_NOINLINE void start_validation_averages(VectorView<const Index> ids,
+                                                 MatrixView<const float> log_probabilities,
+                                                 MatrixView<float> averages) const {
+    for (Index i = 0; i < ids.size(); ++i) {
+      float* const row = &averages(i, 0);
+      if (!std::equal(row, row + classes(), &held_out_(ids[i], 0)) ||
+          !validation_.withholds(ids[i]))
+        continue;
+      for (Index j = 0; j < classes(); ++j) row[j] = std::exp(log_probabilities(i, j));
+    }
   }
 
   CANDOR_NOINLINE void write_row(Index sample, float* targets, std::uint8_t* mask) const {
-    for (Index j = 0; j < classes(); ++j) targets[j] = (1 - decoy_share) * posterior_(sample, j);
-    targets[decoy(sample)] += decoy_share;
-    std::fill_n(mask, classes(), std::uint8_t{0});
+    constexpr float share = detail::Canaries::share;
+    const bool withheld = validation_.withholds(sample);
+    std::fill_n(mask, classes(), static_cast<std::uint8_t>(withheld));
+    if (withheld) {
+      std::fill_n(targets, classes(), 0.0F);
+      return;
+    }
+    for (Index j = 0; j < classes(); ++j) targets[j] = (1 - share) * posterior_(sample, j);
+    targets[canaries().of(sample)] += share;
     mask[detail::top_class(posterior_.row(sample))] = 1;
   }
 
-  /// The slope of the predictions on the decoys. What the posteriors explain of them is taken out
-  /// first, which only makes it less noisy.
-  [[nodiscard]] CANDOR_NOINLINE double measure_memorisation() const {
-    if (posterior_.rows() == 0 || classes() == 1) return 0;
-    const Matrix<float>& predicted = average_.dense();
-    const double even = 1 / static_cast<double>(classes());
-    double product = 0;
-    double square = 1e-9;
-    double predicted_at_decoys = 0;
-    double posterior_at_decoys = 0;
-    for (Index i = 0; i < samples(); ++i) {
-      for (Index j = 0; j < classes(); ++j) {
-        product += (predicted(i, j) - even) * (posterior_(i, j) - even);
-        square += (posterior_(i, j) - even) * (posterior_(i, j) - even);
-      }
-      predicted_at_decoys += predicted(i, decoy(i)) - even;
-      posterior_at_decoys += posterior_(i, decoy(i)) - even;
-    }
-    return (predicted_at_decoys - product / square * posterior_at_decoys) /
-           (static_cast<double>(samples()) * (1 - even) * decoy_share);
-  }
-
-  detail::LabelShares given_;
+  LabelShares given_;
   ConsensusOptions options_;
   Matrix<float> held_out_;
   /// Of the network's probabilities. It starts at the held-out ones.
   detail::ProbabilityTable average_;
+  RowGroups groups_;
+  detail::ValidationRows validation_;
+  /// It follows from `held_out_`, and is found when first needed.
+  std::optional<Calibration> calibration_;
   Matrix<float> posterior_;
   Matrix<double> transition_;
   double memorisation_ = 0;

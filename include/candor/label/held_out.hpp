@@ -1,141 +1,144 @@
 #pragma once
 
-#include <algorithm>
-#include <optional>
+#include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <utility>
+#include <vector>
 
-#include "candor/core/ranks.hpp"
-#include "candor/core/value_checks.hpp"
-#include "candor/index/auto_index.hpp"
-#include "candor/index/detail/check_graph.hpp"
-#include "candor/label/detail/centred_embeddings.hpp"
-#include "candor/label/detail/pooling.hpp"
+#include "candor/estimation/classifier.hpp"
+#include "candor/estimation/estimate.hpp"
+#include "candor/estimation/points.hpp"
 
 namespace candor {
 
-/// For `held_out_probabilities`.
+/// For `held_out_probabilities` and `fit_held_out`.
 struct HeldOutOptions {
   /// At least 1: how many neighbours vote.
-  Index k = 20;
-  /// At least 1: how often the witnesses are heard, each time on the posteriors of the last.
-  Index rounds = 8;
+  Index k = NeighbourPredictorOptions{}.k;
+  /// At least 1: how often the predictors are fitted, each time to the posteriors of the last.
+  Index rounds = EstimateOptions{}.rounds;
+  /// Empty, or a number for each row, such as its patient's. Rows with the same number do not vouch
+  /// for each other.
+  std::vector<Index> groups{};
+  std::uint64_t seed = 0;
+};
+
+/// What `fit_held_out` finds.
+struct HeldOutFit {
+  /// N x K: each row's class probabilities as the other groups' labels tell them.
+  Matrix<float> probabilities;
+  /// Each row's group, in which its copies and near copies are too.
+  std::vector<Index> groups;
+  /// The same pool without the neighbours, for new rows, and its own held-out probabilities.
+  PooledClassifier classifier;
+  Matrix<float> classifier_probabilities;
 };
 
 namespace detail {
 
-/// The mean of a row's neighbours' posteriors, in which nearer ones count more.
-CANDOR_NOINLINE inline void vote_by_rank(VectorView<const std::int32_t> neighbours,
-                                         const Matrix<float>& posterior, float* votes) {
-  const auto weight_at = [](Index rank) { return 1 / static_cast<float>(rank + 5); };
-  float total = 0;
-  for (Index n = 0; n < neighbours.size(); ++n) total += weight_at(n);
-  std::fill_n(votes, posterior.columns(), 0.0F);
-  for (Index n = 0; n < neighbours.size(); ++n) {
-    const float weight = weight_at(n) / total;
-    const float* row = &posterior(neighbours[n], 0);
-    for (Index j = 0; j < posterior.columns(); ++j) votes[j] += weight * row[j];
-  }
-}
+/// The default predictors, and their pool.
+struct DefaultEstimate {
+  PreparedPoints rows;
+  RidgePredictor ridge;
+  KernelPredictor kernel;
+  ClassEstimate<> classes;
 
-/// Adds `sign` times each column's number to it.
-inline void shift_columns(Matrix<float>& table, const std::vector<double>& shifts, double sign) {
-  for (Index i = 0; i < table.rows(); ++i) {
-    for (Index j = 0; j < table.columns(); ++j) {
-      table(i, j) += static_cast<float>(sign * VectorView{shifts}[j]);
+  template <class E, class Embeddings, class Search>
+  DefaultEstimate(const E& executor, const Embeddings& embeddings, const LabelShares& given,
+                  const HeldOutOptions& options, Search& index)
+      : rows{prepare_points(executor, embeddings, given, {options.groups, options.seed}, index)},
+        ridge{executor, rows},
+        kernel{executor, rows, {.seed = options.seed}},
+        classes{estimate_classes(executor, given, rows.groups, TransitionNoise{given.classes()},
+                                 {options.rounds, options.seed}, ridge, kernel,
+                                 NeighbourPredictor{executor, rows, {options.k}, index})} {}
+
+  template <class E>
+  [[nodiscard]] HeldOutFit with_classifier(const E& executor, const LabelShares& given) && {
+    constexpr std::size_t predictors = 3;
+    ScoreTables tables;
+    for (std::size_t m = 0; m < classes.scores.size(); m += predictors) {
+      tables.insert(tables.end(), {classes.scores[m], classes.scores[m + 1]});
     }
-  }
-}
-
-/// Whether the rows' likeliest classes are among their labels more than by chance, by three
-/// standard errors.
-inline bool beats_chance(const Matrix<float>& prior, const LabelShares& given) {
-  std::vector<double> by_chance(static_cast<std::size_t>(given.classes()));
-  for (const Index i : given.labelled()) {
-    given.each(i, [&](Index k, double share) {
-      VectorView{by_chance}[k] += share / static_cast<double>(given.labelled().size());
-    });
-  }
-  double lead = 0;
-  double variance = 0;
-  for (const Index i : given.labelled()) {
-    const Index top = top_class(prior.row(i));
-    const double gain = given(i, top) - VectorView{by_chance}[top];
-    lead += gain;
-    variance += gain * gain;
-  }
-  return lead > 3 * std::sqrt(variance);
-}
-
-template <class E, class Search>
-Matrix<float> hear_witnesses(const E& executor, const Matrix<float>& points,
-                             const LabelShares& given, HeldOutOptions options, Search& index) {
-  NeighbourGraph graph;
-  index.build_graph(executor, points.view(), options.k, graph);
-  check_built_graph(executor, graph, given.samples());
-  typename E::RidgeProbe ridge{executor, points};
-  Matrix<float> posterior(given.samples(), given.classes());
-  Matrix<float> votes = posterior;
-  Matrix<float> fit = posterior;
-  Matrix<float> prior = posterior;
-  for (Index i = 0; i < given.samples(); ++i) {
-    given.each(i, [&](Index k, double share) { posterior(i, k) = static_cast<float>(share); });
-  }
-  Witness neighbours{votes, 0.5};
-  Witness probe{fit, 3};
-  std::optional<NoiseModel> noise;
-  for (Index round = 0; round < options.rounds; ++round) {
-    executor.for_each(
-        votes.rows(),
-        [&](Index i) { vote_by_rank(graph.neighbours.row(i), posterior, &votes(i, 0)); },
-        options.k * votes.columns());
-    take_logarithms(executor, votes, 0.05 / static_cast<double>(votes.columns()));
-    const std::vector<double> class_shares = column_means(posterior);
-    shift_columns(posterior, class_shares, -1);
-    ridge.predict_left_out(executor, posterior, fit);
-    shift_columns(fit, class_shares, 1);
-
-    pool(executor, neighbours, probe, prior);
-    if (!noise) noise.emplace(prior, given);
-    for (int step = 0; step < 2; ++step) {
-      improve_weights(neighbours, probe, prior, *noise);
-      pool(executor, neighbours, probe, prior);
+    PoolFitter fitter{tables, given.class_shares()};
+    NoisyPool<TransitionNoise> fit{fitter.belief.mean, classes.noise};
+    fit.fit_pool(executor, fitter, given);
+    if (tables.size() > 2) {
+      // The likelihood also rewards a fit to the labels' systematic errors, of which the refined
+      // scores have less. So they take over half of the first round's weight.
+      std::vector<double>& weights = fit.pool.weights;
+      for (std::size_t m = 0; m < 2; ++m) {
+        weights[m] /= 2;
+        weights[m + 2] += weights[m] * spread_of(tables[m]) / spread_of(tables[m + 2]);
+      }
+      fitter.belief.weight_deviations.assign(tables.size(), 0);
+      fit.fit_pool(executor, fitter, given);
     }
-    balance(prior, 0.5);
-    // From the second round on, a row's label comes back to it through other rows' posteriors.
-    // Where the embeddings say nothing, that echo would be all there is to hear.
-    if (round == 0 && !beats_chance(prior, given)) break;
-    noise.emplace(prior, given).posterior(executor, prior, posterior);
+    RidgeModel linear;
+    RidgeModel curved;
+    for (std::size_t m = 0; m < tables.size(); m += 2) {
+      const Matrix<float> targets = m == 0 ? given.targets() : classes.targets;
+      linear.add(fit.pool.weights[m], ridge.fit(executor, targets));
+      curved.add(fit.pool.weights[m + 1], kernel.fit(executor, targets));
+    }
+    return {
+        std::move(classes.probabilities),
+        rows.groups.ids(),
+        {std::move(rows.map), std::move(linear), std::move(curved), std::move(fit.pool.offsets)},
+        std::move(fit.prior)};
   }
-  return prior;
+};
+
+template <class E, class Embeddings>
+void check_held_out(std::string_view where, const Embeddings& embeddings, const LabelShares& given,
+                    const HeldOutOptions& options) {
+  checked(where, "k", options.k, positive);
+  checked(where, "rounds", options.rounds, positive);
+  if (!options.groups.empty())
+    check_size(where, "groups", VectorView{options.groups}, given.samples());
+  check_embeddings<E>(where, input_matrix(embeddings), given);
+}
+
+/// The probabilities and the groups alone, for any number of rows.
+template <class E, class Embeddings, class Search>
+std::pair<Matrix<float>, std::vector<Index>> held_out_and_groups(const E& executor,
+                                                                 const Embeddings& embeddings,
+                                                                 const LabelShares& given,
+                                                                 const HeldOutOptions& options,
+                                                                 Search& index) {
+  check_held_out<E>("held_out_probabilities", embeddings, given, options);
+  if (given.samples() == 0) return {Matrix<float>(0, given.classes()), {}};
+  DefaultEstimate estimate{executor, embeddings, given, options, index};
+  return {std::move(estimate.classes.probabilities), estimate.rows.groups.ids()};
 }
 
 }  // namespace detail
 
 /// Each row's class probabilities as the other rows' labels tell them, as an N x K matrix.
 ///
-/// Two witnesses speak on each row: its neighbours, and a ridge regression fitted without it. How
-/// much each counts is fitted to the given labels, under a model of their noise. `embeddings` must
-/// not come from a network that was trained on these labels. docs/consensus.md has the method.
+/// It pools three predictors: a row's neighbours, a ridge regression and a kernel model. None has
+/// seen the labels of that row, its copies or its group. `embeddings` must not come from a network
+/// that was trained on these labels. docs/estimation.md has the method.
 template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets,
           class Search = AutoIndex>
 Matrix<float> held_out_probabilities(const E& executor, const Embeddings& embeddings,
-                                     const Given& given, HeldOutOptions options = {},
+                                     const Given& given, const HeldOutOptions& options = {},
                                      Search index = {}) {
-  constexpr std::string_view where = "held_out_probabilities";
-  static_assert(detail::OnHost<E> && !detail::AcrossRanks<E>,
-                "candor: held_out_probabilities runs on seq or par, with all rows");
-  detail::require_index<Search, E>();
-  const auto rows = detail::input_matrix(embeddings);
-  detail::checked(where, "k", options.k, detail::positive);
-  detail::checked(where, "rounds", options.rounds, detail::positive);
-  detail::check_search<E>(where, "embeddings", rows, options.k);
-  detail::check_shape(where, "embeddings", rows, {given.samples(), rows.columns()});
-  detail::check_values(where, "embeddings", rows, {'[', -1e300, 1e300, ']'});
-  if (given.samples() < 2) {
-    return {given.samples(), given.classes(), 1 / static_cast<float>(given.classes())};
-  }
-  return detail::hear_witnesses(executor, detail::centred_embeddings(rows),
-                                detail::LabelShares{given}, options, index);
+  return detail::held_out_and_groups(executor, embeddings, LabelShares{given}, options, index)
+      .first;
+}
+
+/// The same probabilities, with a classifier for new rows. There is at least one row.
+template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets,
+          class Search = AutoIndex>
+HeldOutFit fit_held_out(const E& executor, const Embeddings& embeddings, const Given& given,
+                        const HeldOutOptions& options = {}, Search index = {}) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-*): `given` may be of another type.
+  const LabelShares shares{given};
+  detail::check_held_out<E>("fit_held_out", embeddings, shares, options);
+  return detail::DefaultEstimate{executor, embeddings, shares, options, index}.with_classifier(
+      executor, shares);
 }
 
 }  // namespace candor

@@ -80,6 +80,10 @@ class Evidential : public detail::RowLoss<Evidential> {
     return result;
   }
 
+  [[nodiscard]] bool depends_on_epoch() const {
+    return !options_.kl_weight || !options_.kl_weight->is_constant();
+  }
+
   template <class E, class Z, class T>
   void log_probabilities(const E& executor, MatrixView<const Z, typename E::Space> logits,
                          MatrixView<T, typename E::Space> output) const {

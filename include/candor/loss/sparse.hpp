@@ -113,6 +113,8 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
     return result;
   }
 
+  [[nodiscard]] bool depends_on_epoch() const { return !options_.lambda.is_constant(); }
+
   template <class E, class Z, class T>
   void log_probabilities(const E& executor, MatrixView<const Z, typename E::Space> logits,
                          MatrixView<T, typename E::Space> output) const {

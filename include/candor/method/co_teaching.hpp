@@ -72,6 +72,12 @@ class CoTeaching {
       : members_{method, std::move(method)}, options_{options} {
     detail::checked("CoTeaching", "noise_rate", options.noise_rate, {'[', 0, 1, ')'});
     detail::checked("CoTeaching", "ramp_epochs", options.ramp_epochs, detail::positive);
+    if (options.noise_rate > 0) members_[0].expect_epochs();
+  }
+
+  /// As `Supervisor::set_checks`.
+  void set_checks(LoopChecks checks) {
+    for (Member& member : members_) member.set_checks(checks);
   }
 
   [[nodiscard]] const CoTeachingOptions& options() const { return options_; }

@@ -14,8 +14,12 @@ namespace candor {
 template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets>
 Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embeddings& embeddings,
                                               const Given& given, ConsensusOptions options = {}) {
-  return {CrossEntropy{},
-          Consensus{given, held_out_probabilities(executor, embeddings, given), options}};
+  AutoIndex index;
+  auto [held_out, groups] =
+      detail::held_out_and_groups(executor, embeddings, LabelShares{given},
+                                  {.groups = options.groups, .seed = options.seed}, index);
+  options.groups = std::move(groups);
+  return {CrossEntropy{}, Consensus{given, held_out, std::move(options)}};
 }
 
 }  // namespace candor

@@ -48,6 +48,12 @@ class Nlnl {
 
   [[nodiscard]] const NlnlOptions& options() const { return options_; }
 
+  /// As `Supervisor::set_checks`.
+  void set_checks(LoopChecks checks) {
+    positive_.set_checks(checks);
+    negative_.set_checks(checks);
+  }
+
   /// For `probabilities`: every stage means the softmax by its logits.
   [[nodiscard]] const CrossEntropy& loss() const { return positive_.loss(); }
 
@@ -93,6 +99,8 @@ class Nlnl {
                                   options);
       }
       const auto others = negative_.read(executor, ids, negative_buffer_);
+      // It learns nothing, but notices a missing `begin_epoch`.
+      negative_.update(executor, ids, logits);
       for (Index i = 0; i < weights.size(); ++i) weights[i] *= others.weights[i];
       return negative_.evaluate(executor, logits,
                                 detail::without<Field::weights>(others).with(Weights{weights}),

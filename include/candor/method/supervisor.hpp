@@ -16,6 +16,7 @@
 #include "candor/core/value_checks.hpp"
 #include "candor/loss/evaluate.hpp"
 #include "candor/loss/probabilities.hpp"
+#include "candor/method/loop_checks.hpp"
 
 namespace candor {
 namespace detail {
@@ -68,12 +69,21 @@ class Supervisor {
   [[nodiscard]] const U& updater() const { return updater_; }
   [[nodiscard]] Progress progress() const { return progress_; }
 
+  /// Chooses which slips in a loop are refused. By default all are.
+  void set_checks(LoopChecks checks) { watch_.checks = checks; }
+
+  /// @cond
+  /// For a composition that itself depends on the epoch.
+  void expect_epochs() { expects_epochs_ = true; }
+  /// @endcond
+
   /// Moves the schedules on, and lets the updater prepare the epoch.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     check_executor<E>();
     L scheduled = detail::together(executor, [&] {
       detail::check_progress("begin_epoch", progress);
+      watch_.begin_epoch(updater_.samples(), needs_predictions());
       return loss_at(progress);
     });
     detail::together(executor, [&] {
@@ -92,7 +102,7 @@ class Supervisor {
   template <Executor E, VectorLike Ids>
   auto read(const E& executor, const Ids& ids, Buffer& buffer) const {
     return with_ids(executor, "read", ids,
-                    [&](auto checked) { return read_checked(executor, checked, buffer); });
+                    [&](auto checked) { return read_checked(executor, "read", checked, buffer); });
   }
 
   /// `candor::evaluate` with this method's loss.
@@ -118,6 +128,7 @@ class Supervisor {
   void update(const E& executor, const Ids& ids, const Logits& logits) {
     with_ids(executor, "update", ids, [&](auto checked) {
       check_batch("update", checked, logits);
+      watch_.train("update", checked.size(), updater_.samples(), depends_on_epoch());
       // No rank learns before all have passed the checks.
       update_after(executor, checked, logits,
                    [&] { return detail::together(executor, [] { return 0; }); });
@@ -137,6 +148,7 @@ class Supervisor {
         with_log_probabilities(executor, logits, [&](auto log_p) {
           updater_.observe(executor, checked, rows, log_p);
         });
+        watch_.learn();
       }
     });
   }
@@ -164,7 +176,8 @@ class Supervisor {
             const detail::OptionsFor<Logits>& options = {}) {
     return with_ids(executor, "step", ids, [&](auto checked) {
       check_batch("step", checked, logits);
-      const auto supervision = read_checked(executor, checked, buffer_);
+      watch_.train("step", checked.size(), updater_.samples(), depends_on_epoch());
+      const auto supervision = read_checked(executor, "step", checked, buffer_);
       return update_after(executor, checked, logits, [&] {
         return evaluate(executor, logits, supervision, gradient, options);
       });
@@ -199,6 +212,7 @@ class Supervisor {
     in.load(executor, "updater", updater_);
     in.then([this, executor, progress, scheduled = loss_at(progress)] {
       move_to(executor, progress, scheduled);
+      watch_.resume();
     });
   }
 
@@ -242,12 +256,30 @@ class Supervisor {
   }
 
   template <class E>
-  auto read_checked(const E& executor, Checked ids, Buffer& buffer) const {
+  auto read_checked(const E& executor, std::string_view where, Checked ids, Buffer& buffer) const {
     static_assert(
         LabelUpdater<U, E>,
         "candor: a LabelUpdater has samples(), classes(), and a const read(executor, ids, "
         "buffer) that returns a Supervision with the fields in `gives`");
+    watch_.read(where, ids, updater_.samples(), updater_.classes());
     return updater_.read(executor, ids, buffer);
+  }
+
+  [[nodiscard]] bool depends_on_epoch() const {
+    if (expects_epochs_ || detail::names_begin_epoch<U>) return true;
+    if constexpr (requires(const L& current) { current.depends_on_epoch(); }) {
+      return loss().depends_on_epoch();
+    } else {
+      return detail::names_at<L>;
+    }
+  }
+
+  [[nodiscard]] bool needs_predictions() const {
+    if constexpr (requires(const U& updater) { updater.needs_predictions(); }) {
+      return updater_.needs_predictions();
+    } else {
+      return learns;
+    }
   }
 
   [[nodiscard]] L loss_at(Progress progress) const {
@@ -334,6 +366,7 @@ class Supervisor {
         auto result = first();
         track_for<E>();
         updater_.update(executor, ids, log_p);
+        watch_.learn();
         share_changes(executor);
         return result;
       });
@@ -349,6 +382,8 @@ class Supervisor {
   U updater_;
   Progress progress_;
   Buffer buffer_;
+  detail::LoopWatch watch_;
+  bool expects_epochs_ = false;
   [[no_unique_address]] mutable std::conditional_t<resides, detail::ResidentLoss, std::monostate>
       resident_;
 };

@@ -149,6 +149,8 @@ def test_an_audit_finds_the_wrong_labels():
     ):
         assert sorted(audit.suspects[:3].tolist()) == [0, 1, 2]
         assert torch.equal(audit.score > 0.5, IDS < 3)
+        assert audit.verdict == 3 * ["wrong"] + (ROWS - 3) * ["fine"]
+        assert (audit.wrong_share, audit.doubtful_share) == pytest.approx((3 / ROWS, 0))
         assert torch.equal(audit.suggested, LABELS)
         assert audit.probability.min() > 0.5
         assert audit.noise_rate == pytest.approx(3 / ROWS, abs=0.01)
@@ -232,6 +234,40 @@ def test_the_manuals_loop_runs():
     page = Path("torch.md").read_text()
     labels = torch.tensor([0, 1, 1])
     names = {"candor": candor, "labels": labels, "classes": 2, "epochs": 1, "network": torch.clone}
+    names["embeddings"] = torch.eye(3)
     names["loader"] = [(torch.zeros(3, 2), torch.arange(3))]
     exec(page.split("```python\n")[1].split("```")[0], names)
     assert float(names["loss"]) == pytest.approx(math.log(2))
+
+
+def test_the_rows_of_a_group_do_not_vouch_for_each_other():
+    groups = torch.arange(400) // 8
+    labels = torch.randint(2, (50,), generator=torch.Generator().manual_seed(0))[groups]
+    points = torch.eye(50)[groups] + 0.1 * torch.randn(400, 50)
+
+    def agreement(**options):
+        held_out = candor.held_out_probabilities(points, labels, 2, **options)
+        return (held_out.argmax(1) == labels).float().mean()
+
+    assert agreement() > 0.95
+    assert agreement(groups=groups) < 0.75
+    with pytest.raises(TypeError, match="whole number"):
+        agreement(groups=groups / 2)
+
+
+def test_labels_in_place_of_ids_raise_unless_the_check_is_off():
+    labels = torch.arange(100) % 4
+    method = candor.Proden(torch.eye(4, dtype=torch.bool)[labels])
+    unchecked = copy.deepcopy(copy.deepcopy(method).set_checks(ids=False))
+    with pytest.raises(ValueError, match="not its label"):
+        method(torch.zeros(100, 4), labels)
+    assert unchecked(torch.zeros(100, 4), labels).isfinite()
+
+
+def test_a_pickle_from_before_groups_loads():
+    method = candor.Consensus(SETS, normal(7).softmax(1))
+    state = method.__getstate__()
+    state["_arguments"] = {k: v for k, v in state["_arguments"].items() if k != "groups"}
+    loaded = candor.Consensus.__new__(candor.Consensus)
+    loaded.__setstate__(state)
+    assert torch.equal(loaded.get_extra_state(), method.get_extra_state())

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "candor/estimation/detail/noisy_pool.hpp"
+
+// How much noise out-of-sample scores show, as far as it can be told from overlap.
+namespace candor::detail {
+
+/// What one table of out-of-sample scores shows of the labels' noise.
+template <class Noise>
+struct NoiseFit : NoisyPool<Noise> {
+  /// Whether the scores predict the labels better than the classes' sizes do.
+  bool informative = false;
+  /// Whether they show that there is noise. If not, the model has next to none.
+  bool noisy = false;
+  /// Whether the classes overlap so much, even under that noise, that it may be overlap too.
+  bool overlapping = false;
+};
+
+/// How well a prior keeps the classes apart.
+struct Separation {
+  /// The share of the rows on which it expects its likeliest class to be wrong.
+  double error = 0;
+  /// The same over the error of always guessing the largest class.
+  double beside_guessing = 0;
+  /// The share of the labelled rows in classes that get some other label about as often as their
+  /// own. The prior may have split such a pair at random.
+  double arbitrary = 0;
+
+  CANDOR_NOINLINE Separation(const Matrix<float>& prior, const LabelShares& given) {
+    Matrix<double> counts(given.classes(), given.classes());
+    // Of a count, over that count: a set's shares vary less than whole labels do.
+    double variance = 0;
+    for (Index i = 0; i < prior.rows(); ++i) {
+      const Index top = top_class(prior.row(i));
+      error += (1 - prior(i, top)) / static_cast<double>(prior.rows());
+      if (!given.is_labelled(i)) continue;
+      given.each(i, [&](Index k, double share) {
+        counts(top, k) += share;
+        variance += share * share / static_cast<double>(given.labelled().size());
+      });
+    }
+    beside_guessing = error / (1 - std::ranges::max(column_means(prior)) + 1e-9);
+    for (Index j = 0; j < counts.rows(); ++j) {
+      const double size = std::accumulate(&counts(j, 0), &counts(j, 0) + counts.columns(), 0.0);
+      const double own = std::exchange(counts(j, j), 0);
+      const double other = counts(j, top_class(counts.row(j)));
+      if (other > 0.8 * own || own - other < 2 * std::sqrt(variance * (own + other))) {
+        arbitrary += size / static_cast<double>(given.labelled().size());
+      }
+    }
+  }
+
+  [[nodiscard]] bool far_apart() const { return beside_guessing < 0.25 && !is_arbitrary(); }
+  [[nodiscard]] bool is_arbitrary() const { return arbitrary > 0.5; }
+  [[nodiscard]] bool overlapping() const { return beside_guessing > 0.35 && error > 0.15; }
+};
+
+/// Fits the noise and the pool together, from the anchors' noise on. Returns the log-probability.
+template <class E, class Noise>
+double fit_by_em(const E& executor, const PoolFitter& fitter, const LabelShares& given,
+                 NoisyPool<Noise>& fit) {
+  constexpr int most_turns = 20;
+  fit.noise.fit(executor, given, anchors_of(executor, fit.prior, given));
+  fit.fit_by_anchors(executor, fitter, given, 2);
+  double value = -infinity;
+  for (int turn = 0; turn < most_turns; ++turn) {
+    for (int step = 0; step < 3; ++step) {
+      fit.noise.fit(executor, given, fit.posterior(executor));
+      fit.noise.likelihoods(executor, given, fit.likelihood);
+    }
+    const double before = std::exchange(value, fit.fit_pool(executor, fitter, given, 5));
+    if (std::abs(value - before) < 0.02) break;
+  }
+  return value;
+}
+
+/// Takes every label that is not its row's likeliest class for noise. Returns the log-probability.
+template <class E, class Noise>
+double fit_as_separate(const E& executor, const PoolFitter& fitter, const LabelShares& given,
+                       NoisyPool<Noise>& fit) {
+  double value = 0;
+  for (int turn = 0; turn < 2; ++turn) {
+    Matrix<float> likeliest(given.samples(), given.classes());
+    for (const Index i : given.labelled()) likeliest(i, top_class(fit.prior.row(i))) = 1;
+    fit.noise.fit(executor, given, likeliest);
+    value = fit.fit_pool(executor, fitter, given);
+  }
+  return value;
+}
+
+/// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
+/// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
+/// stands only if it leaves the classes far apart, which is the simplest account of such labels.
+template <class E, class Noise>
+NoiseFit<Noise> fit_noise(const E& executor, MatrixView<const float> scores,
+                          const LabelShares& given, const Noise& untrained) {
+  // In nats, of which chance alone gives about a half for each fitted number.
+  constexpr double clear_gain = 3;
+  constexpr double informative_gain = 6;
+
+  const PoolFitter fitter{{scores}, given.class_shares()};
+  NoiseFit<Noise> clean{{fitter.belief.mean, untrained}};
+  clean.prior.resize(given.samples(), given.classes());
+  clean.likelihood.resize(given.samples(), given.classes());
+  TransitionNoise{given.classes(), 1e-6}.likelihoods(executor, given, clean.likelihood);
+  PoolFitter sizes_only = fitter;
+  sizes_only.belief.weight_deviations = {0};
+  const double by_sizes = sizes_only.improve(executor, clean.likelihood, clean.pool);
+  const double by_overlap = fitter.improve(executor, clean.likelihood, clean.pool);
+  clean.pool.probabilities(executor, fitter.scores(), clean.prior);
+  clean.informative = by_overlap > by_sizes + informative_gain;
+
+  if (clean.informative) {
+    NoiseFit<Noise> both{{clean.pool, untrained, clean.prior}, true, true};
+    NoiseFit<Noise> separate = both;
+    const double by_both = fit_by_em(executor, fitter, given, both);
+    const double by_noise = fit_as_separate(executor, fitter, given, separate);
+    if (by_noise > std::max(by_both, by_overlap) - clear_gain &&
+        Separation{separate.prior, given}.far_apart()) {
+      // The likelihood is flat in the weight there, and the belief alone would keep it low.
+      NoiseFit<Noise> sharper = separate;
+      PoolFitter doubled = fitter;
+      doubled.belief.mean.weights = sharper.pool.weights = {2 * separate.pool.weights[0]};
+      doubled.belief.weight_deviations = {0};
+      return sharper.fit_pool(executor, doubled, given) > by_noise - 1 ? sharper : separate;
+    }
+    const Separation separation{both.prior, given};
+    both.overlapping = separation.overlapping();
+    const double needed = separation.far_apart() ? -clear_gain : clear_gain;
+    if (by_both > by_overlap + needed && !separation.is_arbitrary()) return both;
+  }
+  clean.noise.fit(executor, given, clean.posterior(executor));
+  clean.noise.likelihoods(executor, given, clean.likelihood);
+  return clean;
+}
+
+/// Probabilities as scores for `fit_noise` or a pool.
+template <class E>
+Matrix<float> scores_of(const E& executor, Matrix<float> probabilities, double floor = 1e-12) {
+  write_log_ratios(executor, probabilities, column_means(probabilities), floor, probabilities);
+  return probabilities;
+}
+
+template <class E>
+NoiseFit<TransitionNoise> fit_transition(const E& executor, const Matrix<float>& held_out,
+                                         const LabelShares& given) {
+  return fit_noise(executor, scores_of(executor, held_out), given,
+                   TransitionNoise{given.classes()});
+}
+
+}  // namespace candor::detail

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "candor/core/ranks.hpp"
+#include "candor/estimation/detail/noise_fit.hpp"
+#include "candor/estimation/predictor.hpp"
+
+namespace candor {
+
+/// For `estimate_classes`.
+struct EstimateOptions {
+  /// At least 1: how often the predictors are fitted, each time to the posteriors of the last.
+  Index rounds = 6;
+  std::uint64_t seed = 0;
+};
+
+/// What `estimate_classes` finds.
+template <class Noise = TransitionNoise>
+struct ClassEstimate {
+  /// N x K: each row's class probabilities, which do not rest on the labels of its own group.
+  Matrix<float> probabilities;
+  /// Each predictor's scores from the given labels and then, after more than one round, each one's
+  /// from the `targets`. The pool has a weight for each of these tables.
+  std::vector<Matrix<float>> scores;
+  Pool pool;
+  /// The posteriors that the last round was fitted to.
+  Matrix<float> targets;
+  Noise noise;
+};
+
+namespace detail {
+
+/// Each predictor's scores for some targets.
+using Scorer = std::function<std::vector<Matrix<float>>(const Matrix<float>& targets)>;
+
+inline ScoreTables views_of(const std::vector<Matrix<float>>& tables) {
+  return {tables.begin(), tables.end()};
+}
+
+/// The posteriors after some rounds in which the predictors learn from the posteriors of the round
+/// before. The labels that `seen` lacks enter only their own rows' last posteriors.
+template <class E, class Noise>
+Matrix<float> refine_targets(const E& executor, const Scorer& score, const LabelShares& given,
+                             const LabelShares& seen, Index rounds, const Noise& untrained) {
+  NoisyPool<Noise> fit{{}, untrained};
+  Matrix<float> targets = seen.targets();
+  for (Index round = 0; round < rounds; ++round) {
+    const std::vector<Matrix<float>> scores = score(targets);
+    const PoolFitter fitter{views_of(scores), seen.class_shares()};
+    if (round == 0) fit.pool = fitter.belief.mean;
+    fit.fit_by_anchors(executor, fitter, seen, round == 0 ? 2 : 1);
+    fit.steady_class_sizes(executor, fitter, seen);
+    if (round + 1 == rounds) fit.noise.likelihoods(executor, given, fit.likelihood);
+    targets = fit.posterior(executor);
+  }
+  return targets;
+}
+
+/// Adds each predictor's scores from refined targets to the estimate.
+///
+/// In such rounds a row's label would come back to it through other rows' posteriors. So they are
+/// run for each fold of the groups without that fold's labels, and give that fold's scores.
+template <class E, class Noise>
+void add_refined_scores(const E& executor, const Scorer& score, const LabelShares& given,
+                        const RowGroups& groups, EstimateOptions options,
+                        ClassEstimate<Noise>& estimate) {
+  constexpr Index folds = 5;
+  const std::vector<Index> places = groups.shuffled(random_for(Stream::folds, options.seed, 0));
+  const std::size_t count = estimate.scores.size();
+  estimate.scores.resize(2 * count, Matrix<float>(given.samples(), given.classes()));
+  estimate.targets = Matrix<float>(given.samples(), given.classes());
+  for (Index fold = 0; fold < folds; ++fold) {
+    const auto inside = [&](Index i) { return VectorView{places}[groups.of(i)] % folds == fold; };
+    const Matrix<float> targets = refine_targets(executor, score, given, given.without(inside),
+                                                 options.rounds - 1, estimate.noise);
+    const std::vector<Matrix<float>> scores = score(targets);
+    for (Index i = 0; i < given.samples(); ++i) {
+      for (Index j = 0; j < given.classes(); ++j) estimate.targets(i, j) += targets(i, j) / folds;
+      for (std::size_t m = 0; m < count && inside(i); ++m) {
+        std::copy_n(&scores[m](i, 0), given.classes(), &estimate.scores[count + m](i, 0));
+      }
+    }
+  }
+}
+
+/// The pool of these tables, under as much noise as they show.
+template <class E, class Noise>
+NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const LabelShares& given,
+                             const Noise& untrained) {
+  const PoolFitter fitter{scores, given.class_shares()};
+  NoisyPool<Noise> fit{fitter.belief.mean, untrained};
+  fit.fit_by_anchors(executor, fitter, given, 3);
+  const NoiseFit<Noise> shown =
+      fit_noise(executor, scores_of(executor, fit.prior), given, untrained);
+  if (!shown.noisy) {
+    fit.noise = shown.noise;
+    fit.fit_pool(executor, fitter, given);
+  }
+  return fit;
+}
+
+template <class E, class Noise>
+ClassEstimate<Noise> estimate_with(const E& executor, const Scorer& score, const LabelShares& given,
+                                   const RowGroups& groups, EstimateOptions options,
+                                   const Noise& untrained) {
+  ClassEstimate<Noise> estimate{{}, {}, {}, given.targets(), untrained};
+  estimate.scores = score(estimate.targets);
+  if (options.rounds > 1) add_refined_scores(executor, score, given, groups, options, estimate);
+  NoisyPool<Noise> fit = pool_scores(executor, views_of(estimate.scores), given, untrained);
+  estimate.probabilities = std::move(fit.prior);
+  estimate.pool = std::move(fit.pool);
+  estimate.noise = std::move(fit.noise);
+  return estimate;
+}
+
+}  // namespace detail
+
+/// Pools any number of predictors into each row's class probabilities. Their weights, the classes'
+/// offsets and the `noise` model are fitted to the given labels. The predictors must leave out the
+/// same `groups`. docs/estimation.md has the method.
+template <Executor E, class Noise, class... Predictors>
+ClassEstimate<Noise> estimate_classes(const E& executor, const LabelShares& given,
+                                      const RowGroups& groups, const Noise& noise,
+                                      EstimateOptions options, Predictors&&... predictors) {
+  constexpr std::string_view where = "estimate_classes";
+  static_assert(detail::OnHost<E> && !detail::AcrossRanks<E>,
+                "candor: estimate_classes runs on seq or par, with all rows");
+  static_assert(NoiseModel<Noise, E>,
+                "candor: a NoiseModel is copyable, and has fit(executor, given, memberships) and a "
+                "const likelihoods(executor, given, output)");
+  static_assert(sizeof...(Predictors) > 0 && (OutOfSamplePredictor<Predictors, E> && ...),
+                "candor: give at least one predictor, each with score(executor, targets, scores)");
+  detail::checked(where, "rounds", options.rounds, detail::positive);
+  detail::checked(where, "the number of rows", given.samples(), detail::positive);
+  detail::check_size(where, "groups", VectorView{groups.ids()}, given.samples());
+  const detail::Scorer score = [&](const Matrix<float>& targets) {
+    std::vector<Matrix<float>> tables;
+    const auto add = [&](auto& predictor) {
+      Matrix<float>& table = tables.emplace_back(targets.rows(), targets.columns());
+      predictor.score(executor, targets.view(), table.view());
+      detail::check_values(where, "a predictor's scores", std::as_const(table).view(),
+                           detail::finite);
+    };
+    (add(predictors), ...);
+    return tables;
+  };
+  return detail::estimate_with(executor, score, given, groups, options, noise);
+}
+
+}  // namespace candor

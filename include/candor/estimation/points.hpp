@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "candor/core/ranks.hpp"
+#include "candor/estimation/detail/column_weights.hpp"
+#include "candor/estimation/detail/copies.hpp"
+#include "candor/estimation/feature_map.hpp"
+
+namespace candor {
+
+/// For `prepare_points`.
+struct PointOptions {
+  /// Empty, or a number for each row. Rows with the same number are one group.
+  std::vector<Index> groups{};
+  std::uint64_t seed = 0;
+};
+
+/// The training rows' points, and the map that makes points of new rows.
+struct PreparedPoints : TrainingPoints {
+  FeatureMap map;
+};
+
+namespace detail {
+
+template <class E, class View>
+void check_embeddings(std::string_view where, View rows, const LabelShares& given) {
+  static_assert(OnHost<E> && !AcrossRanks<E>,
+                "candor: held-out probabilities are found on seq or par, with all rows");
+  check_search<E>(where, "embeddings", rows, 0);
+  check_shape(where, "embeddings", rows, {given.samples(), rows.columns()});
+  check_values(where, "embeddings", rows, {'[', -1e300, 1e300, ']'});
+}
+
+/// A scale for each column, as a table's units need, or one for all, as embeddings do: whichever
+/// predicts the labels better.
+template <class E, class T>
+FeatureMap better_scaling(const E& executor, MatrixView<const T> rows, const LabelShares& given,
+                          std::uint64_t seed) {
+  FeatureMap own{executor, rows};
+  FeatureMap common = FeatureMap{executor, rows, false}.with_common_scale();
+  const std::vector<Index> sample = sample_rows(given, RowGroups{rows.rows()}, seed);
+  if (sample.empty()) return own;
+  const Matrix<float> targets = rows_at(given.targets(), sample);
+  const auto error_of = [&](const FeatureMap& map) {
+    return LabelledSample{rows_at(map.points(executor, rows), sample), {}}
+        .predictor(executor, seed)
+        .validation_error(executor, targets);
+  };
+  return error_of(common) < error_of(own) ? common : own;
+}
+
+}  // namespace detail
+
+/// Makes embeddings ready for predictors: it scales their columns, finds the rows' copies and near
+/// copies, and weighs the columns by how much they say of the labels. There is at least one row.
+template <Executor E, MatrixLike Embeddings, class Search = AutoIndex>
+PreparedPoints prepare_points(const E& executor, const Embeddings& embeddings,
+                              const LabelShares& given, const PointOptions& options = {},
+                              Search&& index = {}) {
+  constexpr std::string_view where = "prepare_points";
+  const auto rows = detail::input_matrix(embeddings);
+  detail::check_embeddings<E>(where, rows, given);
+  detail::checked(where, "the number of rows", rows.rows(), detail::positive);
+  const RowGroups named{rows.rows(), options.groups};
+  PreparedPoints result{{}, detail::better_scaling(executor, rows, given, options.seed)};
+  result.points = result.map.points(executor, rows);
+  result.copies = detail::find_copies(executor, result.points, given, index);
+  result.groups = named.joined(result.copies);
+  result.map.weights() = detail::learn_column_weights(executor, result, given, options.seed);
+  result.points = result.map.points(executor, rows);
+  return result;
+}
+
+}  // namespace candor
