@@ -98,8 +98,11 @@ std::unique_ptr<Method> make_consensus(const MethodSetup& setup) {
 
 candor::LabelAudit Method::audit() {
   const Eigen::MatrixXf trained = score(classifier(), setup_.features).probabilities;
-  return candor::audit_labels(candor::par, fit_held_out(setup_).probabilities, trained,
-                              shares_of(setup_.labels));
+  const candor::LabelShares given = shares_of(setup_.labels);
+  return candor::audit_labels(
+      candor::par,
+      candor::held_out_probabilities(candor::par, setup_.features, given, {.seed = setup_.seed}),
+      trained, given);
 }
 
 }  // namespace trainer

@@ -71,6 +71,33 @@ TEST_CASE_METHOD(Classroom, "the prior pools as the manual says", "[consensus]")
                      0.4 * log_odds(updater.prior(par, 0)) + 1.5 * 0.6 * log_odds(average));
 }
 
+TEST_CASE_METHOD(Classroom, "a network is sharpened as far as it is less sure than its targets",
+                 "[consensus]") {
+  const auto [odds, power] =
+      GENERATE(table<double, double>({{200, 1}, {27, 1}, {14, 1.25}, {4, 1.5}}));
+  const candor::detail::ValidationRows validation{candor::LabelShares{{labels, classes}},
+                                                  candor::RowGroups{rows}, 0, held_out};
+  Matrix<float> predicted = sure_of(truth, static_cast<float>(odds / (odds + 3)));
+  for (const Index i : validation.rows()) predicted(i, i % classes) = 0;
+  // The targets' odds are 27, or 14 to the power 1.25.
+  check_within({candor::detail::sharpening(par, predicted, sure_of(truth, 0.9F), validation)},
+               {power}, 0, 0.02);
+}
+
+TEST_CASE("under heavy noise, chance does not make classes of unequal size", "[consensus]") {
+  const Clouds clouds{4000, 10, 0.4};
+  const CandidateSets given{candor::symmetric_noise(par, clouds.truth, 10, {.rate = 0.8}), 10};
+  Matrix<float> held_out(4000, 10);
+  candor::Pool{{6}, std::vector<double>(10)}.probabilities(
+      par, {candor::detail::left_columns(clouds.points.view(), 10)}, held_out);
+  const auto unevenness = [](const Matrix<float>& prior) {
+    const auto [least, most] = std::ranges::minmax(candor::detail::column_means(prior));
+    return most - least;
+  };
+  const auto likeliest = candor::detail::fit_transition(par, held_out, candor::LabelShares{given});
+  CHECK(unevenness(Consensus{given, held_out}.prior(par, 0)) < 0.7 * unevenness(likeliest.prior));
+}
+
 TEST_CASE_METHOD(Classroom, "a target is the posterior and a canary label that stays",
                  "[consensus]") {
   const auto canaries = [&](std::uint64_t seed, Index epoch) {

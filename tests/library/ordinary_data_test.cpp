@@ -179,6 +179,18 @@ TEST_CASE("overlap is not taken for noise", "[estimation]") {
   CHECK(candor::audit_labels(par, held_out, nested.given()).wrong_share == 0);
 }
 
+TEST_CASE("among many classes, the overlap of similar ones is not added to the noise",
+          "[estimation]") {
+  // Six pairs that lie far apart. Within a pair, a sixth of the rows look like the other class.
+  const Drawn data{900, 7, 0.15, [](Index row, VectorView<float> x) {
+                     x[row % 12 / 2] += 8;
+                     x[6] += row % 2 == 0 ? 1.0F : -1.0F;
+                     return row % 12;
+                   }};
+  const auto held_out = candor::held_out_probabilities(par, data.points, data.given());
+  check_within({candor::audit_labels(par, held_out, data.given()).noise_rate}, {0.15}, 0, 0.03);
+}
+
 TEST_CASE("one clear class does not make noise of two that nothing tells apart", "[estimation]") {
   check_on(
       600, 5, 0,

@@ -201,6 +201,7 @@ TEST_CASE_METHOD(Task, "auto predicts with what helps, and consensus with the ne
   CHECK(occurrences(read("stdout"), "ridge and a kernel model") == 1);
   REQUIRE(run(CANDOR_TRAIN, flags + " --method consensus"));
   CHECK(summary().at("network_share") == 1);
+  CHECK(summary().at("test_accuracy") < 0.8);
   CHECK(occurrences(read("stdout"), "The network predicts new rows.") == 1);
 }
 

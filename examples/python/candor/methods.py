@@ -140,7 +140,7 @@ class Consensus(Method):
         labels: Tensor,
         held_out: Tensor,
         *,
-        momentum: float = 0.8,
+        momentum: float = 0.5,
         max_trust: float | Schedule | None = None,
         seed: int = 0,
         groups: Tensor | None = None,

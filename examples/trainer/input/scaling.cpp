@@ -5,6 +5,7 @@
 #include <limits>
 
 #include <candor/cpu/parallel.hpp>
+#include <candor/estimation/detail/tables.hpp>
 
 namespace trainer {
 namespace {
@@ -89,11 +90,7 @@ void Scaling::centre(Features& scaled) const {
 }
 
 std::vector<float> column_means(const Features& features) {
-  std::vector<double> means(static_cast<std::size_t>(features.columns()));
-  for (Index i = 0; i < features.rows(); ++i) {
-    for (Index j = 0; j < features.columns(); ++j) candor::VectorView{means}[j] += features(i, j);
-  }
-  for (double& mean : means) mean /= static_cast<double>(features.rows());
+  const std::vector<double> means = candor::detail::column_means(features);
   return {means.begin(), means.end()};
 }
 

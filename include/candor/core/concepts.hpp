@@ -22,6 +22,9 @@ concept Executor = requires(const E& executor, void (*task)(Index)) {
 
 namespace detail {
 
+/// The cost, for `for_each`, of a task that is worth a thread of its own.
+inline constexpr Index heavy_task = Index{1} << 20;
+
 template <class L>
 inline constexpr int heads_of = 1;
 

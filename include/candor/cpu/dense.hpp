@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 
+#include "candor/core/concepts.hpp"
 #include "candor/core/view.hpp"
 #include "candor/cpu/memory.hpp"
 #include "candor/cpu/simd.hpp"
@@ -136,9 +137,6 @@ CANDOR_NOINLINE CANDOR_FLATTEN void add_product(Rows<S>& c, Index first, float s
     }
   }
 }
-
-/// Marks a task as long enough for a thread of its own.
-inline constexpr Index heavy_task = Index{1} << 20;
 
 /// Calls `task(first, count)` for runs of `size` that cover [0, total), in parallel.
 template <class E, class Task>

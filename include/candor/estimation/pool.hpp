@@ -212,6 +212,12 @@ class PoolFitter {
     return -value;
   }
 
+  template <class E>
+  [[nodiscard]] double log_probability(const E& executor, MatrixView<const float> likelihood,
+                                       Pool pool) const {
+    return improve(executor, likelihood, pool, 0);
+  }
+
  private:
   /// The belief may pin a weight down more than its scores do.
   [[nodiscard]] double unit(std::size_t n) const {

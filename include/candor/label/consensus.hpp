@@ -15,6 +15,7 @@
 #include "candor/estimation/row_groups.hpp"
 #include "candor/label/detail/canaries.hpp"
 #include "candor/label/detail/probability_table.hpp"
+#include "candor/label/detail/sharpening.hpp"
 #include "candor/label/detail/validation_rows.hpp"
 
 namespace candor {
@@ -22,7 +23,7 @@ namespace candor {
 /// For `Consensus`.
 struct ConsensusOptions {
   /// In [0, 1): how much of a sample's averaged prediction stays at each update or observation.
-  double momentum = 0.8;
+  double momentum = 0.5;
   /// In [0, 1]: the most that the network may replace the held-out probabilities.
   Schedule max_trust = Schedule::linear(0, 1, 0.3);
   /// For the canary labels and the validation rows.
@@ -303,13 +304,9 @@ class Consensus {
   template <class E>
   [[nodiscard]] Matrix<float> prior_from(const E& executor, const Calibration& calibration,
                                          double trust) const {
-    // Mixup and averaging leave a network less sure than it should be.
-    constexpr double sharpening = 1.5;
-    Matrix<float> held_out = detail::scores_of(executor, held_out_);
-    if (trust == 0) {
-      calibration.pool.probabilities(executor, {held_out}, held_out);
-      return held_out;
-    }
+    const double sharpening =
+        detail::sharpening(executor, average_.dense(), posterior_, validation_);
+    const Matrix<float> held_out = detail::scores_of(executor, held_out_);
     const Matrix<float> network = detail::scores_of(executor, average_.dense(), 1e-6);
     // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.
     detail::PoolFitter fitter{{held_out, network}, given_.class_shares()};
@@ -320,6 +317,7 @@ class Consensus {
                                                                    ? TransitionNoise{transition_}
                                                                    : calibration.noise};
     fit.fit_pool(executor, fitter, given_, 8);
+    fit.shrink_class_sizes(executor, fitter, given_);
     return std::move(fit.prior);
   }
 

@@ -75,6 +75,7 @@ struct DefaultEstimate {
       fitter.belief.weight_deviations.assign(tables.size(), 0);
       fit.fit_pool(executor, fitter, given);
     }
+    fit.shrink_class_sizes(executor, fitter, given);
     RidgeModel linear;
     RidgeModel curved;
     for (std::size_t m = 0; m < tables.size(); m += 2) {

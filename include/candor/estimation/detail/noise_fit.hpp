@@ -94,6 +94,29 @@ double fit_as_separate(const E& executor, const PoolFitter& fitter, const LabelS
   return value;
 }
 
+/// Whether a prior's anchors have its likeliest class as their label more often than the other rows
+/// do, by four standard errors. If all that disagrees were noise, they would not.
+CANDOR_NOINLINE inline bool anchors_agree_more(const Matrix<float>& prior,
+                                               const Matrix<float>& anchors,
+                                               const LabelShares& given) {
+  double marked = 0;
+  double marked_sum = 0;
+  double sum = 0;
+  double squares = 0;
+  for (const Index i : given.labelled()) {
+    const Index top = top_class(prior.row(i));
+    const double share = given(i, top);
+    marked += anchors(i, top);
+    marked_sum += anchors(i, top) * share;
+    sum += share;
+    squares += share * share;
+  }
+  const auto rows = static_cast<double>(given.labelled().size());
+  const double mean = sum / rows;
+  const double variance = std::max(squares / rows - mean * mean, 0.0);
+  return marked_sum - marked * mean > 4 * std::sqrt(variance * marked * (1 - marked / rows));
+}
+
 /// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
 /// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
 /// stands only if it leaves the classes far apart, which is the simplest account of such labels.
@@ -121,8 +144,12 @@ NoiseFit<Noise> fit_noise(const E& executor, MatrixView<const float> scores,
     NoiseFit<Noise> separate = both;
     const double by_both = fit_by_em(executor, fitter, given, both);
     const double by_noise = fit_as_separate(executor, fitter, given, separate);
+    // Its likelihood alone would not do: a large matrix takes in the scores' own confusions, and
+    // gains by fitting the labels' chance patterns with them.
     if (by_noise > std::max(by_both, by_overlap) - clear_gain &&
-        Separation{separate.prior, given}.far_apart()) {
+        Separation{separate.prior, given}.far_apart() &&
+        !anchors_agree_more(separate.prior, anchors_of(executor, separate.prior, given, 0.7),
+                            given)) {
       // The likelihood is flat in the weight there, and the belief alone would keep it low.
       NoiseFit<Noise> sharper = separate;
       PoolFitter doubled = fitter;

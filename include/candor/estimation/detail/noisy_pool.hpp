@@ -46,17 +46,37 @@ struct NoisyPool {
     }
   }
 
-  /// Draws the classes' sizes in the prior toward their shares of the labels. Where two classes get
-  /// each other's labels, the likelihood hardly tells their sizes, and one would swallow the other.
+  /// Draws the classes' sizes in the prior toward their shares of the labels, and returns the pool
+  /// that gives this prior. Where two classes get each other's labels, the likelihood hardly tells
+  /// their sizes, and one would swallow the other.
   template <class E>
-  void steady_class_sizes(const E& executor, const PoolFitter& fitter, const LabelShares& given) {
-    const std::vector<double> sizes = column_means(prior);
+  Pool steady_class_sizes(const E& executor, const PoolFitter& fitter, const LabelShares& given,
+                          int steps = 1) {
     const std::vector<double> shares = given.class_shares();
     Pool steadied = pool;
-    for (std::size_t j = 0; j < sizes.size(); ++j) {
-      steadied.offsets[j] += std::log(shares[j] / (sizes[j] + 1e-3 * shares[j]));
+    for (int step = 0; step < steps; ++step) {
+      const std::vector<double> sizes = column_means(prior);
+      for (std::size_t j = 0; j < sizes.size(); ++j) {
+        steadied.offsets[j] += std::log(shares[j] / (sizes[j] + 1e-3 * shares[j]));
+      }
+      steadied.probabilities(executor, fitter.scores(), prior);
     }
-    steadied.probabilities(executor, fitter.scores(), prior);
+    return steadied;
+  }
+
+  /// Moves the fitted pool that way as far as chance explains the difference, by James and Stein's
+  /// factor. Under heavy noise the likeliest sizes are mostly chance.
+  template <class E>
+  void shrink_class_sizes(const E& executor, const PoolFitter& fitter, const LabelShares& given) {
+    const Pool steadied = steady_class_sizes(executor, fitter, given, 3);
+    const double loss = fitter.log_probability(executor, likelihood, pool) -
+                        fitter.log_probability(executor, likelihood, steadied);
+    const double by_chance = 0.5 * static_cast<double>(given.classes() - 1);
+    const double factor = loss > by_chance ? by_chance / loss : 1;
+    for (std::size_t j = 0; j < pool.offsets.size(); ++j) {
+      pool.offsets[j] = std::lerp(pool.offsets[j], steadied.offsets[j], factor);
+    }
+    pool.probabilities(executor, fitter.scores(), prior);
   }
 
   template <class E>

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/concepts.hpp"
 #include "candor/estimation/detail/tables.hpp"
 #include "candor/estimation/row_groups.hpp"
 
@@ -85,7 +86,7 @@ class RidgeRegression {
           solver.freedom =
               static_cast<double>(gram_.rows()) - solver.penalty * sum_of_squares(solver.factor);
         },
-        long_task);
+        heavy_task);
   }
 
   /// The fit to all rows, under the penalty that generalised cross-validation chooses.

@@ -14,9 +14,6 @@
 // Small passes over dense tables, which the estimation shares.
 namespace candor::detail {
 
-/// The cost, for `for_each`, of a task that is worth a thread of its own.
-inline constexpr Index long_task = Index{1} << 20;
-
 /// Passes that need a wide temporary for each row take so many rows at a time.
 inline constexpr Index rows_per_block = 2048;
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "candor/estimation/pool.hpp"
+#include "candor/label/detail/validation_rows.hpp"
+
+namespace candor::detail {
+
+/// The power under which a network's probabilities best match the posteriors that it was trained
+/// on, or the greatest if there are none yet. Mixup and a loose fit leave a network less sure than
+/// those. More than that would only hold it to its first mistakes.
+template <class E>
+double sharpening(const E& executor, const Matrix<float>& predicted, const Matrix<float>& posterior,
+                  const ValidationRows& validation) {
+  constexpr double most = 1.5;
+  if (posterior.rows() == 0) return most;
+  const std::vector<double> ones(static_cast<std::size_t>(predicted.columns()), 1);
+  Matrix<float> logits = predicted;
+  write_log_ratios(executor, logits, ones, 1e-9, logits);
+  Matrix<float> sharpened = predicted;
+  // Of the posteriors' log-likelihood.
+  const auto slope_at = [&](double power) {
+    Pool{{power}, ones}.probabilities(executor, {logits}, sharpened);
+    double slope = 0;
+    for (Index i = 0; i < logits.rows(); ++i) {
+      if (validation.withholds(i)) continue;
+      for (Index j = 0; j < logits.columns(); ++j) {
+        slope += (posterior(i, j) - sharpened(i, j)) * logits(i, j);
+      }
+    }
+    return slope;
+  };
+  if (slope_at(most) >= 0) return most;
+  double power = (1 + most) / 2;
+  for (int halvings = 2; halvings < 6; ++halvings) {
+    power += std::copysign(std::ldexp(most - 1, -halvings), slope_at(power));
+  }
+  return power;
+}
+
+}  // namespace candor::detail
