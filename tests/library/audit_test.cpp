@@ -131,7 +131,7 @@ TEST_CASE_METHOD(Audited, "an audit warns of a class that is outvoted or lost", 
   CHECK(lost.rows[0].name() == "doubtful");
   const Warnings& warnings = lost.warnings;
   REQUIRE(warnings == Warnings{{class_lost, 4}});
-  CHECK(warnings[0].message().starts_with("The class 4 loses all its rows"));
+  CHECK(warnings[0].message().starts_with("Every row of the class 4 is in doubt"));
   CHECK(warnings[0].message("cat").starts_with("The class cat loses"));
 }
 

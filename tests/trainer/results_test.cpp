@@ -41,7 +41,7 @@ TEST_CASE_METHOD(Task, "the suspects are every row, the wrong labels first", "[t
   REQUIRE(train("--labels y.npy --epochs 10 --method " + method));
   const Texts lines = split(read("out/suspects.csv"), '\n');
   REQUIRE(lines.size() == rows + 1);
-  CHECK(lines.front() == "row,given,suggested,score,verdict");
+  CHECK(lines.front() == "row,given,suggested,score,verdict,alternative");
   std::vector<bool> seen(rows);
   double last = 1;
   double wrong = 0;
@@ -53,7 +53,7 @@ TEST_CASE_METHOD(Task, "the suspects are every row, the wrong labels first", "[t
     seen.at(row) = true;
     CHECK(cells[2] == std::to_string(row % 3));
     CHECK((score > 0.5) == (cells[1] != cells[2]));
-    CHECK(cells.at(4) == (cells[1] != cells[2] ? "wrong" : "fine"));
+    CHECK(line.ends_with(cells[1] != cells[2] ? ",wrong," + cells[2] : ",fine,"));
     CHECK(score <= last);
     last = score;
     wrong += cells[1] != cells[2] ? 1 : 0;

@@ -46,12 +46,16 @@ std::string suspects_csv(const Dataset& data, const candor::LabelAudit& audit) {
   std::ostringstream csv;
   // Many scores lie very near 1.
   csv.precision(12);
-  csv << "row,given,suggested,score,verdict\n";
+  csv << "row,given,suggested,score,verdict,alternative\n";
   for (const Index row : audit.suspects()) {
     const candor::Verdict& verdict = candor::VectorView{audit.rows}[row];
     csv << row << ',' << csv_cell(given_text(data, row)) << ','
         << csv_cell(data.schema.classes.name(verdict.suggested)) << ',' << verdict.score << ','
-        << verdict.name() << '\n';
+        << verdict.name() << ',';
+    if (verdict.kind != candor::Verdict::Kind::fine) {
+      csv << csv_cell(data.schema.classes.name(verdict.alternative));
+    }
+    csv << '\n';
   }
   return csv.str();
 }

@@ -182,9 +182,9 @@ class Report {
     for (const auto& [title, values] : outcome_.curves) html_ << curve(title, values);
     html_ << "</div>\n";
     if (outcome_.curves.empty()) return;
-    html_ << "<p>Memorisation is the share of planted random labels that the network repeats. "
-             "Trust is "
-             "how far its own predictions have replaced those from the other rows.</p>\n";
+    html_ << "<p>Memorisation is the share of planted random labels that the network repeats, as "
+             "an estimate that is rough on few rows. Trust is how far its own predictions have "
+             "replaced those from the other rows.</p>\n";
   }
 
   const Dataset& data_;

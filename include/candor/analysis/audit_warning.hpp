@@ -37,8 +37,8 @@ struct AuditWarning {
     const std::string which = name.empty() ? std::to_string(label) : std::string{name};
     switch (kind) {
       case Kind::class_lost:
-        return "The class " + which +
-               " loses all its rows: it is rare, or the features do not tell it from another.";
+        return "Every row of the class " + which +
+               " is in doubt: it is rare, or the features do not tell it from another.";
       case Kind::label_outvoted:
         return "Rows that look like the class " + which +
                " get another label as often as their own, so the two may be mixed up.";
@@ -46,11 +46,11 @@ struct AuditWarning {
         return "Many candidate sets seem to miss the true class, which PRODEN, RobustPLL and the "
                "classifier-consistent loss assume never happens.";
       case Kind::weak_evidence:
-        return "The features say little about the labels, so wrong ones cannot be found.";
+        return "The features say little about the labels, or there are too few labels to tell, so "
+               "wrong ones cannot be found.";
       case Kind::classes_overlap:
         return "The classes overlap too much to tell noise from overlap, so their frequent mix-ups "
-               "are not called "
-               "wrong, and the noise rate may be off either way.";
+               "are not called wrong, and the noise rate may be off either way.";
       case Kind::labels_memorised:
         break;
     }
