@@ -132,7 +132,7 @@ TEST_CASE_METHOD(Audited, "an audit warns of a class that is outvoted or lost", 
   const Warnings& warnings = lost.warnings;
   REQUIRE(warnings == Warnings{{class_lost, 4}});
   CHECK(warnings[0].message().starts_with("Every row of the class 4 is in doubt"));
-  CHECK(warnings[0].message("cat").starts_with("The class cat loses"));
+  CHECK(warnings[0].message("cat").starts_with("Every row of the class cat is"));
 }
 
 TEST_CASE_METHOD(Audited, "a trained network counts unless it has memorised", "[audit]") {
