@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "candor/core/search.hpp"
 #include "candor/cuda/collectives.cuh"
 #include "candor/cuda/context.cuh"
 
@@ -77,8 +78,11 @@ void sort_items(StreamContext& context, T* items, Index count) {
       const T* middle = from + std::min(first + run, count);
       const T* end = from + std::min(first + 2 * run, count);
       const T item = from[i];
-      const Index shift = from + i < middle ? std::lower_bound(middle, end, item) - middle
-                                            : std::upper_bound(middle - run, middle, item) - middle;
+      const Index shift =
+          from + i < middle
+              ? partition_point(
+                    end - middle, [&](Index n) { return middle[n] < item; })
+              : partition_point(run, [&](Index n) { return !(item < middle[n - run]); }) - run;
       to[i + shift] = item;
     });
   }

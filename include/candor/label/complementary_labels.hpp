@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+
 #include <utility>
 
 #include "candor/checkpoint.hpp"
@@ -21,12 +21,12 @@ struct ComplementaryLabelsOptions {
 namespace detail {
 
 /// A class outside a sample's `set`, or -1 if there is none.
-constexpr Index complementary_label(std::span<const std::int32_t> set, Index classes,
+constexpr Index complementary_label(VectorView<const std::int32_t> set, Index classes,
                                     std::uint64_t seed, Index sample, Index epoch) {
-  const Index outside = classes - std::ssize(set);
+  const Index outside = classes - set.size();
   if (outside == 0) return -1;
   Index label = random_for(Stream::complementary_labels, seed, sample, epoch).below(outside);
-  for (const Index candidate : set) label += candidate <= label ? 1 : 0;
+  for (Index n = 0; n < set.size(); ++n) label += set[n] <= label ? 1 : 0;
   return label;
 }
 

@@ -113,8 +113,8 @@ void fit_mixture_on_device(const E& executor, VectorView<const float> losses,
   executor.for_each(count, [=] __device__(Index i) { sorted[i] = items[i].value; });
   launch(executor.stream(), {fits.size()}, [=] __device__() {
     const auto start = [&](Index group) {
-      return std::lower_bound(items, items + count, GroupedLoss{static_cast<double>(group), -1}) -
-             items;
+      return partition_point(count,
+                             [&](Index n) { return items[n].group < static_cast<double>(group); });
     };
     const Index first = start(block_in_grid());
     const GroupInBlock group{{sorted + first, start(block_in_grid() + 1) - first}};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <span>
+
 #include <string_view>
 #include <vector>
 
@@ -38,14 +38,14 @@ struct SetsView {
   const Index* offsets;
   const std::int32_t* members;
 
-  __device__ std::span<const std::int32_t> operator[](Index sample) const {
-    return {members + offsets[sample], members + offsets[sample + 1]};
+  __device__ VectorView<const std::int32_t> operator[](Index sample) const {
+    return {members + offsets[sample], offsets[sample + 1] - offsets[sample]};
   }
 
   /// The place among all `members` of a sample's first candidate from `label` on.
   [[nodiscard]] __device__ Index first_from(Index sample, Index label) const {
-    return std::lower_bound(members + offsets[sample], members + offsets[sample + 1], label) -
-           members;
+    const auto set = (*this)[sample];
+    return offsets[sample] + partition_point(set.size(), [&](Index n) { return set[n] < label; });
   }
 
   /// The place of `label` itself, or -1.

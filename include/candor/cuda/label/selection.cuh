@@ -43,7 +43,8 @@ void select_on_device(const E& executor, PosteriorView posterior, AugmentedSets 
   ClassClaim* claims = claim_memory.data();
   executor.for_each(rows, [=] __device__(Index i) {
     ClassClaim* next = claims + sets.sets.offsets[i] + i;
-    for (const std::int32_t label : sets.sets[i]) *next++ = {{posterior(i, label), i}, label};
+    const auto set = sets.sets[i];
+    for (Index n = 0; n < set.size(); ++n) *next++ = {{posterior(i, set[n]), i}, set[n]};
     *next = {{posterior(i, sets.extra_of(i)), i}, sets.extra_of(i)};
   });
   sort_items(executor.context(), claims, members + rows);
@@ -56,8 +57,8 @@ void select_on_device(const E& executor, PosteriorView posterior, AugmentedSets 
   executor.for_each(quota_memory.size(), [=] __device__(Index j) {
     const Claim unbeatable{infinity, -1};
     const auto start = [&](Index label) {
-      return std::lower_bound(claims, claims + members + rows,
-                              ClassClaim{unbeatable, static_cast<std::int32_t>(label)});
+      return claims +
+             partition_point(members + rows, [&](Index n) { return claims[n].label < label; });
     };
     const Index taken = std::min(quotas[j], start(j + 1) - start(j));
     last_claims[j] = taken > 0 ? start(j)[taken - 1].claim : unbeatable;

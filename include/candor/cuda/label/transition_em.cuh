@@ -109,10 +109,12 @@ class OnDevice<TransitionEm> {
       const auto part = sums.view().slice(lowest, highest + 1 - lowest);
       detail::each_cell(
           executor.context(), detail::shape_of(part), [=] __device__(Index k, Index j) {
-            const Index* begin = labels.data();
-            const Index* end = std::upper_bound(begin, begin + labels.size(), lowest + k);
+            const auto start = [&](Index label) {
+              return detail::partition_point(labels.size(),
+                                             [&](Index n) { return labels[n] < label; });
+            };
             double sum = part(k, j);
-            for (Index i = std::lower_bound(begin, end, lowest + k) - begin; i < end - begin; ++i) {
+            for (Index i = start(lowest + k), end = start(lowest + k + 1); i < end; ++i) {
               sum += static_cast<double>(rows(i, j));
             }
             part(k, j) = sum;

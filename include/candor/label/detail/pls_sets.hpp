@@ -47,7 +47,7 @@ struct PlsSets {
     const Index wanted = uncertainty ? uncertain_classes(sample, left, random) : 0;
     // Floyd's sampling takes a draw per class, so for a large set it draws those that stay out.
     const std::uint8_t mark = 2 * wanted > left ? 0 : 1;
-    std::fill_n(mask, classes, static_cast<std::uint8_t>(1 - mark));
+    for (Index j = 0; j < classes; ++j) mask[j] = static_cast<std::uint8_t>(1 - mark);
     for (Index last = mark == 1 ? left - wanted : wanted; last < left; ++last) {
       const auto drawn = static_cast<Index>(random.uniform() * static_cast<double>(last + 1));
       among_left(among_left(drawn) == mark ? last : drawn) = mark;
