@@ -1,10 +1,18 @@
 // Kernels that the build's checks must refuse.
 
+#include <algorithm>
+
 #include <candor/cuda/executor.cuh>
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): nothing calls it, and it must be compiled.
 void run_empty(const candor::Cuda& gpu) {
   gpu.for_each(1, [] __device__(candor::Index /*i*/) {});
+}
+
+// NOLINTNEXTLINE(misc-use-internal-linkage)
+void run_search(const candor::Cuda& gpu, int* sorted) {
+  gpu.for_each(1,
+               [=] __device__(candor::Index i) { *std::lower_bound(sorted, sorted + 9, i) = 0; });
 }
 
 #ifdef SPILLS
