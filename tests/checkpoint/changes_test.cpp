@@ -23,7 +23,7 @@ struct Copies {
     std::vector<Method> copies(parts.size(), original);
     for (Method& copy : copies) copy.track_changes();
     const auto pass = [&](Index epoch, auto use) {
-      for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
+      for (Index first = 0; first < lesson.samples; first += lesson.batch) {
         const SplitBatch batch{lesson, first, epoch, epoch == 2 && first == 0};
         use(batch, whole);
         for (std::size_t n = 0; n < parts.size(); ++n) use(batch.part(parts[n]), copies[n]);
@@ -56,7 +56,7 @@ struct Copies {
 TEST_CASE("copies that swap their changes learn what one process would") {
   for (const std::string name : trained_methods) {
     CAPTURE(name);
-    train(Copies{}, name, 11);
+    train(Copies{}, name, Lesson{11});
   }
   const Lesson lesson{11};
   train(Copies{}, lesson, consensus_on(lesson));

@@ -32,7 +32,7 @@ TEST_CASE("two epochs, a checkpoint and two more are four straight") {
 TEST_CASE("a checkpoint may be taken within an epoch, or within the pass before it") {
   for (const std::string name : trained_methods) {
     CAPTURE(name);
-    check_same(train_on_cpu(name, 11, true), train_on_cpu(name, 11), true);
+    check_same(train_on_cpu(name, Lesson{11}, true), train_on_cpu(name, Lesson{11}), true);
   }
 }
 

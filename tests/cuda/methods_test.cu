@@ -58,27 +58,28 @@ struct DeviceRig {
 TEST_CASE("a method trains as on the CPU, also from a graph and across transfers and checkpoints",
           "[sanitize]") {
   const std::string name = GENERATE(from_range(trained_methods));
-  for (const Index classes : {2, 11, 300}) {
-    CAPTURE(name, classes);
-    const Trace trace = train(DeviceRig{Way::plain}, name, classes);
-    check_same(trace, train_on_cpu(name, classes), false);
-    if (classes != 11) continue;
-    check_same(train(DeviceRig{Way::captured}, name, classes), trace, true);
-    check_same(train(DeviceRig{Way::through_the_host}, name, classes), trace, true);
-    check_same(train(DeviceRig{Way::through_a_checkpoint}, name, classes), trace, true);
+  // The last batch takes several blocks in every kernel.
+  for (const Lesson& lesson : {Lesson{2}, Lesson{11}, Lesson{300}, Lesson{41, 288}}) {
+    CAPTURE(name, lesson.classes);
+    const Trace trace = train(DeviceRig{Way::plain}, name, lesson);
+    check_same(trace, train_on_cpu(name, lesson), false);
+    if (lesson.classes != 11) continue;
+    for (const Way way : {Way::captured, Way::through_the_host, Way::through_a_checkpoint}) {
+      check_same(train(DeviceRig{way}, name, lesson), trace, true);
+    }
     if (name.starts_with("em")) CHECK(*std::ranges::max_element(trace.at("chances")) > 0.9);
   }
 }
 
 TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
   const Lesson lesson{5};
-  const std::vector<int> all(Lesson::batch);
+  const std::vector<int> all(lesson.batch);
   const Matrix<float> outputs = lesson.outputs(all, 5, 0);
   const auto logits = to_device(gpu(), outputs);
   const auto check = [&](const auto& original, auto heads) {
     auto method = to_device(gpu(), original);
-    for (int first = 0; first < Lesson::samples; first += Lesson::batch) {
-      std::vector<int> ids(Lesson::batch);
+    for (int first = 0; first < lesson.samples; first += lesson.batch) {
+      std::vector<int> ids(lesson.batch);
       std::iota(ids.begin(), ids.end(), first);
       method.observe(gpu(), to_device(gpu(), ids), logits, heads);
     }
@@ -86,7 +87,7 @@ TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
     Trace before;
     note_state(before, to_host(gpu(), method).updater());
     for (const int bad : {-1, 96, 1 << 30}) {
-      const auto ids = to_device(gpu(), std::vector(Lesson::batch, bad));
+      const auto ids = to_device(gpu(), std::vector(lesson.batch, bad));
       const auto result = method.step(gpu(), ids, heads, candor::no_gradient);
       check_refused([&] { return to_host(gpu(), result); },
                     "] is " + std::to_string(bad) + ", but must be a whole number in [0, 96)");

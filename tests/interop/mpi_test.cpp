@@ -47,7 +47,7 @@ struct OnRanks {
 
   template <class Method>
   void check_step(const SplitBatch& batch, Method& whole, Method& copy) const {
-    const Shard rows = batches.own_rows(Lesson::batch);
+    const Shard rows = batches.own_rows(std::ssize(batch.ids));
     SplitBatch all = batch;
     SplitBatch own = batch.part(rows);
     const auto expected = all.step(seq, whole);
@@ -68,7 +68,7 @@ struct OnRanks {
   Trace train_beside_one_process(const Lesson& lesson, const Method& original) const {
     Method whole = original;
     Method copy = original;
-    const Shard own = world.own_rows(Lesson::samples);
+    const Shard own = world.own_rows(lesson.samples);
     const auto resume = [&] {
       Method resumed = original;
       pass_on(world, copy, world, resumed);
@@ -76,7 +76,7 @@ struct OnRanks {
     };
     Trace expected;
     for (Index epoch = 0; epoch < Lesson::epochs; ++epoch) {
-      for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
+      for (Index first = 0; first < lesson.samples; first += lesson.batch) {
         const SplitBatch batch{lesson, first, epoch, epoch == 2 && first == 0};
         const SplitBatch part =
             batch.part([&](Index /*row*/, Index id) { return own.contains(id); });
@@ -87,8 +87,8 @@ struct OnRanks {
       resume();
       whole.begin_epoch(seq, {epoch, Lesson::epochs});
       copy.begin_epoch(world, {epoch, Lesson::epochs});
-      for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
-        check_step({lesson, first, epoch, first == Lesson::batch}, whole, copy);
+      for (Index first = 0; first < lesson.samples; first += lesson.batch) {
+        check_step({lesson, first, epoch, first == lesson.batch}, whole, copy);
       }
       resume();
       Trace actual;
@@ -105,16 +105,16 @@ struct OnRanks {
 };
 
 TEST_CASE("MPI: every method learns what one process would") {
-  const std::vector<World> worlds = splits(Lesson::samples);
-  const std::vector<World> batches = splits(Lesson::batch);
+  const Lesson lesson{11};
+  const std::vector<World> worlds = splits(lesson.samples);
+  const std::vector<World> batches = splits(lesson.batch);
   for (std::size_t n = 0; n < worlds.size(); ++n) {
     CAPTURE(n);
     const OnRanks rig{worlds[n], batches[(n + 1) % worlds.size()]};
     for (const std::string name : trained_methods) {
       CAPTURE(name);
-      train(rig, name, 11);
+      train(rig, name, lesson);
     }
-    const Lesson lesson{11};
     train(rig, lesson, consensus_on(lesson));
   }
 }
@@ -148,11 +148,11 @@ TEST_CASE("MPI: the graph of sharded features is that of all") {
 
 TEST_CASE("MPI: quotas cut through ties as in one process") {
   const Lesson lesson{3};
-  const Matrix<float> features = tied_features(Lesson::samples);
+  const Matrix<float> features = tied_features(lesson.samples);
   const auto expected =
       candor::knn_pseudo_labels(seq, features, lesson.sets, {.k = 1}, candor::ExactIndex{});
-  for (const World& world : splits(Lesson::samples)) {
-    const auto [first, count] = world.own_rows(Lesson::samples);
+  for (const World& world : splits(lesson.samples)) {
+    const auto [first, count] = world.own_rows(lesson.samples);
     const auto actual = candor::knn_pseudo_labels(world, features.view().slice(first, count),
                                                   lesson.sets, {.k = 1});
     CHECK(actual.labels == expected.labels);
@@ -240,7 +240,7 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
     CHECK(flat(method.updater().label_weights()) == before);
     CHECK(method.progress().epoch == 0);
 
-    Matrix<float> logits(Lesson::batch, guilty ? 2 : 11);
+    Matrix<float> logits(lesson.batch, guilty ? 2 : 11);
     candor::CoTeaching pair{method, {}};
     fails([&] { return pair.step(world, batch.ids, logits, logits, bad.clean, bad.noisy); },
           "step: logits");
@@ -265,7 +265,7 @@ TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {
         "observe: ids[3] is -1");
 
     SplitBatch good = batch;
-    CHECK(good.step(world, method).count == Lesson::batch * world.size());
+    CHECK(good.step(world, method).count == lesson.batch * world.size());
   }
 }
 

@@ -16,10 +16,10 @@ struct SplitBatch {
 
   /// An awkward one has an id at both of its ends, and rows that have overflowed.
   SplitBatch(const Lesson& lesson, Index first, Index epoch, bool awkward) {
-    for (Index i = first; i < first + Lesson::batch; ++i)
-      ids.push_back(static_cast<int>(i * 5 % Lesson::samples));
+    for (Index i = first; i < first + lesson.batch; ++i)
+      ids.push_back(static_cast<int>(i * 5 % lesson.samples));
     if (awkward) ids[20] = ids[30] = ids[2];
-    const Index step = 3 * (epoch * Lesson::samples + first);
+    const Index step = 3 * (epoch * lesson.samples + first);
     clean = lesson.outputs(ids, lesson.classes, step);
     noisy = lesson.outputs(ids, lesson.classes, step + 1);
     features = lesson.outputs(ids, Lesson::dimensions, step + 2);

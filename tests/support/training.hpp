@@ -21,9 +21,6 @@ inline constexpr std::array trained_methods{
     "robust-pll", "transition", "transition variant", "em",
     "em variant", "pals",       "pals variant"};
 
-/// If `resumed`, it goes on from a checkpoint twice an epoch.
-Trace train_on_cpu(const std::string& method, Index classes, bool resumed = false);
-
 inline void check_same(const Trace& actual, const Trace& expected, bool to_the_bit) {
   REQUIRE(actual.size() == expected.size());
   for (const auto& entry : expected) {
@@ -42,21 +39,27 @@ std::string pass_on(const auto& from, const auto& source, const auto& to, auto& 
 }
 
 struct Lesson {
-  static constexpr Index samples = 96;
-  static constexpr Index batch = 32;
   static constexpr Index epochs = 4;
   static constexpr Index dimensions = 9;
 
   Index classes;
+  Index batch;
+  Index samples = 3 * batch;
   std::vector<Index> labels;
   candor::CandidateSets sets;
   Matrix<int> votes;
 
-  explicit Lesson(Index count) : classes{count}, sets{count}, votes(samples, count) {
+  /// Sets have 1 to 40 candidates, as far as there are classes.
+  explicit Lesson(Index count, Index rows = 32)
+      : classes{count}, batch{rows}, sets{count}, votes(samples, count) {
     candor::Random random{1};
     for (Index i = 0; i < samples; ++i) {
       labels.push_back(i % 3 == 0 ? random.below(classes) : truth(i));
-      sets.push_back({labels.back(), random.below(classes)});
+      std::vector set{labels.back()};
+      const Index start = random.below(classes);
+      for (Index n = i % 4 == 3 ? 39 - i / 4 % 40 : i % 4; n > 0; --n)
+        set.push_back((start + 7 * n) % classes);
+      sets.push_back(set);
       for (const Index j : sets[i]) votes(i, j) = 1 + static_cast<int>(random.below(4));
     }
   }
@@ -79,6 +82,9 @@ struct Lesson {
     return result;
   }
 };
+
+/// If `resumed`, it goes on from a checkpoint twice an epoch.
+Trace train_on_cpu(const std::string& method, const Lesson& lesson, bool resumed = false);
 
 template <class S>
 void note(Trace& trace, const std::string& name, const S& values) {
@@ -129,10 +135,10 @@ template <class Rig, class Method>
 Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
   const auto& executor = Rig::executor();
   auto method = Rig::place(original);
-  std::vector<int> ids(Lesson::batch);
+  std::vector<int> ids(lesson.batch);
   auto placed_ids = Rig::place(ids);
-  const auto matrix = [](Index columns) {
-    return Rig::place(Matrix<float>(Lesson::batch, columns));
+  const auto matrix = [&](Index columns) {
+    return Rig::place(Matrix<float>(lesson.batch, columns));
   };
   auto features = matrix(Lesson::dimensions);
   auto clean = matrix(lesson.classes);
@@ -155,8 +161,8 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
 
   Index steps = 0;
   const auto next_batch = [&](Index first, bool awkward) {
-    for (Index i = 0; i < Lesson::batch; ++i)
-      VectorView{ids}[i] = static_cast<int>((first + i) * 5 % Lesson::samples);
+    for (Index i = 0; i < lesson.batch; ++i)
+      VectorView{ids}[i] = static_cast<int>((first + i) * 5 % lesson.samples);
     if (awkward) ids[9] = ids[20] = ids[30] = ids[2];
     Matrix<float> logits = lesson.outputs(ids, lesson.classes, ++steps);
     Matrix<float> second = lesson.outputs(ids, lesson.classes, ++steps);
@@ -169,14 +175,14 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
   };
   Trace trace;
   for (Index epoch = 0; epoch < Lesson::epochs; ++epoch) {
-    for (Index first = 0; Method::observes && first < Lesson::samples; first += Lesson::batch) {
+    for (Index first = 0; Method::observes && first < lesson.samples; first += lesson.batch) {
       next_batch(first, epoch > 0 && first == 0);
       method.observe(executor, placed_ids, features, heads(clean, noisy));
       if (first == 0) rig.between_batches(method, original);
     }
     method.begin_epoch(executor, {epoch, Lesson::epochs});
-    for (Index first = 0; first < Lesson::samples; first += Lesson::batch) {
-      next_batch(first, first == Lesson::batch);
+    for (Index first = 0; first < lesson.samples; first += lesson.batch) {
+      next_batch(first, first == lesson.batch);
       const auto& [known, result] = step();
       note_supervision<Rig>(trace, known);
       note(trace, "value", Rig::fetch(result).value);
@@ -191,14 +197,14 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
 
 /// It has no state on a device, so it is not among the `trained_methods`.
 inline auto consensus_on(const Lesson& lesson) {
-  const Matrix<float> even(Lesson::samples, lesson.classes, 1 / static_cast<float>(lesson.classes));
+  const Matrix<float> even(lesson.samples, lesson.classes, 1 / static_cast<float>(lesson.classes));
   return candor::Supervisor{candor::CrossEntropy{}, candor::Consensus{lesson.sets, even}};
 }
 
 template <class Rig>
-Trace train(const Rig& rig, const std::string& name, Index classes) {
+Trace train(const Rig& rig, const std::string& name, const Lesson& lesson) {
   using namespace candor;
-  const Lesson lesson{classes};
+  const Index classes = lesson.classes;
   const auto run = [&](const auto& method) { return train(rig, lesson, method); };
   const bool variant = name.ends_with("variant");
   const auto kept = variant ? std::optional<Index>{2} : std::nullopt;

@@ -22,8 +22,8 @@ struct CpuRig {
 
 }  // namespace
 
-Trace train_on_cpu(const std::string& method, Index classes, bool resumed) {
-  return train(CpuRig{resumed}, method, classes);
+Trace train_on_cpu(const std::string& method, const Lesson& lesson, bool resumed) {
+  return train(CpuRig{resumed}, method, lesson);
 }
 
 }  // namespace test
