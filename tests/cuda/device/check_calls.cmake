@@ -7,7 +7,8 @@ cmake_minimum_required(VERSION 3.22)
 set(safe
     abs exp isfinite isnan sqrt
     bit_cast clamp exchange __exchange forward lerp __lerp max min move swap
-    array __array_traits get numeric_limits
+    array __array_traits data get numeric_limits size
+    __get_helper _Head_base _Tuple_impl
     optional _Optional_base_impl _Optional_payload_base)
 
 file(STRINGS ${FILE} lines REGEX "\\.(entry|func) |\\.callprototype")
