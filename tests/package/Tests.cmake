@@ -44,3 +44,12 @@ endif()
 if(install-adapters IN_LIST ways)
   set_property(TEST "an outside project gets Candor by install-adapters" APPEND PROPERTY LABELS ${CANDOR_ADAPTERS})
 endif()
+
+find_program(CANDOR_PYTHON python3)
+find_program(CANDOR_OPENSSL openssl)
+if(CANDOR_PYTHON AND CANDOR_OPENSSL)
+  set(name "a download needs a trusted certificate and the pinned hash")
+  add_test(NAME ${name} COMMAND ${CANDOR_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/downloads.py ${CMAKE_COMMAND}
+                                ${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
+  set_tests_properties(${name} PROPERTIES LABELS package)
+endif()
