@@ -7,6 +7,7 @@ add_executable(candor_benchmarks knn_benchmarks.cpp label_benchmarks.cpp loss_be
                                  pals_benchmarks.cpp scale_benchmarks.cpp)
 candor_compile_together(candor_benchmarks 6)
 target_link_libraries(candor_benchmarks PRIVATE candor_benchmark_data)
+candor_use_compiled(candor_precompiled candor_benchmarks)
 
 if(CANDOR_HAS_NVCC)
   # Of use only with a GPU: tests/run-on-gpu builds it.
@@ -18,6 +19,7 @@ endif()
 if(CANDOR_BUILD_EXAMPLES)
   add_executable(candor_knn_data knn_data.cpp)
   target_link_libraries(candor_knn_data PRIVATE candor_trainer)
+  candor_use_compiled(candor_precompiled candor_knn_data)
 endif()
 
 if(CANDOR_BUILD_TESTS)

@@ -45,6 +45,37 @@ function(candor_use_nvcc target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
 endfunction()
 
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/compiled compiled)
+
+# Makes `target` a precompiled header of the library, of what candor_compiled holds, and of the
+# further headers. One for optimised code serves at any level but -O0.
+function(candor_add_precompiled target)
+  file(CONFIGURE OUTPUT ${target}.cpp CONTENT "")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+  target_link_libraries(${target} PRIVATE candor_own)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_precompile_headers(${target} PRIVATE <compiled/instances.hpp> ${ARGN})
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+# The targets link candor_compiled, and start from the `precompiled` header.
+function(candor_use_compiled precompiled)
+  foreach(target ${ARGN})
+    target_link_libraries(${target} PRIVATE candor_compiled)
+    target_precompile_headers(${target} REUSE_FROM ${precompiled})
+  endforeach()
+endfunction()
+
+# The same without a precompiled header, for a target whose flags are another library's or -O0.
+function(candor_link_compiled target)
+  target_link_libraries(${target} PRIVATE candor_compiled)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE "SHELL:-include compiled/instances.hpp")
+  endif()
+endfunction()
+
+candor_add_precompiled(candor_precompiled <filesystem> <fstream> <iomanip> <iostream>)
+
 # Most of a file's compile time goes into Eigen, xsimd and Catch2, so a target's files are compiled
 # `size` at a time. -DCMAKE_UNITY_BUILD=OFF keeps them apart, which is faster while editing one.
 function(candor_compile_together target size)

@@ -11,8 +11,8 @@ set(DOXYGEN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/reference)
 set(DOXYGEN_FILE_PATTERNS *.hpp *.cuh)
 set(DOXYGEN_EXTENSION_MAPPING cuh=C++)
 set(DOXYGEN_EXCLUDE_SYMBOLS *detail *detail::* *::term *::formula *::arrays *::counters *::distribution *::refuses_masks
-                            candor::Evidential::terms candor::Sparse::terms *::raw *::wrap *::Register)
-set(DOXYGEN_EXCLUDE_PATTERNS */cuda/label/*)
+                            candor::Evidential::terms candor::Sparse::terms *::raw *::wrap *::Register
+                            *::state *::refresh *::given_digest *::is_light)
 set(DOXYGEN_STRIP_FROM_PATH ${PROJECT_SOURCE_DIR}/include)
 set(DOXYGEN_STRIP_FROM_INC_PATH ${PROJECT_SOURCE_DIR}/include)
 set(DOXYGEN_MACRO_EXPANSION YES)

@@ -90,6 +90,9 @@ foreach(program candor_results candor-train candor-demo candor-experiments)
   target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
+candor_use_compiled(candor_precompiled candor_readers candor_trainer candor_results candor-train candor-demo
+                    candor-experiments candor-minimal)
+
 if(CANDOR_HAS_NVCC)
   add_executable(candor-on-gpu on_gpu.cu)
   candor_use_nvcc(candor-on-gpu)

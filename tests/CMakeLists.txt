@@ -9,6 +9,14 @@ target_include_directories(candor_test_main PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}
 target_compile_options(candor_test_main PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(candor_test_main PUBLIC candor_own Catch2::Catch2 nlohmann_json::nlohmann_json)
 
+# For the optimised tests, and for those whose data is so tiny that the optimiser would cost more time
+# than it saves.
+foreach(level O1 O0)
+  candor_add_precompiled(candor_tests_${level} <nlohmann/json.hpp> support/catch.hpp)
+  target_link_libraries(candor_tests_${level} PRIVATE Catch2::Catch2 nlohmann_json::nlohmann_json)
+  target_compile_options(candor_tests_${level} PRIVATE $<$<CONFIG:Release>:-${level}>)
+endforeach()
+
 include(CheckCXXSourceRuns)
 function(candor_check_sanitizer names result)
   set(CMAKE_REQUIRED_FLAGS -fsanitize=${names})
@@ -32,11 +40,12 @@ function(candor_add_tests target label)
   endif()
 endfunction()
 
-# The kernels of every loss and the references, at the build's own optimisation level.
+# The losses that only tests have, and the references.
 add_library(candor_references STATIC support/neighbours.cpp support/reference.cpp)
 add_library(candor_test_support STATIC support/combined_losses.cpp support/em_loss.cpp support/linear_problem.cpp
                                        support/simple_losses.cpp)
-target_link_libraries(candor_test_support PUBLIC candor_references)
+target_link_libraries(candor_test_support PUBLIC candor_references candor_compiled)
+target_compile_options(candor_test_support PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(candor_references PUBLIC candor_own Catch2::Catch2 nlohmann_json::nlohmann_json)
 target_include_directories(candor_references PUBLIC .)
 
@@ -86,7 +95,9 @@ target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOU
 candor_add_tests(candor_conformance_tests conformance)
 target_link_libraries(candor_conformance_tests PRIVATE candor_conformance_cases candor_test_support)
 
-# Their data is tiny, so the optimiser would cost more time than it saves.
+candor_use_compiled(candor_tests_O1 candor_references candor_test_support candor_loss_tests candor_conformance_cases
+                    candor_tests)
+
 add_library(candor_training_on_cpu OBJECT support/training_on_cpu.cpp)
 target_link_libraries(candor_training_on_cpu PRIVATE candor_test_main)
 candor_add_tests(candor_checkpoint_tests checkpoint checkpoint/changes_test.cpp checkpoint/checkpoint_test.cpp)
@@ -95,6 +106,7 @@ target_link_libraries(candor_checkpoint_tests PRIVATE candor_training_on_cpu)
 target_compile_definitions(candor_checkpoint_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 foreach(target candor_training_on_cpu candor_checkpoint_tests)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
+  candor_use_compiled(candor_tests_O0 ${target})
 endforeach()
 
 # The tests that reach each SIMD primitive for the least compile time, for `tests/run-on --quick`.
@@ -109,6 +121,7 @@ candor_add_adapter(faiss)
 if(TARGET candor::faiss)
   candor_add_tests(candor_faiss_tests faiss library/faiss_test.cpp)
   target_link_libraries(candor_faiss_tests PRIVATE candor_test_support candor::faiss)
+  candor_link_compiled(candor_faiss_tests)
 else()
   message(STATUS "Candor: FAISS was not found, so its adapter is not tested")
 endif()
@@ -129,6 +142,7 @@ if(CANDOR_BUILD_EXAMPLES)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "[checkpoint]" PROPERTIES LABELS checkpoint)
   candor_compile_together(candor_trainer_tests 8)
   target_link_libraries(candor_trainer_tests PRIVATE candor_results)
+  candor_use_compiled(candor_tests_O1 candor_trainer_tests)
   add_dependencies(candor_trainer_tests candor-train)
   add_dependencies(candor_main_tests candor_trainer_tests)
   target_compile_definitions(

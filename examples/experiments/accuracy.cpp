@@ -28,13 +28,13 @@ class FlatPrior : public candor::FixedLabels {
  public:
   static constexpr candor::Field gives = candor::Field::labels | candor::Field::prior;
 
-  using FixedLabels::FixedLabels;
+  using candor::FixedLabels::FixedLabels;
 
   auto read(const auto& executor, candor::VectorView<const Index> ids,
             candor::SupervisionBuffer<>& buffer) const {
     const auto prior = buffer.prior(ids.size(), classes());
     std::fill_n(prior.data(), ids.size() * classes(), 1 / static_cast<float>(classes()));
-    return FixedLabels::read(executor, ids, buffer).with(candor::Prior{prior});
+    return candor::FixedLabels::read(executor, ids, buffer).with(candor::Prior{prior});
   }
 };
 

@@ -13,10 +13,11 @@ find_library(CANDOR_TORCH_PYTHON_LIBRARY torch_python REQUIRED)
 option(CANDOR_NATIVE "Compile for this CPU" ON)
 set(CANDOR_ADAPTERS torch CACHE STRING "")
 add_subdirectory(../.. candor EXCLUDE_FROM_ALL)
+add_subdirectory(../compiled compiled)
 
 Python_add_library(_core MODULE WITH_SOABI binding/audit.cpp binding/losses.cpp binding/methods.cpp
                    binding/module.cpp)
-target_link_libraries(_core PRIVATE candor::torch ${CANDOR_TORCH_PYTHON_LIBRARY})
+target_link_libraries(_core PRIVATE candor::torch candor_compiled  ${CANDOR_TORCH_PYTHON_LIBRARY})
 target_compile_options(_core PRIVATE $<$<BOOL:${CANDOR_NATIVE}>:-march=native>)
 # PyTorch's libraries are loaded by the time that this one is.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF)

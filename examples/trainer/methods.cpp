@@ -10,21 +10,24 @@
 
 #include <candor/candor.hpp>
 
+#include "compiled/any_loss.hpp"
 #include "trainer/stepped_method.hpp"
 
 namespace trainer {
 namespace {
 
+using AnyLoss = compiled::AnyLoss<candor::Field::targets | candor::Field::candidates>;
+
 /// A loss on the labels as given. The target of a candidate set is uniform over it.
-template <class Loss>
-std::unique_ptr<Method> on_given_labels(const MethodSetup& setup, Loss loss) {
-  return stepped(setup,
-                 candor::Supervisor{std::move(loss), candor::FixedCandidates{setup.labels.sets}});
+std::unique_ptr<Method> on_given_labels(const MethodSetup& setup, AnyLoss loss,
+                                        Link link = Link::softmax) {
+  return stepped(
+      setup, candor::Supervisor{std::move(loss), candor::FixedCandidates{setup.labels.sets}}, link);
 }
 
-template <class Loss>
+template <class Loss, Link ItsLink = Link::softmax>
 std::unique_ptr<Method> plain(const MethodSetup& setup) {
-  return on_given_labels(setup, Loss{});
+  return on_given_labels(setup, Loss{}, ItsLink);
 }
 
 std::unique_ptr<Method> sparse(const MethodSetup& setup) {
@@ -34,11 +37,12 @@ std::unique_ptr<Method> sparse(const MethodSetup& setup) {
   const double ratio = std::pow(growth, 1 / static_cast<double>(setup.recipe.epochs));
   const auto lambda = candor::Schedule::geometric(5, ratio);
   return on_given_labels(
-      setup, candor::Sparse{candor::CrossEntropy{}, {.tau = 0.5, .p = 0.1, .lambda = lambda}});
+      setup, candor::Sparse{candor::CrossEntropy{}, {.tau = 0.5, .p = 0.1, .lambda = lambda}},
+      Link::sparse);
 }
 
 std::unique_ptr<Method> robust_pll(const MethodSetup& setup) {
-  return stepped(setup, candor::robust_pll(setup.labels.sets));
+  return stepped(setup, candor::robust_pll(setup.labels.sets), Link::evidential);
 }
 
 std::unique_ptr<Method> proden(const MethodSetup& setup) {
@@ -72,16 +76,17 @@ Recipe sgd(Index rows) {
           .epochs = rows < 5000 ? 200 : 50};
 }
 
-/// Long steps and weight decay keep the network from memorising labels. Unclipped, they diverge on
-/// features of low rank. Epochs are as many as show the network 500,000 rows, but 50 to 200.
-Recipe long_steps(Index rows) {
+/// A high learning rate and weight decay keep the network from memorising labels. Unclipped, they
+/// diverge on features of low rank. Epochs are as many as show the network 500,000 rows, but 50 to
+/// 200.
+Recipe high_learning_rate(Index rows) {
   return {.optimizer = {.rate = 0.3F, .weight_decay = 2e-3F, .max_gradient_norm = 1.0F},
           .batch_size = 256,
           .epochs = std::clamp<Index>(500'000 / rows, 50, 200)};
 }
 
 Recipe fast_sgd(Index rows) {
-  if (rows < 2000) return long_steps(rows);
+  if (rows < 2000) return high_learning_rate(rows);
   return {.optimizer = {.rate = 0.1F, .weight_decay = 3e-3F, .max_gradient_norm = 2.0F},
           .batch_size = 256,
           .epochs = sgd(rows).epochs};
@@ -103,8 +108,8 @@ Recipe adam(Index /*rows*/) {
 }
 
 constexpr auto methods = std::to_array<MethodEntry>({
-    {"auto", "auto", long_steps, make_auto, true},
-    {"consensus", "consensus", long_steps, make_consensus, true},
+    {"auto", "auto", high_learning_rate, make_auto, true},
+    {"consensus", "consensus", high_learning_rate, make_consensus, true},
     {"ce", "cross-entropy", sgd, plain<candor::CrossEntropy>},
     {"sr", "sparse", sgd, sparse},
     {"robust-pll", "robustpll", adam, robust_pll},
@@ -116,7 +121,7 @@ constexpr auto methods = std::to_array<MethodEntry>({
     {"nlnl", "nlnl", sgd, nlnl},
     {"robust-pll-ensemble", "robustpll-ensemble", adam, make_robust_pll_ensemble},
     {"cc", "classifier-consistent", adam, plain<candor::ClassifierConsistent>},
-    {"evidential", "evidential", adam, plain<candor::Evidential>},
+    {"evidential", "evidential", adam, plain<candor::Evidential, Link::evidential>},
     {"focal", "focal", sgd, plain<candor::Focal>},
     {"gce", "generalized-cross-entropy", sgd, plain<candor::GeneralizedCrossEntropy>},
     {"rce", "reverse-cross-entropy", sgd, plain<candor::ReverseCrossEntropy>},

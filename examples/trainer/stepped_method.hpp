@@ -12,28 +12,18 @@
 
 namespace trainer {
 
-template <class Loss>
-Link link_of(const Loss& /*loss*/) {
-  return std::is_same_v<Loss, candor::Evidential> ? Link::evidential : Link::softmax;
-}
-
-template <class Base>
-Link link_of(const candor::Sparse<Base>& /*loss*/) {
-  return Link::sparse;
-}
-
 /// One network, and a composition whose `step` is all that a batch needs.
 template <class Composition>
 class SteppedMethod : public Method {
  public:
-  SteppedMethod(const MethodSetup& setup, Composition method)
-      : Method{setup}, method_{std::move(method)} {}
+  SteppedMethod(const MethodSetup& setup, Composition method, Link link = Link::softmax)
+      : Method{setup}, method_{std::move(method)}, link_{link} {}
 
   [[nodiscard]] std::string status() const override {
     return left_out_ > 0 ? "  rows left out " + std::to_string(left_out_) : "";
   }
 
-  Classifier classifier() override { return {learners(), link_of(method_.loss())}; }
+  Classifier classifier() override { return {learners(), link_}; }
 
  protected:
   [[nodiscard]] const Composition& composition() const { return method_; }
@@ -54,12 +44,14 @@ class SteppedMethod : public Method {
 
  private:
   Composition method_;
+  Link link_;
   Index left_out_ = 0;
 };
 
 template <class Composition>
-std::unique_ptr<Method> stepped(const MethodSetup& setup, Composition method) {
-  return std::make_unique<SteppedMethod<Composition>>(setup, std::move(method));
+std::unique_ptr<Method> stepped(const MethodSetup& setup, Composition method,
+                                Link link = Link::softmax) {
+  return std::make_unique<SteppedMethod<Composition>>(setup, std::move(method), link);
 }
 
 }  // namespace trainer

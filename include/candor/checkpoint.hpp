@@ -4,4 +4,5 @@
 
 #include "candor/checkpoint/changes.hpp"
 #include "candor/checkpoint/reader.hpp"
+#include "candor/checkpoint/stateful.hpp"
 #include "candor/checkpoint/writer.hpp"

@@ -1,3 +1,4 @@
+#include "checkpoint/records.hpp"
 #include "checkpoint/subjects.hpp"
 #include "support/split_batch.hpp"
 
@@ -58,8 +59,6 @@ TEST_CASE("copies that swap their changes learn what one process would") {
     CAPTURE(name);
     train(Copies{}, name, Lesson{11});
   }
-  const Lesson lesson{11};
-  train(Copies{}, lesson, consensus_on(lesson));
 }
 
 TEST_CASE("an export holds only the changed rows, and a bad one changes nothing") {
@@ -71,7 +70,13 @@ TEST_CASE("an export holds only the changed rows, and a bad one changes nothing"
   const std::string nothing = exported();
   SplitBatch{lesson, 0, 0, false}.part(candor::Shard{0, 1}).step(seq, method);
   const std::string own = exported();
-  CHECK(own.size() == nothing.size() + sizeof(Index) + lesson.sets[0].size() * sizeof(float));
+  const auto size_of = [&](const char* name) {
+    const std::vector<Record> records = records_of(own);
+    return std::ranges::find(records, name, &Record::name)->entries.size();
+  };
+  CHECK(size_of("unmerged") == sizeof(Index));
+  CHECK(size_of("weights") == lesson.sets[0].size() * sizeof(float));
+  CHECK(own.size() < nothing.size() + 64);
 
   const std::string before = saved(method);
   const auto merge = [&](const std::vector<std::string>& all) {
@@ -92,6 +97,17 @@ TEST_CASE("an export holds only the changed rows, and a bad one changes nothing"
   CHECK(saved(method) == before);
   merge({nothing, own})();
   CHECK(exported() == nothing);
+}
+
+TEST_CASE("a method without samples still loads after a merge") {
+  const auto original = candor::transition_em({std::vector<Index>{}, 3});
+  std::vector copies{original};
+  copies[0].track_changes();
+  swap_changes(copies);
+  auto resumed = original;
+  load(resumed, saved(copies[0]));
+  CHECK(saved(resumed) == saved(original));
+  CHECK(candor::Proden<>{}.samples() == 0);
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ foreach(target candor_emulated_losses candor_emulated_tests)
     target_link_options(${target} PRIVATE -fsanitize=address,alignment)
   endif()
 endforeach()
-catch_discover_tests(candor_emulated_tests TEST_SPEC "~[cpu]" TEST_PREFIX "emulated: " PROPERTIES LABELS cuda-emulated)
+catch_discover_tests(candor_emulated_tests TEST_SPEC "~[cpu]" TEST_PREFIX "emulated: "
+                     PROPERTIES LABELS cuda-emulated COST 10)
 
 if(CANDOR_THREAD_SANITIZER_RUNS)
   add_executable(candor_kernel_races races.cpp emulator/runtime.cpp emulator/threads.cpp)
@@ -69,7 +70,7 @@ if(CANDOR_THREAD_SANITIZER_RUNS)
   target_compile_options(candor_kernel_races PRIVATE -O1 -fsanitize=thread)
   target_link_options(candor_kernel_races PRIVATE -fsanitize=thread)
   add_test(NAME "emulated: ThreadSanitizer finds no race in the kernels" COMMAND candor_kernel_races)
-  # The longest test starts first.
+  # The long tests start first.
   set_tests_properties("emulated: ThreadSanitizer finds no race in the kernels" PROPERTIES COST 60)
   add_test(NAME "emulated: ThreadSanitizer finds a missing barrier" COMMAND candor_kernel_races planted)
   set_tests_properties("emulated: ThreadSanitizer finds a missing barrier" PROPERTIES PASS_REGULAR_EXPRESSION "data race")

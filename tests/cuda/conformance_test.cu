@@ -64,18 +64,15 @@ TEST_CASE("the vectors of the neighbours' votes, on a device", "[conformance]") 
 
 TEST_CASE("the vectors of the selection, on a device", "[conformance]") {
   for_each_case("selection", [](const Spec& options, const Spec& inputs, const Spec& expected) {
-    const auto votes = to_device(
-        gpu(), detail::packed(candor::WeightedSets{matrix_of<double>(inputs.at("posterior"))}));
-    const candor::CandidateSets sets{matrix_of<int>(inputs.at("candidates"))};
-    const detail::DeviceSets given{gpu(), sets};
-    const detail::PosteriorView posterior{detail::local(votes.view())};
-    const detail::AugmentedSets same{given.view(), nullptr};
-    const auto quotas =
-        quotas_on_device(gpu(), posterior, same, sets.classes(), {.delta = options.at("delta")});
-    CHECK(quotas == std::vector(quotas.size(), expected.at("quota").get<Index>()));
-    candor::DeviceVector<Index> labels{sets.samples()};
-    select_on_device(gpu(), posterior, same, sets.offset(sets.samples()), quotas, labels.data());
-    CHECK(to_host(gpu(), labels) == vector_of<Index>(expected.at("labels")));
+    const auto posterior =
+        to_device(gpu(), candor::WeightedSets{matrix_of<double>(inputs.at("posterior"))});
+    const auto sets =
+        to_device(gpu(), candor::CandidateSets{matrix_of<int>(inputs.at("candidates"))});
+    const auto selection =
+        detail::selection_of(gpu(), posterior, sets, {.delta = options.at("delta")});
+    CHECK(selection.quotas ==
+          std::vector(selection.quotas.size(), expected.at("quota").get<Index>()));
+    CHECK(to_host(gpu(), selection.labels) == vector_of<Index>(expected.at("labels")));
   });
 }
 

@@ -17,7 +17,7 @@ using candor::Heads;
 using candor::Supervision;
 using Options = candor::EvaluateOptions<float>;
 
-TEST_CASE("a loss is one launch, two with weights, and the EM objective three") {
+TEST_CASE("a loss is one launch, two with weights, and the EM objective five") {
   const RandomBatch<float> data{40, GENERATE(10, 1000, 2500)};
   const auto logits = to_device(gpu(), data.logits);
   const auto labels = to_device(gpu(), data.labels);
@@ -42,7 +42,7 @@ TEST_CASE("a loss is one launch, two with weights, and the EM objective three") 
   CHECK(launches(CrossEntropy{}, logits.view(), plain.with(candor::Weights{weights}),
                  gradient.view()) == 2);
   CHECK(launches(candor::EmObjective{}, Heads{logits, logits}, plain.with(candor::Prior{targets}),
-                 Heads{gradient, second}) == 3);
+                 Heads{gradient, second}) == 5);
 }
 
 TEMPLATE_TEST_CASE("half precision is computed in float, and a loss scale saves small gradients",

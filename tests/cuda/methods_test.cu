@@ -62,7 +62,12 @@ TEST_CASE("a method trains as on the CPU, also from a graph and across transfers
   for (const Lesson& lesson : {Lesson{2}, Lesson{11}, Lesson{300}, Lesson{41, 288}}) {
     CAPTURE(name, lesson.classes);
     const Trace trace = train(DeviceRig{Way::plain}, name, lesson);
-    check_same(trace, train_on_cpu(name, lesson), false);
+    const auto on_cpu = [&](const Lesson& same) { return train_on_cpu(name, same); };
+    if (name.starts_with("consensus")) {
+      check_same_fit(trace, lesson, on_cpu);
+    } else {
+      check_same(trace, on_cpu(lesson), false);
+    }
     if (lesson.classes != 11) continue;
     for (const Way way : {Way::captured, Way::through_the_host, Way::through_a_checkpoint}) {
       check_same(train(DeviceRig{way}, name, lesson), trace, true);
@@ -73,13 +78,13 @@ TEST_CASE("a method trains as on the CPU, also from a graph and across transfers
 
 TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
   const Lesson lesson{5};
-  const std::vector<int> all(lesson.batch);
+  const std::vector<int> all(static_cast<std::size_t>(lesson.batch));
   const Matrix<float> outputs = lesson.outputs(all, 5, 0);
   const auto logits = to_device(gpu(), outputs);
   const auto check = [&](const auto& original, auto heads) {
     auto method = to_device(gpu(), original);
-    for (int first = 0; first < lesson.samples; first += lesson.batch) {
-      std::vector<int> ids(lesson.batch);
+    for (int first = 0; first < lesson.samples; first += static_cast<int>(lesson.batch)) {
+      std::vector<int> ids(static_cast<std::size_t>(lesson.batch));
       std::iota(ids.begin(), ids.end(), first);
       method.observe(gpu(), to_device(gpu(), ids), logits, heads);
     }
@@ -87,7 +92,7 @@ TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
     Trace before;
     note_state(before, to_host(gpu(), method).updater());
     for (const int bad : {-1, 96, 1 << 30}) {
-      const auto ids = to_device(gpu(), std::vector(lesson.batch, bad));
+      const auto ids = to_device(gpu(), std::vector(static_cast<std::size_t>(lesson.batch), bad));
       const auto result = method.step(gpu(), ids, heads, candor::no_gradient);
       check_refused([&] { return to_host(gpu(), result); },
                     "] is " + std::to_string(bad) + ", but must be a whole number in [0, 96)");
@@ -101,11 +106,58 @@ TEST_CASE("a bad id is reported, and changes no sample", "[sanitize]") {
     check_same(after, before, true);
   };
   check(candor::proden(lesson.sets), logits.view());
+  check(candor::Nlnl{{lesson.labels, 5}}, logits.view());
+  check(candor::Supervisor{candor::CrossEntropy{},
+                           candor::Consensus{lesson.sets, held_out_for(lesson)}},
+        logits.view());
+  check(candor::Supervisor{candor::CrossEntropy{}, manual::MovingAverage<>{lesson.sets}},
+        logits.view());
   check(candor::transition_em({lesson.labels, 5}), logits.view());
   check(candor::direction_agnostic_em({lesson.labels, 5}), candor::Heads{logits, logits});
   check(candor::pals(lesson.sets, {}, candor::ExactIndex{}), logits.view());
   check(candor::Supervisor{candor::NegativeLearning{}, candor::ComplementaryLabels{lesson.sets}},
         logits.view());
+}
+
+TEST_CASE("co-teaching keeps the rows that the CPU keeps, also in a replay", "[sanitize]") {
+  const Lesson lesson{7, 288};
+  std::vector<int> all(static_cast<std::size_t>(lesson.batch));
+  std::iota(all.begin(), all.end(), 0);
+  auto method = to_device(gpu(), peers_for(lesson));
+  const auto ids = to_device(gpu(), all);
+  const auto first = to_device(gpu(), lesson.outputs(all, 7, 1));
+  const auto second = to_device(gpu(), lesson.outputs(all, 7, 2));
+  candor::DeviceMatrix<float> of_first{lesson.batch, 7};
+  candor::DeviceMatrix<float> of_second{lesson.batch, 7};
+  const auto step = [&] { method.step(gpu(), ids, first, second, of_first, of_second); };
+  step();
+  const Captured graph{step};
+  method.begin_epoch(gpu(), {5, 9});
+  graph.replay();
+  check_close<float>(to_host(gpu(), of_first), co_teach_on_cpu(lesson, all));
+}
+
+TEST_CASE("an audit on a device finds what the CPU's does", "[sanitize]") {
+  const Lesson lesson{GENERATE(2, 11), 288};
+  const candor::CandidateSets given =
+      GENERATE(false, true) ? lesson.sets : candor::CandidateSets{lesson.labels, lesson.classes};
+  const Matrix<float> held_out = held_out_for(lesson);
+  const auto table = to_device(gpu(), held_out);
+  const candor::Consensus updater{given, held_out};
+
+  const std::array actual{candor::audit_labels(gpu(), table, given),
+                          candor::audit_labels(gpu(), table, table, given),
+                          candor::audit_labels(gpu(), to_device(gpu(), updater))};
+  for (std::size_t n = 0; n < actual.size(); ++n) {
+    CAPTURE(lesson.classes, n);
+    check_same_fit(trace_of(actual[n]), lesson, [&](const Lesson& same) {
+      return trace_of(audit_on_cpu(held_out_for(same), given)[n]);
+    });
+  }
+  Matrix<float> bad = held_out;
+  bad(700, 1) = 2;
+  check_refused([&] { return candor::audit_labels(gpu(), to_device(gpu(), bad), given); },
+                "held_out[700][1] is 2");
 }
 
 TEST_CASE("an epoch cannot begin before every sample is observed") {
@@ -199,6 +251,24 @@ TEST_CASE("a user's own updater and loss run on a device, and a replay follows t
   check_close<float>(to_host(gpu(), *result).value, 100);  // NOLINT(*-unchecked-optional-access)
 }
 
+struct EnsembleOptions {
+  int members = 1;
+  double momentum = 0.9;
+};
+
+template <class Space>
+struct Ensemble {
+  EnsembleOptions options;
+
+  static auto state(auto& self) { return candor::declare::constant(self.options); }
+};
+
+TEST_CASE("declared options move whole, whatever their members are called") {
+  const auto moved = to_device(gpu(), Ensemble<candor::Host>{{5, 0.25}});
+  CHECK(moved.options.members == 5);
+  CHECK(moved.options.momentum == 0.25);
+}
+
 TEST_CASE("PRODEN keeps candidates that the network rules out") {
   auto method = to_device(gpu(), candor::proden(Matrix<int>{{0, 1, 1}}));
   method.update(gpu(), to_device(gpu(), std::array{0}),
@@ -209,11 +279,9 @@ TEST_CASE("PRODEN keeps candidates that the network rules out") {
 TEST_CASE("the mixture on few, equal or infinite losses") {
   const auto chances = [](const std::vector<float>& losses) {
     const auto values = to_device(gpu(), losses);
-    candor::DeviceVector<candor::MixtureFit> fit{1};
-    candor::DeviceVector<double> result{values.size()};
-    candor::detail::fit_mixture_on_device(gpu(), candor::detail::local(values.view()), nullptr, {},
-                                          {fit.data(), 1}, result.data());
-    return to_host(gpu(), result);
+
+    return to_host(gpu(),
+                   candor::detail::fit_mixture(gpu(), values.view(), nullptr, 1, {}).chance_wrong);
   };
   CHECK(chances({}).empty());
   CHECK(chances({3}) == std::vector<double>{0});

@@ -21,7 +21,7 @@ void lack_a_barrier(const candor::Cuda& gpu) {
   gpu.synchronize();
 }
 
-/// Between them, EM and PALS use every collective.
+/// Each updater that has a kernel with a team.
 void train(const candor::Cuda& gpu, Index classes) {
   const std::array labels{0, 1, 0, 1, 1};
   candor::Matrix<float> outputs(6, classes);
@@ -39,6 +39,24 @@ void train(const candor::Cuda& gpu, Index classes) {
                    .value
             << '\n';
   if (classes > 100) return;
+  auto compact = to_device(
+      gpu, candor::transition_em({labels, classes}, {.warm_up_epochs = 1, .kept_classes = 2}));
+  auto consensus = to_device(
+      gpu, candor::Supervisor{
+               candor::CrossEntropy{},
+               candor::Consensus{{labels, classes}, candor::Matrix<float>(5, classes, 0.05F)}});
+  auto proden = to_device(gpu, candor::proden({labels, classes}));
+  auto nlnl = to_device(gpu, candor::Nlnl{{labels, classes}});
+  const auto two_epochs = [&](auto& method) {
+    for (const Index epoch : {0, 1}) {
+      method.begin_epoch(gpu, {epoch, 2});
+      std::cout << to_host(gpu, method.step(gpu, ids, logits, clean)).value << '\n';
+    }
+  };
+  two_epochs(compact);
+  two_epochs(consensus);
+  two_epochs(proden);
+  two_epochs(nlnl);
   auto pals = to_device(gpu, candor::pals({labels, classes}, {.k = 2}));
   pals.observe(gpu, ids, logits, logits);
   pals.begin_epoch(gpu, {});

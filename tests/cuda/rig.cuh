@@ -121,7 +121,7 @@ class Stage {
       const auto offset = static_cast<Index>(reinterpret_cast<std::uintptr_t>(host) % 16);
       copy = copies_.insert(copy, {host, bytes, candor::DeviceVector<std::byte>{offset + bytes}});
       copy->device = copy->memory.data() + offset;
-      candor::detail::upload(gpu(), copy->device, host, bytes);
+      gpu().context().copy(copy->device, host, bytes, cudaMemcpyHostToDevice);
     }
     if constexpr (!std::is_const_v<T>) copy->output = reinterpret_cast<std::byte*>(data);
     return reinterpret_cast<T*>(copy->device);
@@ -195,7 +195,7 @@ class Captured {
 /// Overwrites device memory that a graph may have captured.
 template <class Target, class Source>
 void refill(Target& target, const Source& source) {
-  candor::detail::upload(gpu(), target.data(), source.data(), std::ssize(flat(source)));
+  gpu().copy(candor::detail::entries_of(source), candor::detail::entries_of(target));
 }
 
 }  // namespace test

@@ -5,6 +5,7 @@ function(candor_add_adapter_tests adapter label)
   candor_add_tests(candor_${adapter}_tests "${label}" ${adapter}_test.cpp)
   target_link_libraries(candor_${adapter}_tests PRIVATE candor::${adapter})
   target_compile_options(candor_${adapter}_tests PRIVATE $<$<CONFIG:Release>:-O0>)
+  candor_link_compiled(candor_${adapter}_tests)
 endfunction()
 
 # The arguments are the example's command.

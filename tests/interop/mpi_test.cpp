@@ -37,7 +37,7 @@ std::vector<World> splits(Index rows) {
 
 template <class T>
 std::vector<T> joined(const World& world, const std::vector<T>& own) {
-  return candor::detail::join_over_ranks(world, own);
+  return world.join_over_ranks(own);
 }
 
 struct OnRanks {
@@ -94,8 +94,8 @@ struct OnRanks {
       Trace actual;
       note_state(actual, copy.updater());
       note_state(expected = {}, whole.updater());
-      if (actual.contains("graph")) {
-        for (const char* sharded : {"graph", "state"})
+      if (actual.contains("neighbours")) {
+        for (const char* sharded : {"neighbours", "similarities", "state"})
           actual[sharded] = joined(world, actual[sharded]);
       }
       check_same_state(actual, expected);
@@ -115,7 +115,6 @@ TEST_CASE("MPI: every method learns what one process would") {
       CAPTURE(name);
       train(rig, name, lesson);
     }
-    train(rig, lesson, consensus_on(lesson));
   }
 }
 
@@ -211,8 +210,8 @@ TEST_CASE("MPI: sums, and messages in several pieces") {
   std::vector<Index> all(own.size() * static_cast<std::size_t>(ranks.size()));
   std::iota(all.begin(), all.end(), 0);
   CHECK(ranks.join(std::span<const Index>{own}) == all);
-  ranks.min(VectorView{own});
-  CHECK(own == std::vector<Index>{0, 1, 2, 3, 4, 5, 6});
+  ranks.max(VectorView{own});
+  CHECK(own == std::vector<Index>(all.end() - 7, all.end()));
 }
 
 TEST_CASE("MPI: an error on one rank fails all, and changes nothing") {

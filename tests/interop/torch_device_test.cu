@@ -13,7 +13,7 @@ namespace {
 #ifdef __CUDACC__
 using Executor = libtorch::CurrentStream;
 #else
-struct Executor {
+struct Executor : candor::detail::OneRank {
   using Space = candor::Device;
   static constexpr c10::DeviceType device_type = at::kCPU;
 

@@ -75,13 +75,14 @@ TEST_CASE_METHOD(Classroom, "a network is sharpened as far as it is less sure th
                  "[consensus]") {
   const auto [odds, power] =
       GENERATE(table<double, double>({{200, 1}, {27, 1}, {14, 1.25}, {4, 1.5}}));
-  const candor::detail::ValidationRows validation{candor::LabelShares{{labels, classes}},
-                                                  candor::RowGroups{rows}, 0, held_out};
+  const candor::detail::ValidationRows<candor::Host> validation{
+      candor::LabelShares{{labels, classes}}, candor::RowGroups{rows}, 0, held_out};
   Matrix<float> predicted = sure_of(truth, static_cast<float>(odds / (odds + 3)));
   for (const Index i : validation.rows()) predicted(i, i % classes) = 0;
   // The targets' odds are 27, or 14 to the power 1.25.
-  check_within({candor::detail::sharpening(par, predicted, sure_of(truth, 0.9F), validation)},
-               {power}, 0, 0.02);
+  check_within(
+      {candor::detail::sharpening(par, predicted, sure_of(truth, 0.9F), validation.withheld())},
+      {power}, 0, 0.02);
 }
 
 TEST_CASE("under heavy noise, chance does not make classes of unequal size", "[consensus]") {
@@ -91,7 +92,7 @@ TEST_CASE("under heavy noise, chance does not make classes of unequal size", "[c
   candor::Pool{{6}, std::vector<double>(10)}.probabilities(
       par, {candor::detail::left_columns(clouds.points.view(), 10)}, held_out);
   const auto unevenness = [](const Matrix<float>& prior) {
-    const auto [least, most] = std::ranges::minmax(candor::detail::column_means(prior));
+    const auto [least, most] = std::ranges::minmax(candor::detail::column_means(par, prior));
     return most - least;
   };
   const auto likeliest = candor::detail::fit_transition(par, held_out, candor::LabelShares{given});

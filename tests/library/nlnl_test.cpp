@@ -39,6 +39,7 @@ TEST_CASE("NLNL learns from wrong labels", "[nlnl]") {
   candor::Nlnl method{{candor::symmetric_noise(seq, problem.truth, problem.classes, {.rate = 0.3}),
                        problem.classes}};
   CHECK(problem.accuracy_after_training(method) > 0.97);
+  STATIC_REQUIRE(std::is_same_v<decltype(method.loss()), candor::CrossEntropy>);
 }
 
 }  // namespace

@@ -107,9 +107,10 @@ TEST_CASE("your own probabilities join the library's predictors", "[estimation]"
 
 TEST_CASE("a verdict reads its row's posterior", "[audit]") {
   using enum candor::Verdict::Kind;
-  const auto verdict = [](float own) {
+  const LabelShares label{{std::array{1}, 3}};
+  const auto verdict = [&](float own) {
     return candor::detail::verdict_on(std::array{0.75F * (1 - own), own, 0.25F * (1 - own)},
-                                      std::array{Index{1}});
+                                      {label.view(), 0});
   };
   CHECK(verdict(0.625F) == candor::Verdict{0.375, 1, 0.625, 0, fine});
   CHECK(verdict(0.25F) == candor::Verdict{0.75, 0, 0.5625, 0, doubtful});

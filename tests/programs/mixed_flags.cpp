@@ -3,6 +3,9 @@
 
 #include <array>
 
+#ifndef CANDOR_NAMESPACE_PER_ISA
+#include <candor/analysis/audit.hpp>
+#endif
 #include <candor/cpu/parallel.hpp>
 #include <candor/loss/evaluate.hpp>
 #include <candor/loss/pointwise.hpp>
@@ -21,6 +24,11 @@ double avx2_half();
 // NOLINTEND(misc-use-internal-linkage)
 
 double CANDOR_THIS_HALF() {
+#ifndef CANDOR_NAMESPACE_PER_ISA
+  // It brings functions that take no executor into this object, whose symbols another test reads.
+  static_cast<void>(
+      candor::audit_labels(candor::par, candor::Matrix<float>(2, 2, 0.5F), {std::array{0, 1}, 2}));
+#endif
   const std::array<float, 2> logits{};
   return candor::evaluate(candor::par, candor::Pointwise{RegisterSize{}},
                           candor::MatrixView{logits, 1, 2}, std::array{0}, candor::no_gradient)

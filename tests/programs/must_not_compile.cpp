@@ -9,7 +9,7 @@ namespace {
 struct Elsewhere {};
 
 struct WrongUpdate : candor::FixedLabels {
-  using FixedLabels::FixedLabels;
+  using candor::FixedLabels::FixedLabels;
   template <class Executor>
   void update(const Executor& /*executor*/) {}
 };
@@ -50,6 +50,8 @@ int main() {  // NOLINT(bugprone-exception-escape)
   candor::Weights{std::vector<float>(1)};
 #elif defined(WRONG_UPDATE)
   candor::Supervisor{loss, WrongUpdate{labels, 2}}.update(candor::seq, labels, logits);
+#elif defined(UNTRACKED_UPDATE)
+  candor::Supervisor{loss, WrongUpdate{labels, 2}}.track_changes();
 #elif defined(NO_EXECUTOR)
   candor::evaluate(loss, logits, labels, logits);
 #elif defined(NO_MATRIX)

@@ -2,10 +2,19 @@
 
 #include "support/evaluate_any.hpp"
 
+#ifndef CANDOR_TEST_ON_DEVICE
+#include "compiled/erase_loss.hpp"
+#endif
+
 namespace test {
 
 template <class T, class Loss>
-AnyLoss<T> erase(const Loss& loss) {
+AnyLoss<T> erase(const Loss& original) {
+#ifdef CANDOR_TEST_ON_DEVICE
+  const Loss& loss = original;
+#else
+  const compiled::AnyLoss<Loss::needs> loss{original};
+#endif
   return {[loss](const AnyExecutor& any, const Batch<T>& batch, MatrixView<T> gradient,
                  const candor::EvaluateOptions<T>& options) {
     const auto evaluate = [&](const auto& supervision) -> candor::LossResult<> {

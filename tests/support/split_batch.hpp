@@ -3,6 +3,8 @@
 #include <numeric>
 #include <vector>
 
+#include <candor/cpu/sequential.hpp>
+
 #include "support/training.hpp"
 
 namespace test {
@@ -33,9 +35,10 @@ struct SplitBatch {
       if (keep(i, VectorView{ids}[i])) rows.push_back(i);
     }
     SplitBatch result = *this;
-    result.ids = candor::detail::entries_at(ids, rows);
+    result.ids.clear();
+    for (const Index i : rows) result.ids.push_back(VectorView{ids}[i]);
     for (auto matrix : {&SplitBatch::clean, &SplitBatch::noisy, &SplitBatch::features}) {
-      result.*matrix = candor::detail::rows_at(this->*matrix, rows);
+      result.*matrix = candor::detail::rows_at(candor::seq, this->*matrix, rows);
     }
     return result;
   }

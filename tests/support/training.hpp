@@ -8,6 +8,7 @@
 
 #include <candor/policies.hpp>
 
+#include "manual/updater.hpp"
 #include "support/catch.hpp"
 
 // Four epochs of each method on made-up logits, written once for the CPU and the device.
@@ -16,10 +17,21 @@ namespace test {
 /// All that could be seen from outside, by name.
 using Trace = std::map<std::string, std::vector<double>>;
 
-inline constexpr std::array trained_methods{
-    "sparse",     "fixed",      "complementary",      "proden",
-    "robust-pll", "transition", "transition variant", "em",
-    "em variant", "pals",       "pals variant"};
+inline constexpr std::array trained_methods{"sparse",
+                                            "fixed",
+                                            "complementary",
+                                            "proden",
+                                            "robust-pll",
+                                            "transition",
+                                            "transition variant",
+                                            "em",
+                                            "em variant",
+                                            "pals",
+                                            "pals variant",
+                                            "nlnl",
+                                            "consensus",
+                                            "consensus variant",
+                                            "own"};
 
 inline void check_same(const Trace& actual, const Trace& expected, bool to_the_bit) {
   REQUIRE(actual.size() == expected.size());
@@ -48,6 +60,8 @@ struct Lesson {
   std::vector<Index> labels;
   candor::CandidateSets sets;
   Matrix<int> votes;
+  /// Unless it is 0, it seeds a change to the last bit of each held-out probability.
+  std::uint64_t nudge = 0;
 
   /// Sets have 1 to 40 candidates, as far as there are classes.
   explicit Lesson(Index count, Index rows = 32)
@@ -83,6 +97,26 @@ struct Lesson {
   }
 };
 
+/// For what follows from a fit, which can magnify rounding: beside the usual tolerance, `actual`
+/// may be twice as far from the CPU's trace as that moves when the last bits of its input change.
+void check_same_fit(const Trace& actual, Lesson lesson, const auto& on_cpu) {
+  constexpr double largest_allowance = 2e-3;
+  const Trace expected = on_cpu(lesson);
+  std::map<std::string, double> moves;
+  for (lesson.nudge = 1; lesson.nudge <= 4; ++lesson.nudge) {
+    for (const auto& [name, values] : on_cpu(lesson)) {
+      for (std::size_t n = 0; n < values.size(); ++n)
+        moves[name] = std::fmax(moves[name], std::abs(values[n] - expected.at(name).at(n)));
+    }
+  }
+  REQUIRE(actual.size() == expected.size());
+  for (const auto& entry : expected) {
+    CAPTURE(entry.first);
+    check_within(actual.at(entry.first), entry.second, 1e-4,
+                 2e-6 + std::min(2 * moves[entry.first], largest_allowance));
+  }
+}
+
 /// If `resumed`, it goes on from a checkpoint twice an epoch.
 Trace train_on_cpu(const std::string& method, const Lesson& lesson, bool resumed = false);
 
@@ -96,6 +130,7 @@ template <class U>
 void note_state(Trace& trace, const U& updater) {
   if constexpr (requires { updater.label_weights(); })
     note(trace, "state", updater.label_weights());
+  if constexpr (requires { updater.targets; }) note(trace, "state", updater.targets);
   if constexpr (requires { updater.transition(); }) note(trace, "state", updater.transition());
   if constexpr (requires { updater.trust(); }) note(trace, "state", updater.posterior());
   if constexpr (requires { updater.mixture(); }) {
@@ -110,7 +145,13 @@ void note_state(Trace& trace, const U& updater) {
   }
   if constexpr (requires { updater.graph(); }) {
     const candor::PseudoLabels& labels = updater.pseudo_labels();
-    note(trace, "graph", updater.graph().neighbours);
+    // Rounding may swap two neighbours that are about equally near.
+    for (Index i = 0; i < updater.samples(); ++i) {
+      std::vector<double> neighbours = flat(updater.graph().neighbours.row(i));
+      std::ranges::sort(neighbours);
+      note(trace, "neighbours", neighbours);
+    }
+    note(trace, "similarities", updater.graph().similarities);
     note(trace, "state", labels.posterior.matrix());
     note(trace, "selection", labels.labels);
     note(trace, "quotas", labels.quotas);
@@ -135,7 +176,7 @@ template <class Rig, class Method>
 Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
   const auto& executor = Rig::executor();
   auto method = Rig::place(original);
-  std::vector<int> ids(lesson.batch);
+  std::vector<int> ids(static_cast<std::size_t>(lesson.batch));
   auto placed_ids = Rig::place(ids);
   const auto matrix = [&](Index columns) {
     return Rig::place(Matrix<float>(lesson.batch, columns));
@@ -195,10 +236,50 @@ Trace train(const Rig& rig, const Lesson& lesson, const Method& original) {
   return trace;
 }
 
-/// It has no state on a device, so it is not among the `trained_methods`.
-inline auto consensus_on(const Lesson& lesson) {
-  const Matrix<float> even(lesson.samples, lesson.classes, 1 / static_cast<float>(lesson.classes));
-  return candor::Supervisor{candor::CrossEntropy{}, candor::Consensus{lesson.sets, even}};
+inline auto peers_for(const Lesson& lesson) {
+  return candor::CoTeaching{candor::Supervisor{candor::CrossEntropy{},
+                                               candor::FixedLabels{lesson.labels, lesson.classes}},
+                            {.noise_rate = 0.6}};
+}
+
+/// The first network's gradient in epoch 5 of 9.
+Matrix<float> co_teach_on_cpu(const Lesson& lesson, const std::vector<int>& ids);
+
+/// By the probabilities alone, with them as the trained ones too, and by a `Consensus`.
+std::array<candor::LabelAudit, 3> audit_on_cpu(const Matrix<float>& held_out,
+                                               const candor::CandidateSets& given);
+
+inline Trace trace_of(const candor::LabelAudit& audit) {
+  Trace trace;
+  note(trace, "transition", audit.transition);
+  note(trace, "shares",
+       std::array{audit.noise_rate, audit.disagreement, audit.wrong_share, audit.doubtful_share});
+  note(trace, "warnings", audit.warnings.size());
+  for (const candor::Verdict& row : audit.rows) {
+    note(trace, "scores", row.score);
+    note(trace, "classes",
+         std::array{row.suggested, row.alternative, static_cast<Index>(row.kind)});
+  }
+  return trace;
+}
+
+/// Held-out probabilities that lean toward the truth, and differ from row to row.
+inline Matrix<float> held_out_for(const Lesson& lesson) {
+  Matrix<float> result(lesson.samples, lesson.classes);
+  for (Index i = 0; i < lesson.samples; ++i) {
+    candor::Random random{7, i};
+    float total = 0;
+    for (Index j = 0; j < lesson.classes; ++j) {
+      total += result(i, j) =
+          static_cast<float>(std::exp(random.normal() + (j == lesson.truth(i) ? 4 : 0)));
+    }
+    candor::Random side{lesson.nudge, i};
+    for (Index j = 0; j < lesson.classes; ++j) {
+      float& p = result(i, j) /= total;
+      if (lesson.nudge != 0) p = std::nextafter(p, static_cast<float>(side.below(2)));
+    }
+  }
+  return result;
 }
 
 template <class Rig>
@@ -215,6 +296,14 @@ Trace train(const Rig& rig, const std::string& name, const Lesson& lesson) {
   if (name == "fixed") return run(Supervisor{CrossEntropy{}, FixedCandidates{lesson.sets}});
   if (name == "complementary")
     return run(Supervisor{NegativeLearning{}, ComplementaryLabels{lesson.sets}});
+  if (name == "nlnl")
+    return run(Nlnl{{lesson.labels, classes},
+                    {.selective_from = 0.2, .positive_from = 0.7, .threshold = 0.01}});
+  if (name == "own") return run(Supervisor{CrossEntropy{}, manual::MovingAverage<>{lesson.sets}});
+  if (name.starts_with("consensus")) {
+    const CandidateSets given = variant ? lesson.sets : CandidateSets{lesson.labels, classes};
+    return run(Supervisor{CrossEntropy{}, Consensus{given, held_out_for(lesson)}});
+  }
   if (name == "proden") return run(proden(lesson.sets));
   if (name == "robust-pll") return run(robust_pll(lesson.sets));
   if (name.starts_with("transition")) {

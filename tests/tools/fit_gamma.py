@@ -37,7 +37,7 @@ def table(name: str, rest: Callable[[mp.mpf], mp.mpf], terms: int) -> str:
 
 
 def main() -> None:
-    print("#pragma once\n\n#include <array>\n")
+    print('#pragma once\n\n#include <array>\n\n#include "candor/core/config.hpp"\n')
     print("// Made by tests/tools/fit_gamma.py: polynomials in 2/x - 1, the constant term first.")
     print("namespace candor::detail {\n\ntemplate <class T>\nstruct GammaTables;\n")
     for scalar, terms in TERMS.items():

@@ -13,6 +13,8 @@
 #include <candor/interop/torch.hpp>
 #include <candor/policies.hpp>
 
+#include "compiled/instances.hpp"
+
 // How Python's values become the library's.
 namespace binding {
 

@@ -5,12 +5,9 @@ namespace {
 
 using namespace candor;  // NOLINT(google-build-using-namespace)
 
-/// `make` turns the Python constructor's arguments into the loss.
-template <class Make>
-void bind(py::module_& module, const char* name, Make make) {
-  using L = decltype(make(std::declval<Arguments>()));
+template <class L>
+void bind_class(py::module_& module, const char* name) {
   py::class_<L>(module, name, py::module_local())
-      .def(py::init([make](const py::dict& values) { return make(Arguments{values}); }))
       .def("at",
            [](const L& loss, Index epoch, Index epochs) {
              static_cast<void>(Schedule{0}.at({epoch, epochs}));
@@ -32,6 +29,14 @@ void bind(py::module_& module, const char* name, Make make) {
       });
 }
 
+/// Losses that need the same fields share a class. `make` turns Python's arguments into the loss.
+template <class Make>
+void bind(py::module_& module, const char* name, Make make) {
+  using L = decltype(make(std::declval<Arguments>()));
+  using Class = std::conditional_t<std::is_same_v<L, EmObjective>, L, compiled::AnyLoss<L::needs>>;
+  module.def(name, [make](const py::dict& values) { return Class{make(Arguments{values})}; });
+}
+
 FocalOptions focal_options(const Arguments& a) {
   return {a.get<double>("gamma"), a.get<bool>("detach_weight")};
 }
@@ -48,6 +53,11 @@ L without_options(const Arguments& /*arguments*/) {
 
 void bind_losses(py::module_& module) {
   using A = const Arguments&;
+  bind_class<compiled::AnyLoss<CrossEntropy::needs>>(module, "LossOnTargets");
+  bind_class<compiled::AnyLoss<ClassifierConsistent::needs>>(module, "LossOnCandidates");
+  bind_class<compiled::AnyLoss<Evidential::needs>>(module, "LossOnBoth");
+  bind_class<compiled::AnyLoss<NegativeLearning::needs>>(module, "LossOnComplementary");
+  bind_class<EmObjective>(module, "LossOnTwoHeads");
   bind(module, "CrossEntropy", [](A a) { return CrossEntropy{{a.get<double>("smoothing")}}; });
   bind(module, "Focal", [](A a) { return Focal{focal_options(a)}; });
   bind(module, "NormalizedFocal", [](A a) { return NormalizedFocal{focal_options(a)}; });

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include <candor/cpu/parallel.hpp>
+#include <candor/cpu/sequential.hpp>
 #include <candor/estimation/detail/tables.hpp>
 
 namespace trainer {
@@ -90,7 +91,7 @@ void Scaling::centre(Features& scaled) const {
 }
 
 std::vector<float> column_means(const Features& features) {
-  const std::vector<double> means = candor::detail::column_means(features);
+  const std::vector<double> means = candor::detail::column_means(candor::seq, features);
   return {means.begin(), means.end()};
 }
 

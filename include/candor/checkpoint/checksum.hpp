@@ -7,6 +7,8 @@
 #include <cstring>
 #include <span>
 
+#include "candor/core/config.hpp"
+
 namespace candor::detail {
 
 static_assert(std::endian::native == std::endian::little,

@@ -14,7 +14,6 @@
 
 #include "candor/checkpoint/values.hpp"
 #include "candor/core/concepts.hpp"
-#include "candor/core/ranks.hpp"
 
 namespace candor {
 namespace detail {
@@ -124,13 +123,7 @@ class CheckpointReader {
   template <Executor E, class Part>
   void load(const E& executor, std::string_view name, Part& part) {
     const detail::NameScope scope{prefix_, name};
-    if constexpr (detail::is_on_device<Part>) {
-      auto host = to_host(executor, part);
-      const std::size_t earlier = changes_.size();
-      host.load(executor, *this);
-      make_changes(earlier);
-      assign(part, Part{executor, std::move(host)});
-    } else if constexpr (requires { part.load(executor, *this); }) {
+    if constexpr (requires { part.load(executor, *this); }) {
       part.load(executor, *this);
     } else {
       static_assert(sizeof(Part) == 0,
@@ -203,32 +196,20 @@ struct Reading {
   }
 
   static void make_changes(CheckpointReader& in) { in.make_changes(0); }
-};
 
-void expect_policy(CheckpointReader& in, std::string_view kind, const auto& updater,
-                   const auto&... given) {
-  in.expect("policy", kind);
-  in.expect("samples", updater.samples());
-  in.expect("classes", updater.classes());
-  (in.expect_digest("given", given), ...);
-}
+  /// For a temporary, which need not wait until the whole checkpoint is accepted.
+  static void load_now(const auto& executor, CheckpointReader& in, auto& part) {
+    const std::size_t earlier = in.changes_.size();
+    part.load(executor, in);
+    in.make_changes(earlier);
+  }
+};
 
 template <class Value, class Valid = AnyValue>
 [[nodiscard]] Value read_shaped(CheckpointReader& in, std::string_view name, Shape shape,
                                 Valid valid = {}) {
   Reading::check_shape(in, name, shape);
   return in.read<Value>(name, valid);
-}
-
-/// The way back for `each_of`.
-template <class Items, class Item, class T, class Valid = AnyValue>
-void restore_each(CheckpointReader& in, std::string_view name, Items& items, T Item::* member,
-                  Valid valid = {}) {
-  const VectorView<Item> view = items;
-  using Column = decltype(each_of(view, member));
-  in.then([view, member, column = read_shaped<Column>(in, name, {view.size(), 1}, valid)] {
-    for (Index i = 0; i < view.size(); ++i) view[i].*member = static_cast<T>(column(i, 0));
-  });
 }
 
 }  // namespace detail
@@ -243,7 +224,7 @@ inline CheckpointReader open_checkpoint(std::istream& stream) {
 /// it was. The stream is left just after the checkpoint.
 template <Executor E, class Policy>
 void load_checkpoint(const E& executor, Policy& policy, std::istream& stream) {
-  auto reader = detail::together(executor, [&] {
+  auto reader = executor.together([&] {
     CheckpointReader checked = detail::Reading::open(stream);
     checked.load(executor, "", policy);
     detail::Reading::check_all_read(checked);

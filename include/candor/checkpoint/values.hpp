@@ -23,22 +23,11 @@ auto as_record(S& source) {
   if constexpr (Text<S>) {
     const std::string_view text = source;
     return as_column(input_vector(text));
-  } else if constexpr (VectorLike<S>) {
-    return as_column(VectorView(source));
-  } else if constexpr (MatrixLike<S>) {
-    return MatrixView(source);
+  } else if constexpr (VectorLike<S> || MatrixLike<S>) {
+    return as_matrix(source);
   } else {
     return MatrixView{&source, 1, 1};
   }
-}
-
-/// One member of each item.
-template <class Items, class Item, class T>
-auto each_of(const Items& items, T Item::* member) {
-  const auto view = input_vector(items);
-  Matrix<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> column(view.size(), 1);
-  for (Index i = 0; i < view.size(); ++i) column(i, 0) = view[i].*member;
-  return column;
 }
 
 template <class S>

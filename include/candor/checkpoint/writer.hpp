@@ -9,7 +9,6 @@
 
 #include "candor/checkpoint/values.hpp"
 #include "candor/core/concepts.hpp"
-#include "candor/core/ranks.hpp"
 
 namespace candor {
 namespace detail {
@@ -43,9 +42,7 @@ class CheckpointWriter {
   template <Executor E, class Part>
   void save(const E& executor, std::string_view name, const Part& part) {
     const detail::NameScope scope{prefix_, name};
-    if constexpr (detail::is_on_device<Part>) {
-      to_host(executor, part).save(executor, *this);
-    } else if constexpr (requires { part.save(executor, *this); }) {
+    if constexpr (requires { part.save(executor, *this); }) {
       part.save(executor, *this);
     } else {
       static_assert(sizeof(Part) == 0,
@@ -74,22 +71,13 @@ struct Writing {
   }
 };
 
-/// What `expect_policy` looks for. `given` are the updater's labels, if they are to be checked.
-void write_policy(CheckpointWriter& out, std::string_view kind, const auto& updater,
-                  const auto&... given) {
-  out.write("policy", kind);
-  out.write("samples", updater.samples());
-  out.write("classes", updater.classes());
-  (out.write_digest("given", given), ...);
-}
-
 }  // namespace detail
 
 /// Writes all that a method or a label updater has learned to a binary stream, and flushes it.
 /// Throws `CheckpointError` if the stream fails.
 template <Executor E, class Policy>
 void save_checkpoint(const E& executor, const Policy& policy, std::ostream& stream) {
-  detail::alone(executor, [&] {
+  executor.deferring_errors([&] {
     detail::Writing::file(stream, [&](CheckpointWriter& out) { out.save(executor, "", policy); });
   });
 }

@@ -6,31 +6,76 @@
 #include <initializer_list>
 #include <span>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "candor/core/matrix.hpp"
+#include "candor/core/search.hpp"
 #include "candor/core/value_checks.hpp"
-#include "candor/core/view.hpp"
 
 namespace candor {
+namespace detail {
+
+/// Sets, and their weights if they have any, as a kernel reads them.
+struct SetsView {
+  const Index* offsets;
+  const std::int32_t* members;
+  const double* weights = nullptr;
+
+  constexpr VectorView<const std::int32_t> operator[](Index sample) const {
+    return {members + offsets[sample], offsets[sample + 1] - offsets[sample]};
+  }
+
+  /// The place among all `members` of a sample's `label`, or -1.
+  [[nodiscard]] constexpr Index find(Index sample, Index label) const {
+    const auto set = (*this)[sample];
+    const Index n = partition_point(set.size(), [&](Index at) { return set[at] < label; });
+    return n < set.size() && set[n] == label ? offsets[sample] + n : -1;
+  }
+
+  [[nodiscard]] constexpr double weight(Index sample, Index label) const {
+    const Index place = find(sample, label);
+    return place < 0 ? 0 : weights[place];
+  }
+
+  /// The place of a sample's largest weight; of equals, the lowest.
+  [[nodiscard]] constexpr Index top(Index sample) const {
+    Index best = offsets[sample];
+    for (Index n = best + 1; n < offsets[sample + 1]; ++n)
+      best = weights[n] > weights[best] ? n : best;
+    return best;
+  }
+
+  /// Calls `visit(label, weight)` for each member of a sample's set.
+  template <class Visit>
+  CANDOR_HOST_DEVICE void each(Index sample, Visit visit) const {
+    for (Index n = offsets[sample], end = offsets[sample + 1]; n < end; ++n)
+      visit(members[n], weights[n]);
+  }
+};
+
+}  // namespace detail
 
 /// For each sample of a data set, the classes that it may have: at least one, in rising order.
 /// It takes 8 bytes per sample and 4 per candidate.
-class CandidateSets {
+template <class Space>
+class BasicCandidateSets {
  public:
   /// No samples yet; add them with `push_back`.
-  explicit CandidateSets(Index classes) : classes_{detail::checked_classes(where, classes)} {}
+  explicit BasicCandidateSets(Index classes)
+      : classes_{detail::checked_classes(where, classes)}, offsets_{0} {}
 
   /// From an N x K mask, non-zero for a candidate.
   template <MatrixLike S>
-  CandidateSets(const S& mask) : CandidateSets{detail::input_matrix(mask).columns()} {
+  BasicCandidateSets(const S& mask) : BasicCandidateSets{detail::input_matrix(mask).columns()} {
     static_assert(!VectorLike<S>, "candor: for plain labels, pass {labels, classes}");
-    const auto view = detail::input_matrix(mask);
-    detail::checked_shape(where, "candidates", view);
-    detail::check_candidates(where, view);
-    for (Index i = 0; i < view.rows(); ++i) {
+    const auto entries = detail::input_matrix(mask);
+    detail::checked_shape(where, "candidates", entries);
+    detail::check_candidates(where, entries);
+    for (Index i = 0; i < entries.rows(); ++i) {
       for (Index j = 0; j < classes_; ++j) {
-        if (view(i, j) != detail::Element<S>{}) members_.push_back(static_cast<std::int32_t>(j));
+        if (entries(i, j) != detail::Element<S>{}) members_.push_back(static_cast<std::int32_t>(j));
       }
       offsets_.push_back(std::ssize(members_));
     }
@@ -38,38 +83,38 @@ class CandidateSets {
 
   /// Each label as a set of one; or each list of labels, such as a `std::vector<int>`, as a set.
   template <VectorLike S>
-  CandidateSets(const S& labels, Index classes) : CandidateSets{classes} {
-    const auto view = detail::input_vector(labels);
+  BasicCandidateSets(const S& labels, Index classes) : BasicCandidateSets{classes} {
+    const auto given = detail::input_vector(labels);
     if constexpr (VectorLike<detail::Element<S>>) {
-      for (Index i = 0; i < view.size(); ++i) push_back(view[i]);
+      for (Index i = 0; i < given.size(); ++i) push_back(given[i]);
     } else {
-      detail::check_indices(where, "labels", view, classes);
-      for (Index i = 0; i < view.size(); ++i) push_back(view.slice(i, 1));
+      detail::check_indices(where, "labels", given, classes);
+      for (Index i = 0; i < given.size(); ++i) push_back(given.slice(i, 1));
     }
   }
 
   /// Adds a sample. Its candidates may come in any order, and repeat.
   template <VectorLike S = std::initializer_list<Index>>
   void push_back(const S& candidates) {
-    const auto view = detail::input_vector(candidates);
-    if (view.empty()) detail::fail(where, "the set of sample ", samples(), " is empty");
-    detail::check_indices(where, "candidates", view, classes_);
+    const auto set = detail::input_vector(candidates);
+    if (set.empty()) detail::fail(where, "the set of sample ", samples(), " is empty");
+    detail::check_indices(where, "candidates", set, classes_);
     // They may be one of these sets, so the old memory has to last until they are copied.
     std::vector<std::int32_t> old;
-    if (const auto size = members_.size() + static_cast<std::size_t>(view.size());
+    if (const auto size = members_.size() + static_cast<std::size_t>(set.size());
         size > members_.capacity()) {
       old.swap(members_);
       members_.reserve(size + size / 2);
       members_.assign(old.begin(), old.end());
     }
-    for (Index i = 0; i < view.size(); ++i) members_.push_back(static_cast<std::int32_t>(view[i]));
+    for (Index i = 0; i < set.size(); ++i) members_.push_back(static_cast<std::int32_t>(set[i]));
     const auto first = members_.begin() + offsets_.back();
     std::sort(first, members_.end());
     members_.erase(std::unique(first, members_.end()), members_.end());
     offsets_.push_back(std::ssize(members_));
   }
 
-  [[nodiscard]] Index samples() const { return std::ssize(offsets_) - 1; }
+  [[nodiscard]] Index samples() const { return std::max<Index>(std::ssize(offsets_) - 1, 0); }
   [[nodiscard]] Index classes() const { return classes_; }
 
   /// How many candidates the samples before `sample` have; `offset(samples())` counts them all.
@@ -83,8 +128,7 @@ class CandidateSets {
   }
 
   [[nodiscard]] bool contains(Index sample, Index label) const {
-    const auto set = (*this)[sample];
-    return std::binary_search(set.begin(), set.end(), label);
+    return std::ranges::binary_search((*this)[sample], label);
   }
 
   /// The sets as an N x K mask of 0 and 1.
@@ -96,14 +140,28 @@ class CandidateSets {
     return result;
   }
 
-  friend bool operator==(const CandidateSets&, const CandidateSets&) = default;
+  friend bool operator==(const BasicCandidateSets&, const BasicCandidateSets&) = default;
+
+  /// @cond
+  BasicCandidateSets() = default;
+  BasicCandidateSets(Index classes, VectorIn<Space, Index> offsets,
+                     VectorIn<Space, std::int32_t> members)
+      : classes_{classes}, offsets_{std::move(offsets)}, members_{std::move(members)} {}
+
+  [[nodiscard]] Index entries() const { return std::ssize(members_); }
+  [[nodiscard]] detail::SetsView view() const { return {offsets_.data(), members_.data()}; }
+  static auto state(auto& self) { return std::tie(self.classes_, self.offsets_, self.members_); }
+  /// @endcond
 
  private:
   static constexpr std::string_view where = "CandidateSets";
 
-  Index classes_;
-  std::vector<Index> offsets_{0};
-  std::vector<std::int32_t> members_;
+  Index classes_ = 0;
+  VectorIn<Space, Index> offsets_;
+  VectorIn<Space, std::int32_t> members_;
 };
+
+/// Candidate sets on the host.
+using CandidateSets = BasicCandidateSets<Host>;
 
 }  // namespace candor

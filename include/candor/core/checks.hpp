@@ -7,7 +7,6 @@
 #include <string_view>
 #include <type_traits>
 
-#include "candor/core/error.hpp"
 #include "candor/core/view.hpp"
 
 // Checks on what a view itself says: its space, shape and strides.

@@ -6,19 +6,43 @@
 
 #include "candor/core/evaluation.hpp"
 #include "candor/core/neighbour_graph.hpp"
+#include "candor/core/ranks.hpp"
+#include "candor/core/sort_item.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/core/supervision_buffer.hpp"
-#include "candor/core/view.hpp"
 
 // Each concept holds only what every model must have. docs/own-*.md have the optional members.
 namespace candor {
+namespace detail {
+struct AnyKernel {};
+}  // namespace detail
 
-/// Says where work runs: `Sequential`, `Parallel` or `Cuda`. Executors are the library's to define.
+/// Says where work runs: `Sequential`, `Parallel`, `Cuda` or `Mpi`. Executors are the library's to
+/// define. Updaters, the audit and the searches are written once over these primitives, which
+/// cpu/executor.hpp describes, and over the collectives of core/ranks.hpp.
 template <class E>
-concept Executor = requires(const E& executor, void (*task)(Index)) {
-  typename E::Space;
-  executor.for_each(Index{}, task);
-};
+concept Executor =
+    std::derived_from<E, detail::OneRank> &&
+    requires(const E& executor, detail::AnyKernel kernel,
+             MatrixView<const float, typename E::Space> rows,
+             VectorView<float, typename E::Space> sums,
+             VectorView<Index, typename E::Space> numbers,
+             VectorView<const Index, typename E::Space> ids,
+             VectorView<detail::SortItem, typename E::Space> items) {
+      typename E::Team;
+      typename E::ExactSearch;
+      executor.concurrency();
+      executor.for_each(Index{}, kernel);
+      executor.for_each_team(Index{}, 1, kernel);
+      executor.for_each_row(rows, kernel);
+      executor.sum_columns(rows, kernel, sums);
+      executor.reduce(Index{}, 1, 0.0, kernel, kernel);
+      executor.scatter(executor.checked_ids("", ids, Index{}), Index{}, kernel, kernel, nullptr);
+      executor.sort(items, numbers, numbers);
+      executor.scan(numbers);
+      executor.template scratch<float>(Index{});
+      executor.copy(ids, numbers);
+    };
 
 namespace detail {
 
@@ -44,7 +68,7 @@ template <class R>
 concept Evaluation = requires(const R& result) { result.value; } ||
                      requires(const R& result) { result.device_value(); };
 
-template <class L, class E, class T, class Space = typename E::Space>
+template <class L, class E, class T, class Space = SpaceOf<E>>
 concept EvaluatesIn = requires(const L& loss, const E& executor,
                                OutputsOf<L, const T, Space> logits,
                                EveryField<T, Space> supervision, OutputsOf<L, T, Space> gradient,
@@ -101,8 +125,21 @@ template <class I, class E>
 concept FeatureIndex =
     Executor<E> && std::move_constructible<I> &&
     requires(I& index, const E& executor, MatrixView<const float, typename E::Space> features,
-             Index k, detail::GraphIn<typename E::Space>& graph) {
+             Index k, BasicNeighbourGraph<typename E::Space>& graph) {
       index.build_graph(executor, features, k, graph);
     };
+
+namespace detail {
+
+/// A `FeatureIndex` that did not know of the other ranks would quietly search one shard alone.
+template <class I, class E>
+constexpr void check_index_spans() {
+  static_assert(
+      !E::spans_ranks || requires { requires I::spans_ranks; },
+      "candor: across ranks the index must be an ExactIndex, an AutoIndex, or your own "
+      "with `static constexpr bool spans_ranks = true`");
+}
+
+}  // namespace detail
 
 }  // namespace candor

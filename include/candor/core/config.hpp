@@ -19,8 +19,48 @@
 #error "Candor needs nvcc's --expt-relaxed-constexpr."
 #endif
 #define CANDOR_HOST_DEVICE __host__ __device__
+#define CANDOR_KERNEL __device__
 #else
 #define CANDOR_HOST_DEVICE
+/// Marks a lambda that an executor is to run, on the CPU or on a device.
+#define CANDOR_KERNEL
+#endif
+
+// Of each inline function the linker keeps one copy, which may use instructions that another file's
+// flags rule out. So the instruction set is in their names; docs/architecture.md says how far.
+#if defined(__AVX512VNNI__)
+#define CANDOR_ISA isa_avx512_vnni
+#elif defined(__AVX512BW__)
+#define CANDOR_ISA isa_avx512
+#elif defined(__AVX512F__)
+#define CANDOR_ISA isa_avx512f
+#elif defined(__AVXVNNI__)
+#define CANDOR_ISA isa_avx2_vnni
+#elif defined(__AVX2__) && defined(__FMA__)
+#define CANDOR_ISA isa_avx2_fma
+#elif defined(__AVX2__)
+#define CANDOR_ISA isa_avx2
+#elif defined(__AVX__)
+#define CANDOR_ISA isa_avx
+#elif defined(__SSE4_1__)
+#define CANDOR_ISA isa_sse4
+#elif defined(__ARM_FEATURE_SVE)
+#define CANDOR_ISA isa_sve
+#else
+#define CANDOR_ISA isa_baseline
+#endif
+
+// Each later `namespace candor` or `namespace detail` reopens the one that is declared here.
+#ifdef CANDOR_NAMESPACE_PER_ISA
+inline namespace CANDOR_ISA {
+namespace candor {}
+}  // namespace CANDOR_ISA
+#else
+namespace candor {  // NOLINT(modernize-concat-nested-namespaces)
+inline namespace CANDOR_ISA {
+namespace detail {}
+}  // namespace CANDOR_ISA
+}  // namespace candor
 #endif
 
 // CANDOR_NOINLINE also forbids specialised copies: each could fuse other multiplications with
@@ -48,25 +88,15 @@ struct Host {};
 /// The memory space of a CUDA device.
 struct Device {};
 
-/// The label updater `U`, with its state on a CUDA device. candor/cuda.cuh defines it.
-template <class U>
-class OnDevice;
-
 /// The type in which values stored as `T` are computed: double for double, else float.
 template <class T>
 using ComputeType = std::conditional_t<std::is_same_v<std::remove_cv_t<T>, double>, double, float>;
 
 namespace detail {
 
-/// Of an executor or a view.
+/// Of an executor, a view or an updater. What names no space is on the host.
 template <class T>
-concept OnHost = std::is_same_v<typename T::Space, Host>;
-
-template <class T>
-inline constexpr bool is_on_device = false;
-
-template <class U>
-inline constexpr bool is_on_device<OnDevice<U>> = true;
+concept OnHost = !requires { typename T::Space; } || std::is_same_v<typename T::Space, Host>;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();

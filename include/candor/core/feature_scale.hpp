@@ -5,7 +5,6 @@
 #include <span>
 #include <string_view>
 
-#include "candor/core/error.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/view.hpp"
 

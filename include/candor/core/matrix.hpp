@@ -7,12 +7,23 @@
 #include <type_traits>
 #include <vector>
 
-#include "candor/core/error.hpp"
 #include "candor/core/view.hpp"
 
 namespace candor {
 
+template <class T>
+class DeviceVector;
+
+/// `std::vector<T>` on the host, and `DeviceVector<T>` on a device.
+template <class Space, class T>
+using VectorIn = std::conditional_t<std::is_same_v<Space, Host>, std::vector<T>, DeviceVector<T>>;
+
 namespace detail {
+
+template <class Array>
+void resize(Array& vector, Index size) {
+  vector.resize(static_cast<decltype(vector.size())>(size));
+}
 
 /// The number of elements of a matrix, whose bytes an `Index` must be able to count.
 template <class T>
@@ -27,13 +38,17 @@ std::size_t checked_count(std::string_view where, Index rows, Index columns) {
 }  // namespace detail
 
 /// A row-major matrix that owns its elements. It is storage only: it has no arithmetic.
-template <class T>
+template <class T, class MemorySpace = Host>
 class Matrix {
  public:
+  using Space = MemorySpace;
+
   Matrix() = default;
 
-  Matrix(Index rows, Index columns, T value = T{}) {
-    resize(rows, columns);
+  /// Its elements are 0 on the host, and unspecified on a device.
+  Matrix(Index rows, Index columns) { resize(rows, columns); }
+
+  Matrix(Index rows, Index columns, T value) : Matrix(rows, columns) {
     elements_.assign(elements_.size(), value);
   }
 
@@ -60,7 +75,8 @@ class Matrix {
 
   /// Leaves the elements unspecified, and allocates only beyond the largest size so far.
   void resize(Index rows, Index columns) {
-    elements_.resize(detail::checked_count<T>("Matrix", rows, columns));
+    detail::resize(elements_,
+                   static_cast<Index>(detail::checked_count<T>("Matrix", rows, columns)));
     rows_ = rows;
     columns_ = columns;
   }
@@ -72,29 +88,22 @@ class Matrix {
   [[nodiscard]] Index row_stride() const { return columns_; }
   [[nodiscard]] Index column_stride() const { return 1; }
 
-  [[nodiscard]] MatrixView<T> view() { return *this; }
-  [[nodiscard]] MatrixView<const T> view() const { return *this; }
-  [[nodiscard]] VectorView<T> row(Index i) { return view().row(i); }
-  [[nodiscard]] VectorView<const T> row(Index i) const { return view().row(i); }
-  T& operator()(Index row, Index column) { return view()(row, column); }
-  const T& operator()(Index row, Index column) const { return view()(row, column); }
+  [[nodiscard]] MatrixView<T, Space> view() { return *this; }
+  [[nodiscard]] MatrixView<const T, Space> view() const { return *this; }
+  [[nodiscard]] VectorView<T, Space> row(Index i) { return view().row(i); }
+  [[nodiscard]] VectorView<const T, Space> row(Index i) const { return view().row(i); }
+  // Only on the host.
+  T& operator()(Index row, Index column) { return MatrixView<T>{*this}(row, column); }
+  const T& operator()(Index row, Index column) const {
+    return MatrixView<const T>{*this}(row, column);
+  }
 
   friend bool operator==(const Matrix&, const Matrix&) = default;
 
  private:
   Index rows_ = 0;
   Index columns_ = 0;
-  std::vector<T> elements_;
+  VectorIn<Space, T> elements_;
 };
-
-template <class T>
-class DeviceMatrix;
-
-namespace detail {
-
-template <class Space, class T>
-using MatrixIn = std::conditional_t<std::is_same_v<Space, Host>, Matrix<T>, DeviceMatrix<T>>;
-
-}  // namespace detail
 
 }  // namespace candor

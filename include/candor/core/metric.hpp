@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "candor/core/config.hpp"
+
 namespace candor {
 
 /// What the similarity of two rows is. Larger is always nearer.

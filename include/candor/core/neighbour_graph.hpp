@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
-#include <type_traits>
+#include <tuple>
 
 #include "candor/core/checks.hpp"
 #include "candor/core/matrix.hpp"
@@ -13,19 +13,25 @@ namespace candor {
 
 /// Row `i` lists the nearest others of sample `i`, the most similar first and ties by lower id.
 /// Where fewer others exist than were asked for, there are fewer columns.
-struct NeighbourGraph {
-  Matrix<std::int32_t> neighbours;
-  Matrix<float> similarities;
+template <class Space>
+struct BasicNeighbourGraph {
+  Matrix<std::int32_t, Space> neighbours;
+  Matrix<float, Space> similarities;
 
   void resize(Index rows, Index k) {
     neighbours.resize(rows, k);
     similarities.resize(rows, k);
   }
 
-  friend bool operator==(const NeighbourGraph&, const NeighbourGraph&) = default;
+  friend bool operator==(const BasicNeighbourGraph&, const BasicNeighbourGraph&) = default;
+
+  static auto state(auto& self) { return std::tie(self.neighbours, self.similarities); }
 };
 
-struct DeviceNeighbourGraph;
+/// A graph on the host.
+using NeighbourGraph = BasicNeighbourGraph<Host>;
+/// A graph on a device.
+using DeviceNeighbourGraph = BasicNeighbourGraph<Device>;
 
 /// Whether a search is sure to find every neighbour.
 enum class SearchKind : std::uint8_t { exact, approximate };
@@ -45,10 +51,6 @@ struct SearchReport {
 };
 
 namespace detail {
-
-template <class Space>
-using GraphIn =
-    std::conditional_t<std::is_same_v<Space, Host>, NeighbourGraph, DeviceNeighbourGraph>;
 
 /// What an index asks of an executor's approximate search.
 struct DescentGoal {

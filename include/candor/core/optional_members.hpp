@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#include "candor/core/config.hpp"
+
 // An optional member with the wrong parameters must not pass for an absent one: a method would then
 // train on without it. `names_x<T>` tells whether T has any member called x, template or not.
 namespace candor::detail {

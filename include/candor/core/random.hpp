@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 
-#include "candor/core/view.hpp"
+#include "candor/core/team.hpp"
 
 namespace candor {
 
@@ -91,15 +92,22 @@ constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Ind
 }
 
 /// An index drawn in proportion to non-negative weights, whose `total` is positive.
-template <class T>
-constexpr Index draw_index(VectorView<T> weights, double total, Random& random) {
-  double left = random.uniform() * total;
+template <class T, class Team = OneThread>
+CANDOR_HOST_DEVICE Index draw_index(VectorView<T> weights, double total, Random& random,
+                                    Team team = {}) {
+  // Each thread has a stretch of the weights, and the last that the draw reaches decides.
+  const Index stretch = divide_up(weights.size(), Team::size);
+  const Index first = team.lane() * stretch;
+  const Index end = std::min(first + stretch, weights.size());
+  double own = 0;
+  for (Index j = first; Team::size > 1 && j < end; ++j) own += static_cast<double>(weights[j]);
+  double left = random.uniform() * total - team.sum_before(own);
   Index drawn = 0;
-  for (Index j = 0; j < weights.size() && left >= 0; ++j) {
+  for (Index j = first; j < end && left >= 0; ++j) {
     if (static_cast<double>(weights[j]) > 0) drawn = j;
     left -= static_cast<double>(weights[j]);
   }
-  return drawn;
+  return team.fold(drawn, Larger{});
 }
 
 template <class T>

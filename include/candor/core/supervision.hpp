@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <tuple>
 #include <type_traits>
 
 #include "candor/core/matrix.hpp"
-#include "candor/core/view.hpp"
 
 namespace candor {
 

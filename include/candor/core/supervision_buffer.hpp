@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "candor/core/matrix.hpp"
-#include "candor/core/view.hpp"
 
 namespace candor {
 
@@ -34,12 +33,12 @@ class SupervisionBuffer {
     return matrix;
   }
 
-  detail::MatrixIn<Space, Index> labels_;
-  detail::MatrixIn<Space, T> weights_;
-  detail::MatrixIn<Space, T> targets_;
-  detail::MatrixIn<Space, T> prior_;
-  detail::MatrixIn<Space, std::uint8_t> candidates_;
-  detail::MatrixIn<Space, double> class_totals_;
+  Matrix<Index, Space> labels_;
+  Matrix<T, Space> weights_;
+  Matrix<T, Space> targets_;
+  Matrix<T, Space> prior_;
+  Matrix<std::uint8_t, Space> candidates_;
+  Matrix<double, Space> class_totals_;
 };
 
 }  // namespace candor

@@ -7,12 +7,14 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "candor/core/checks.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/team.hpp"
 
-// Checks on what a view holds. Those that take an executor work in its memory space: on a device
-// they queue a kernel, and the next host read throws.
+// Checks on what a view holds. Those that take an executor have overloads in cuda/checks.cuh, which
+// queue a kernel. Call them unqualified, so that the executor brings its own.
 namespace candor::detail {
 
 /// `place` is a row, or a row and a column.
@@ -74,6 +76,15 @@ void check_indices(std::string_view where, std::string_view name, VectorView<con
   }
 }
 
+/// A copy of checked labels.
+template <class T>
+std::vector<std::int32_t> class_numbers(VectorView<const T> labels) {
+  std::vector<std::int32_t> numbers(static_cast<std::size_t>(labels.size()));
+  each_entry(labels,
+             [&](Index i, T label) { VectorView{numbers}[i] = static_cast<std::int32_t>(label); });
+  return numbers;
+}
+
 template <class T>
 void check_values(std::string_view where, std::string_view name, VectorView<const T> values,
                   Interval allowed) {
@@ -98,18 +109,15 @@ void check_values(std::string_view where, std::string_view name, MatrixView<cons
 
 /// Every entry is finite, and in `allowed` or up to `rounding` above it; the interval includes its
 /// finite ends. It scans with SIMD, and looks for the culprit one by one only if there is one.
-template <class E, class View, class Skip = decltype(no_row)>
+template <OnHost E, class View, class Skip = decltype(no_row)>
 void check_entries(const E& executor, std::string_view where, std::string_view name, View values,
                    Interval allowed, double rounding = 0, Skip skip = no_row) {
   check_space<E>(values);
-  if constexpr (OnHost<E>) {
-    constexpr double largest = std::numeric_limits<ComputeType<Element<View>>>::max();
-    const auto test = [low = allowed.low, high = std::min(allowed.high + rounding, largest)](
-                          auto x) { return x >= low && x <= high; };
-    if (!executor.all_of(values, test)) check_values(where, name, values, allowed, skip);
-  } else {
-    executor.check_values(where, name, values, allowed, rounding);
-  }
+  constexpr double largest = std::numeric_limits<ComputeType<Element<View>>>::max();
+  const auto test = [low = allowed.low, high = std::min(allowed.high + rounding, largest)](auto x) {
+    return x >= low && x <= high;
+  };
+  if (!executor.all_of(values, test)) check_values(where, name, values, allowed, skip);
 }
 
 /// How far above 1 a softmax may round.
@@ -131,19 +139,14 @@ template <class T>
 }
 
 /// This catches probabilities or logits passed by mistake.
-template <class E, class View>
-void check_log_probabilities(const E& executor, std::string_view where, View log_p) {
-  if constexpr (OnHost<E>) {
-    if (executor.all_of(log_p, [](auto x) { return !exceeds_logarithms(x); })) return;
-    for (Index i = 0; i < log_p.rows(); ++i) {
-      for (Index j = 0; j < log_p.columns(); ++j) {
-        if (exceeds_logarithms(static_cast<double>(log_p(i, j)))) {
-          fail_logarithm(where, log_p(i, j), i, j);
-        }
-      }
+template <class E, class T>
+void check_log_probabilities(const E& executor, std::string_view where, MatrixView<const T> log_p) {
+  if (executor.all_of(log_p, [](auto x) { return !exceeds_logarithms(x); })) return;
+  for (Index i = 0; i < log_p.rows(); ++i) {
+    for (Index j = 0; j < log_p.columns(); ++j) {
+      if (exceeds_logarithms(static_cast<double>(log_p(i, j))))
+        fail_logarithm(where, log_p(i, j), i, j);
     }
-  } else {
-    executor.check_log_probabilities(where, log_p);
   }
 }
 
@@ -186,26 +189,18 @@ void check_candidates(std::string_view where, MatrixView<const T> mask, Skip ski
   }
 }
 
-template <class E, class View>
-void check_mask(const E& executor, std::string_view where, View candidates) {
-  if constexpr (OnHost<E>) {
-    check_candidates(where, candidates);
-  } else {
-    executor.check_candidates(where, candidates);
-  }
+template <class E, class T>
+void check_mask(const E& /*executor*/, std::string_view where, MatrixView<const T> candidates) {
+  check_candidates(where, candidates);
 }
 
 /// Whole numbers in [0, count) of any type and stride, as the plain array that a kernel takes for
-/// an order of rows. On a device, any other number becomes -1.
+/// an order of rows.
 template <class E, class T>
-auto checked_indices(const E& executor, std::string_view where, std::string_view name,
-                     VectorView<const T, typename E::Space> values, Index count) {
-  if constexpr (OnHost<E>) {
-    check_indices(where, name, values, count);
-    return IndexArray{values};
-  } else {
-    return executor.checked_indices(where, name, values, count);
-  }
+Scratch<Index> checked_indices(const E& /*executor*/, std::string_view where, std::string_view name,
+                               VectorView<const T> values, Index count) {
+  check_indices(where, name, values, count);
+  return index_array(values);
 }
 
 }  // namespace candor::detail

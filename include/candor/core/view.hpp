@@ -1,11 +1,9 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <iterator>
 #include <type_traits>
 
-#include "candor/core/config.hpp"
 #include "candor/core/error.hpp"
 
 namespace candor {
@@ -226,28 +224,30 @@ constexpr MatrixView<T> local(MatrixView<T, Space> view) {
   return {view.data(), view.rows(), view.columns(), view.row_stride(), view.column_stride()};
 }
 
+template <class S>
+  requires(MatrixLike<S> || VectorLike<S>) && (!std::is_trivially_copyable_v<S>)
+constexpr auto local(S& owner) {
+  if constexpr (VectorLike<S>) {
+    return local(VectorView(owner));
+  } else {
+    return local(MatrixView(owner));
+  }
+}
+
 /// A vector as a matrix of one column.
 template <class T, class Space>
 constexpr MatrixView<T, Space> as_column(VectorView<T, Space> view) {
   return {view.data(), view.size(), 1, view.stride(), 1};
 }
 
-/// Calls `visit(i, entry)` for each entry, in a loop that the compiler can turn into SIMD.
-template <class T, class Visit>
-void each_entry(VectorView<T> values, Visit visit) {
-  if (values.stride() == 1) {
-    for (Index i = 0; i < values.size(); ++i) visit(i, values.data()[i]);
+/// A matrix as it is, and a vector as one column.
+template <class S>
+constexpr auto as_matrix(S& source) {
+  if constexpr (VectorLike<S>) {
+    return as_column(VectorView(source));
   } else {
-    for (Index i = 0; i < values.size(); ++i) visit(i, values[i]);
+    return MatrixView(source);
   }
-}
-
-/// The place of a row's largest entry; of equals, the lowest.
-template <class T>
-constexpr Index top_class(VectorView<T> row) {
-  Index top = 0;
-  for (Index j = 1; j < row.size(); ++j) top = row[j] > row[top] ? j : top;
-  return top;
 }
 
 /// Whether an optional argument was passed. A view of an unsized container has no data either, but

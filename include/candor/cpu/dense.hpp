@@ -5,13 +5,11 @@
 #include <cstddef>
 
 #include "candor/core/concepts.hpp"
-#include "candor/core/view.hpp"
 #include "candor/cpu/memory.hpp"
 #include "candor/cpu/simd.hpp"
 
-// The little linear algebra that the search and the ridge regression need. Eigen's would not carry
-// the instruction set in its functions' names, and would cost every user of an index many seconds
-// of compilation.
+// The matrix product under the search and the ridge regression. Eigen's would run on other threads,
+// round by the size of the cache, and assume its caller's alignment in a program of mixed flags.
 namespace candor::detail {
 
 /// A matrix whose rows are whole, aligned registers. It starts uninitialised.

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <numeric>
 #include <string_view>
+#include <utility>
+#include <vector>
 
-#include "candor/core/scratch.hpp"
-#include "candor/core/view.hpp"
+#include "candor/core/ranks.hpp"
+#include "candor/core/reductions.hpp"
+#include "candor/core/value_checks.hpp"
 #include "candor/cpu/dense.hpp"
 #include "candor/cpu/layouts.hpp"
 #include "candor/cpu/loops.hpp"
@@ -15,6 +19,7 @@
 #include "candor/cpu/row.hpp"
 #include "candor/cpu/sharing.hpp"
 #include "candor/cpu/simd.hpp"
+#include "candor/cpu/sort.hpp"
 
 namespace candor::detail {
 
@@ -24,14 +29,11 @@ struct LargerLanes {
 
 /// Runs kernels with the instruction set `Isa` on the threads of `Threads`.
 ///
-/// `Isa` is in the name of every function on the way to a kernel, so the linker cannot mix up files
-/// that were compiled with different flags. No result depends on how the rows are shared out.
-///
-/// No kernel's type may name the executor, as a lambda in a function of one does. Each executor
-/// would then get a copy of its own, in which the compiler may fuse other multiplications with
+/// No result depends on how the rows are shared out. To that end a kernel's loop is compiled in one
+/// place, in cpu/loops.hpp: in a second copy the compiler might fuse other multiplications with
 /// additions.
 template <class Threads, class Isa>
-class CpuExecutor : Threads {
+class CpuExecutor : Threads, public OneRank {
  public:
   using Space = Host;
   using Threads::concurrency;
@@ -44,15 +46,96 @@ class CpuExecutor : Threads {
   /// numbers one call touches; little work stays on the calling thread.
   template <class Task>
   void for_each(Index count, const Task& task, Index cost = 1) const {
-    run(split(count, cost, 1), [&](Index /*worker*/, Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) task(i);
-    });
+    run(split(count, cost, 1),
+        [&](Index /*worker*/, Index begin, Index end) { run_tasks(task, begin, end); });
+  }
+
+  /// Uninitialised memory for the current scope, as a `matrix()` or a `vector()`.
+  template <class T>
+  [[nodiscard]] static Scratch<T> scratch(Index rows, Index columns = 1) {
+    return Scratch<T>{rows, columns};
   }
 
   // The members below are for the library's own use.
 
+  using Team = OneThread;
   using ExactSearch = detail::ExactSearch<Simd<float, Isa>>;
   using Descent = detail::Descent<Simd<float, Isa>>;
+
+  /// This executor without other ranks.
+  [[nodiscard]] const CpuExecutor& local() const { return *this; }
+
+  /// As `for_each`, with `task(i, team)` in each thread of a `Team`.
+  template <class Task>
+  void for_each_team(Index count, Index cost, const Task& task) const {
+    for_each(count, [&](Index i) { task(i, Team{}); }, cost);
+  }
+
+  /// The merger of `value(i)` over [0, count), in an order that depends on the shape alone.
+  template <class T, class Value, class Merge>
+  [[nodiscard]] T reduce(Index count, Index cost, T neutral, Merge merge,
+                         const Value& value) const {
+    const Index chunk = divide_up(numbers_per_chunk, std::max<Index>(cost, 1));
+    const Scratch<T> memory{divide_up(count, chunk)};
+    const VectorView<T> partial = memory.vector();
+    const auto merge_chunk = [&](Index c) {
+      partial[c] = merge_values(value, merge, neutral, c * chunk, std::min((c + 1) * chunk, count));
+    };
+    for_each(partial.size(), merge_chunk, numbers_per_chunk);
+    return std::accumulate(partial.data(), partial.data() + partial.size(), neutral, merge);
+  }
+
+  /// A batch's ids for a kernel. One that is not below `samples` is refused; on a device, the
+  /// kernel that meets it gets -1.
+  static VectorView<const Index> checked_ids(std::string_view where, VectorView<const Index> ids,
+                                             Index samples) {
+    check_indices(where, "ids", ids, samples);
+    return ids;
+  }
+
+  /// Calls `write(row, id, team)` for the rows for which `sound(row, id, team)` holds, so that of
+  /// several with one id the last one's writes stay. On the host their ids are added to any `log`.
+  template <class Sound, class Write>
+  static void scatter(VectorView<const Index> ids, Index /*samples*/, const Sound& sound,
+                      const Write& write, std::vector<Index>* log) {
+    for (Index row = 0; row < ids.size(); ++row) {
+      if (!sound(row, ids[row], Team{})) continue;
+      write(row, ids[row], Team{});
+      if (log != nullptr) log->push_back(ids[row]);
+    }
+  }
+
+  /// `SortItem` describes it.
+  void sort(VectorView<SortItem> items, VectorView<Index> starts,
+            VectorView<Index> counts = {}) const {
+    sort_by_group(items, starts);
+    const Index groups = starts.size() - 1;
+    for_each(
+        groups,
+        [&](Index g) {
+          order_group(items.slice(starts[g], starts[g + 1] - starts[g]),
+                      counts.empty() ? nullptr : &counts[g]);
+        },
+        4 * items.size() / groups);
+  }
+
+  /// Replaces each entry by the sum of those before it.
+  static void scan(VectorView<Index> values) {
+    Index total = 0;
+    for (Index i = 0; i < values.size(); ++i) total += std::exchange(values[i], total);
+  }
+
+  /// Between vectors without gaps. On a device either may lie on the host, and it waits.
+  template <class T>
+  static void copy(VectorView<const T> from, VectorView<T> to) {
+    std::copy_n(from.data(), from.size(), to.data());
+  }
+
+  /// What a kernel reaches a loss, or a part of one, through.
+  template <class L>
+  static const L* hold(const L& loss) {
+    return &loss;
+  }
 
   /// output = a * b, for any strides.
   void multiply(MatrixView<const float> a, MatrixView<const float> b,
@@ -69,8 +152,8 @@ class CpuExecutor : Threads {
       const Index cost = Kernel::arrays > 6 ? matrix.columns() : divide_up(2 * matrix.columns(), 3);
       const Split plan = split(matrix.rows(), cost, Layout::rows);
       run_with_scratch<Layout>(plan, matrix.columns(), Kernel::arrays,
-                               [&](Index begin, Index end, auto scratch) {
-                                 run_rows<Layout>(kernel, begin, end, matrix.columns(), scratch);
+                               [&](Index begin, Index end, auto arrays) {
+                                 run_rows<Layout>(kernel, begin, end, matrix.columns(), arrays);
                                });
     });
   }
@@ -110,16 +193,8 @@ class CpuExecutor : Threads {
                                           (entries + first)...);
     };
     if (count <= numbers_per_chunk) return sum_chunk(0);
-    using Totals = decltype(sum_chunk(0));
-    const Scratch<Totals> scratch{divide_up(count, numbers_per_chunk)};
-    const VectorView<Totals> partial = scratch.vector();
-    for_each(partial.size(), [&](Index c) { partial[c] = sum_chunk(c); }, numbers_per_chunk);
-    Totals totals{};
-    for (Index c = 0; c < partial.size(); ++c) {
-      std::transform(totals.begin(), totals.end(), partial[c].begin(), totals.begin(),
-                     std::plus<>{});
-    }
-    return totals;
+    return reduce(divide_up(count, numbers_per_chunk), numbers_per_chunk, decltype(sum_chunk(0)){},
+                  AddEach{}, sum_chunk);
   }
 
   /// Whether every entry passes `test`, a function from `math::Lanes` to a mask.
@@ -192,9 +267,9 @@ class CpuExecutor : Threads {
     // The gap keeps workers off each other's cache lines.
     constexpr Index gap = 16;
     const Index size = CpuRow<Layout>::scratch_size(classes, arrays);
-    const Scratch<typename Layout::Real> scratch{plan.workers, size + gap};
+    const Scratch<typename Layout::Real> memory{plan.workers, size + gap};
     run(plan, [&](Index worker, Index begin, Index end) {
-      work(begin, end, scratch.matrix().row(worker).slice(0, size));
+      work(begin, end, memory.matrix().row(worker).slice(0, size));
     });
   }
 
@@ -213,10 +288,10 @@ class CpuExecutor : Threads {
       const Scratch<T> partial{chunks, classes};
       const Split plan{chunks, 1, std::min(chunks, split(rows, classes, Layout::rows).workers)};
       run_with_scratch<Layout>(
-          plan, classes, Kernel::arrays + 1, [&](Index begin, Index end, auto scratch) {
+          plan, classes, Kernel::arrays + 1, [&](Index begin, Index end, auto arrays) {
             for (Index c = begin; c < end; ++c) {
               reduce_rows<Layout>(kernel, c * chunk, std::min((c + 1) * chunk, rows), neutral,
-                                  combine, scratch, partial.matrix().row(c));
+                                  combine, arrays, partial.matrix().row(c));
             }
           });
       using One = Lanes<OneLane<T>>;

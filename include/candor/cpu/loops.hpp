@@ -6,13 +6,24 @@
 #include <functional>
 #include <tuple>
 
-#include "candor/core/view.hpp"
 #include "candor/cpu/layouts.hpp"
 #include "candor/cpu/row.hpp"
 
 // What one thread does for each of the executor's primitives. A kernel is inlined here, and only
 // here.
 namespace candor::detail {
+
+template <class Task>
+CANDOR_NOINLINE void run_tasks(const Task& task, Index begin, Index end) {
+  for (Index i = begin; i < end; ++i) task(i);
+}
+
+template <class T, class Value, class Merge>
+CANDOR_NOINLINE CANDOR_FLATTEN T merge_values(const Value& value, Merge merge, T total, Index begin,
+                                              Index end) {
+  for (Index i = begin; i < end; ++i) total = merge(total, value(i));
+  return total;
+}
 
 template <class Layout, class Kernel>
 CANDOR_NOINLINE CANDOR_FLATTEN void run_rows(const Kernel& kernel, Index begin, Index end,

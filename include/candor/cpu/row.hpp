@@ -7,7 +7,6 @@
 #include <tuple>
 #include <type_traits>
 
-#include "candor/core/view.hpp"
 #include "candor/cpu/layouts.hpp"
 #include "candor/cpu/lookahead.hpp"
 #include "candor/math/lanes.hpp"
@@ -54,10 +53,16 @@ class CpuRow {
     return result;
   }
 
+  /// An array that is seldom touched, but must last. A kernel gives each of them its own `Number`.
+  template <int Number>
+  Array running_total() {
+    return array();
+  }
+
   /// This row's array in memory of the executor's `kept_size`, as an earlier kernel has left it.
-  /// Unless it is `needed`, it must not be read.
+  /// `padding` is what it holds beyond the classes. Unless it is `needed`, it must not be read.
   template <class T>
-  Array kept(T* memory, bool needed = true) const {
+  Array kept(T* memory, double /*padding*/ = 0, bool needed = true) const {
     const Array result{reinterpret_cast<Real*>(memory) + range_.first / Layout::rows * slots_};
     if constexpr (looks_ahead) {
       if (needed) ahead_->expect(result.slots, slots_, 1);

@@ -11,7 +11,6 @@
 
 #include <xsimd/xsimd.hpp>
 
-#include "candor/core/config.hpp"
 #include "candor/cpu/intrinsics.hpp"
 #include "candor/math/lanes.hpp"
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
+#include "candor/core/team.hpp"
 #include "candor/cuda/launch.cuh"
 
 // What threads do together. Every thread of the warp or block must make the same call.
@@ -9,41 +11,27 @@ namespace candor::detail {
 
 inline constexpr unsigned whole_warp = 0xffffffffU;
 
-struct Add {
-  template <class T>
-  __device__ T operator()(T a, T b) const {
-    return a + b;
-  }
-};
-
-struct Larger {
-  template <class T>
-  __device__ T operator()(T a, T b) const {
-    return a < b ? b : a;
-  }
-};
-
-/// Over the lanes of the warp, all of which get the outcome.
-template <class T, class Merge>
-__device__ T fold_warp(T value, Merge merge) {
-  for (int step = warp_size / 2; step > 0; step /= 2) {
+/// Over each `Width` adjacent lanes of the warp, all of which get the outcome.
+template <int Width, class T, class Merge>
+__device__ T fold_lanes(T value, Merge merge) {
+  CANDOR_UNROLL_FIXED(5)
+  for (int step = Width / 2; step > 0; step /= 2)
     value = merge(value, __shfl_xor_sync(whole_warp, value, step));
-  }
   return value;
 }
 
 /// Shared memory for a `T` per thread.
-template <class T>
+template <class T, int Threads = max_threads>
 __device__ T* block_values() {
-  __shared__ std::array<T, max_threads> values;
-  return values.data();
+  __shared__ std::array<std::uint64_t, divide_up(sizeof(T), 8) * Threads> words;
+  return reinterpret_cast<T*>(words.data());
 }
 
 /// Merges the first `count` of the `block_values`, a power of two, the lower one always on the
 /// left.
-template <class T, class Merge>
+template <class T, int Threads, class Merge>
 __device__ T fold_block_values(int count, Merge merge) {
-  T* values = block_values<T>();
+  T* values = block_values<T, Threads>();
   for (int step = 1; step < count; step *= 2) {
     __syncthreads();
     const int at = 2 * step * thread_in_block();
@@ -56,10 +44,10 @@ __device__ T fold_block_values(int count, Merge merge) {
 }
 
 /// Over the threads of the block, all of which get the outcome.
-template <class T, class Merge>
+template <int Threads, class T, class Merge>
 __device__ T fold_block(T value, Merge merge) {
-  block_values<T>()[thread_in_block()] = value;
-  return fold_block_values<T>(block_size(), merge);
+  block_values<T, Threads>()[thread_in_block()] = value;
+  return fold_block_values<T, Threads>(Threads, merge);
 }
 
 /// True in the last of `blocks` blocks to get here, which then sees what the others have written.
@@ -85,15 +73,15 @@ struct GridFold {
   unsigned* ticket;
 
   /// One thread of the grid calls `finish` with the outcome.
-  template <class Merge, class Finish>
-  __device__ void operator()(T of_block, T neutral, Merge merge, Finish finish) const {
+  template <int Threads, class Merge, class Finish>
+  __device__ void fold(T of_block, T neutral, Merge merge, Finish finish) const {
     if (grid_size() > 1) {
       if (thread_in_block() == 0) partial[block_in_grid()] = of_block;
       if (!arrives_last(ticket, grid_size())) return;
       for (Index b = thread_in_block(); b < grid_size(); b += block_size()) {
         neutral = merge(neutral, partial[b]);
       }
-      of_block = fold_block(neutral, merge);
+      of_block = fold_block<Threads>(neutral, merge);
     }
     if (thread_in_block() == 0) finish(of_block);
   }

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <type_traits>
 #include <vector>
 
 #include "candor/cuda/memory.cuh"
@@ -22,23 +20,32 @@ struct RowTotals {
 /// What the copies of one `Cuda` executor share. All of it is used in the order of the stream.
 class StreamContext {
  public:
-  static constexpr Index ticket_count = 64;
-
   explicit StreamContext(cudaStream_t stream) : stream_{stream} {
     clear(status_.data(), 1);
-    clear(tickets_.data(), ticket_count);
+    clear(ticket_.data(), 1);
   }
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] Workspace<Device>& workspace() { return workspace_; }
   [[nodiscard]] Check check(Rule rule) { return {status_.data(), rule}; }
 
   /// For `arrives_last`.
-  [[nodiscard]] unsigned* tickets() { return tickets_.data(); }
+  [[nodiscard]] unsigned* ticket() { return ticket_.data(); }
+
+  /// For `scatter_last_rows`. All updaters share them.
+  [[nodiscard]] int* claims(Index samples) {
+    if (samples > claims_.size()) {
+      claims_.resize(samples);
+      clear(claims_.data(), samples);
+    }
+    return claims_.data();
+  }
 
   template <class T>
   void clear(T* memory, Index count) const {
     if (count == 0) return;
-    check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, bytes_of<T>(count), stream_));
+    check_cuda("cudaMemsetAsync",
+               cudaMemsetAsync(memory, 0, checked_count<T>("Cuda", count, 1) * sizeof(T), stream_));
   }
 
   /// Waits for the copy, so that the host's memory may go.
@@ -46,7 +53,8 @@ class StreamContext {
   void copy(T* target, const T* source, Index count, cudaMemcpyKind kind) const {
     if (count > 0) {
       check_cuda("cudaMemcpyAsync",
-                 cudaMemcpyAsync(target, source, bytes_of<T>(count), kind, stream_));
+                 cudaMemcpyAsync(target, source, checked_count<T>("Cuda", count, 1) * sizeof(T),
+                                 kind, stream_));
     }
     check_cuda("cudaStreamSynchronize", cudaStreamSynchronize(stream_));
   }
@@ -58,15 +66,6 @@ class StreamContext {
     clear(status_.data(), 1);
     status.fault.rule.refuse(status.fault);
   }
-
-  /// A stack of buffers, as in `Workspace`.
-  void* push(std::size_t bytes) {
-    if (depth_ == buffers_.size()) buffers_.emplace_back();
-    buffers_[depth_].reserve(bytes);
-    return buffers_[depth_++].data();
-  }
-
-  void pop() { --depth_; }
 
   [[nodiscard]] bool is_capturing() const {
     cudaStreamCaptureStatus capture{};
@@ -90,49 +89,13 @@ class StreamContext {
   void give_back(RowTotals* slot) { free_slots_.push_back(slot); }
 
  private:
-  template <class T>
-  static std::size_t bytes_of(Index count) {
-    return static_cast<std::size_t>(count) * sizeof(T);
-  }
-
   cudaStream_t stream_;
   DeviceVector<Status> status_{1};
-  DeviceVector<unsigned> tickets_{ticket_count};
-  std::vector<DeviceMemory> buffers_;
-  std::size_t depth_ = 0;
+  DeviceVector<unsigned> ticket_{1};
+  DeviceVector<int> claims_;
+  Workspace<Device> workspace_;
   std::vector<DeviceVector<RowTotals>> pages_;
   std::vector<RowTotals*> free_slots_;
-};
-
-/// As `Scratch`. The work queued in its scope may use it, whenever that runs.
-template <class T>
-class DeviceScratch {
- public:
-  DeviceScratch(StreamContext& context, Index rows, Index columns = 1)
-      : context_{&context},
-        matrix_{static_cast<T*>(context.push(static_cast<std::size_t>(rows * columns) * sizeof(T))),
-                rows, columns} {}
-
-  /// `fill(vector())` writes it.
-  template <class Fill>
-    requires std::is_class_v<Fill>
-  DeviceScratch(StreamContext& context, Index size, Fill fill) : DeviceScratch{context, size} {
-    fill(vector());
-  }
-
-  DeviceScratch(const DeviceScratch&) = delete;
-  DeviceScratch& operator=(const DeviceScratch&) = delete;
-  ~DeviceScratch() { context_->pop(); }
-
-  [[nodiscard]] T* data() const { return matrix_.data(); }
-  [[nodiscard]] MatrixView<T, Device> matrix() const { return matrix_; }
-  [[nodiscard]] VectorView<T, Device> vector() const {
-    return {data(), matrix_.rows() * matrix_.columns()};
-  }
-
- private:
-  StreamContext* context_;
-  MatrixView<T, Device> matrix_;
 };
 
 }  // namespace candor::detail

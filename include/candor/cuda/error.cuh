@@ -7,6 +7,8 @@
 
 #include <cuda_runtime.h>
 
+#include "candor/core/config.hpp"
+
 namespace candor {
 
 /// Thrown when a call to CUDA or cuBLAS fails.

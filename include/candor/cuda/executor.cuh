@@ -1,11 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
+#include "candor/core/ranks.hpp"
+#include "candor/core/reductions.hpp"
 #include "candor/cuda/checks.cuh"
 #include "candor/cuda/planned_rows.cuh"
+#include "candor/cuda/sort.cuh"
 
 namespace candor {
 namespace detail {
@@ -20,7 +25,7 @@ class DeviceSearch;
 ///
 /// Copies share one workspace, so use them from one thread at a time, with the stream's device as
 /// the current one. The executor must outlive every graph that has captured its work.
-class Cuda {
+class Cuda : public detail::OneRank {
  public:
   using Space = Device;
 
@@ -28,11 +33,11 @@ class Cuda {
   explicit Cuda(cudaStream_t stream = nullptr)
       : context_{std::make_shared<detail::StreamContext>(stream)} {}
 
-  [[nodiscard]] cudaStream_t stream() const { return context_->stream(); }
+  [[nodiscard]] cudaStream_t stream() const { return context().stream(); }
 
   /// Waits for the stream. If a kernel has met a bad value since the last wait, it throws
   /// `InvalidArgument` for one such value.
-  void synchronize() const { context_->synchronize(); }
+  void synchronize() const { context().synchronize(); }
 
   /// Queues `task(i)` for i in [0, count), where `task` is a `__device__` function object.
   template <class Task>
@@ -40,22 +45,99 @@ class Cuda {
     detail::each_index(context(), count, task);
   }
 
+  /// Uninitialised memory for the work that is queued in the current scope.
+  template <class T>
+  [[nodiscard]] detail::Scratch<T, Device> scratch(Index rows, Index columns = 1) const {
+    return {context().workspace(), rows, columns};
+  }
+
   /// @cond
   // The members below are for the library's own use. Most are those of `CpuExecutor`.
 
+  using Team = detail::Warp;
   using ExactSearch = detail::DeviceSearch<Cuda>;
 
   [[nodiscard]] detail::StreamContext& context() const { return *context_; }
+  [[nodiscard]] const Cuda& local() const { return *this; }
+  /// About as many tasks as keep a large GPU busy.
+  static constexpr Index concurrency() { return Index{1} << 15; }
 
-  [[nodiscard]] Cuda with(detail::Residence residence) const {
+  /// An executor whose kernels read `loss` from its `resident` copy.
+  template <class L>
+  [[nodiscard]] Cuda with_resident(const L& loss, const L* resident) const {
     Cuda result = *this;
-    result.residence_ = residence;
+    result.residence_ = {std::as_bytes(std::span{&loss, 1}),
+                         reinterpret_cast<const std::byte*>(resident)};
     return result;
   }
 
+  template <class L>
+  [[nodiscard]] detail::HeldLoss<L> hold(const L& loss) const {
+    return {loss, residence_.find(loss)};
+  }
+
+  template <class Task>
+  void for_each_team(Index count, Index /*cost*/, const Task& task) const {
+    detail::each_in_warp(context(), count, task);
+  }
+
+  template <class T, class Value, class Merge>
+  [[nodiscard]] T reduce(Index count, Index /*cost*/, T neutral, Merge merge,
+                         const Value& value) const {
+    const auto total = scratch<T>(1);
+    detail::reduce_indices(context(), count, neutral, value, merge, total.data());
+    return detail::entry(*this, total.vector(), 0);
+  }
+
+  template <class Terms, class U, class Real = math::Lanes<detail::OneLane<double>>,
+            std::size_t N = std::tuple_size_v<std::invoke_result_t<Terms, Real>>>
+  std::array<double, N> sum_entries(Index count, Terms terms, const U* entries) const {
+    return reduce(count, 1, std::array<double, N>{}, detail::AddEach{}, [=] __device__(Index i) {
+      const auto lanes = terms(Real{entries[i]});
+      std::array<double, N> numbers;
+      detail::unrolled<N>([&](auto s) { numbers[s] = lanes[s].raw; });
+      return numbers;
+    });
+  }
+
+  [[nodiscard]] detail::BatchIds checked_ids(std::string_view where,
+                                             VectorView<const Index, Device> ids,
+                                             Index samples) const {
+    detail::check_size(where, "ids", ids, ids.size());
+    return {detail::local(ids), context().check(detail::index_rule(where, "ids", samples))};
+  }
+
+  template <class Sound, class Write>
+  void scatter(detail::BatchIds ids, Index samples, const Sound& sound, const Write& write,
+               std::vector<Index>* /*log*/) const {
+    detail::scatter_last_rows(context(), ids, context().claims(samples), sound, write);
+  }
+
+  // Templates, so that only a file that sorts compiles CUB's kernels.
+  template <class Item>
+  void sort(VectorView<Item, Device> items, VectorView<Index, Device> starts,
+            VectorView<Index, Device> counts = {}) const {
+    detail::sort_items(context(), detail::local(items), detail::local(starts),
+                       detail::local(counts));
+  }
+
+  template <class Whole>
+  void scan(VectorView<Whole, Device> values) const {
+    detail::scan_entries(context(), detail::local(values));
+  }
+
+  template <class T, class From, class To>
+  void copy(VectorView<const T, From> from, VectorView<T, To> to) const {
+    constexpr cudaMemcpyKind upward =
+        std::is_same_v<From, Host> ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToDevice;
+    if (std::is_same_v<To, Host>) synchronize();
+    context().copy(to.data(), from.data(), from.size(),
+                   std::is_same_v<To, Host> ? cudaMemcpyDeviceToHost : upward);
+  }
+
   template <class T>
-  [[nodiscard]] detail::DeviceScratch<T> scratch(Index rows, Index columns = 1) const {
-    return {context(), rows, columns};
+  void clear(VectorView<T, Device> values) const {
+    context().clear(values.data(), values.size());
   }
 
   template <class U, class Kernel>
@@ -72,69 +154,18 @@ class Cuda {
 
   template <class U>
   [[nodiscard]] static Index kept_size(MatrixView<const U, Device> matrix) {
-    return detail::kept_size_on_device<ComputeType<U>>(matrix.rows(), matrix.columns());
+    return matrix.rows() * detail::kept_pitch(matrix.columns());
   }
 
   template <class Kept, class S, class T>
   [[nodiscard]] auto plan_rows(const S& supervision, detail::Shape shape,
                                const EvaluateOptions<T, Device>& options) const {
     using Label = detail::Element<decltype(detail::labels_in(supervision))>;
-    return detail::DevicePlannedRows<T, Label, Kept>{context_, residence_, supervision, shape,
-                                                     options};
-  }
-
-  template <class T>
-  void check_values(std::string_view where, std::string_view name,
-                    MatrixView<const T, Device> values, detail::Interval allowed,
-                    double rounding = 0) const {
-    detail::queue_value_check(context(), detail::value_rule(where, name, allowed),
-                              detail::local(values), rounding, false);
-  }
-
-  template <class T>
-  void check_values(std::string_view where, std::string_view name,
-                    VectorView<const T, Device> values, detail::Interval allowed) const {
-    detail::queue_value_check(context(), detail::value_rule(where, name, allowed),
-                              detail::local(detail::as_column(values)), 0, true);
-  }
-
-  template <class T>
-  void check_candidates(std::string_view where, MatrixView<const T, Device> mask) const {
-    if constexpr (!std::is_unsigned_v<T>)
-      check_values(where, "candidates", mask, detail::non_negative);
-    detail::queue_empty_row_check(context(), detail::empty_set_rule(where), detail::local(mask));
-  }
-
-  template <class T>
-  void check_class_totals(VectorView<const T, Device> totals) const {
-    check_values(detail::evaluating, "class_totals", totals, detail::non_negative);
-    detail::queue_empty_row_check(context(), detail::own_rule(refuse_class_totals),
-                                  detail::local(detail::as_column(totals).transposed()));
-  }
-
-  template <class T>
-  void check_log_probabilities(std::string_view where, MatrixView<const T, Device> values) const {
-    detail::queue_logarithm_check(context(), where, detail::local(values));
-  }
-
-  template <class T>
-  [[nodiscard]] detail::DeviceScratch<Index> checked_indices(std::string_view where,
-                                                             std::string_view name,
-                                                             VectorView<const T, Device> values,
-                                                             Index count) const {
-    const auto fill = [&](VectorView<Index, Device> indices) {
-      detail::queue_indices(context(), detail::index_rule(where, name, count),
-                            detail::local(values), indices.data());
-    };
-    return {context(), values.size(), fill};
+    return detail::DevicePlannedRows<T, Label, Kept>{*this, context_, supervision, shape, options};
   }
   /// @endcond
 
  private:
-  static void refuse_class_totals(const detail::Fault& /*fault*/) {
-    detail::fail_no_class_totals();
-  }
-
   std::shared_ptr<detail::StreamContext> context_;
   detail::Residence residence_;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
-#include "candor/core/config.hpp"
 #include "candor/cuda/error.cuh"
 
 // Unrolls a loop of up to `count` rounds in full, and for the count 0 not at all.
@@ -33,9 +33,19 @@ struct Grid {
   }
 };
 
+/// The threads of a task's blocks, and so many blocks as leave each thread its `registers`.
+template <class Task>
+inline constexpr std::array<int, 2> launch_bounds{max_threads, 2};
+
+template <class Task>
+  requires requires { Task::registers; }
+inline constexpr std::array<int, 2> launch_bounds<Task>{
+    Task::threads, static_cast<int>(divide_up(65'536 / (Task::registers + 8) + 1, Task::threads))};
+
 /// The library's only `__global__` function. The task stays in constant memory, however it is used.
 template <class Task>
-__global__ void __launch_bounds__(max_threads, 1) run_task(const __grid_constant__ Task task) {
+__global__ void __launch_bounds__(launch_bounds<Task>[0], launch_bounds<Task>[1])
+    run_task(const __grid_constant__ Task task) {
   task();
 }
 

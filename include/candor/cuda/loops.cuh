@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
+#include <limits>
 
-#include "candor/core/search.hpp"
-#include "candor/cuda/collectives.cuh"
 #include "candor/cuda/context.cuh"
+#include "candor/cuda/warp.cuh"
 
-// Plain loops, each as one launch, and a sort.
+// Plain loops, as launches.
 namespace candor::detail {
 
 template <class Task>
@@ -32,60 +31,48 @@ void each_cell(const StreamContext& context, Shape shape, Task task) {
   });
 }
 
-/// `task(i, lane)` in every lane of a warp.
+/// `task(i, warp)` in every lane of a warp.
 template <class Task>
 void each_in_warp(const StreamContext& context, Index count, Task task) {
   if (count <= 0) return;
   constexpr int shift = std::countr_zero(unsigned{warp_size});
-  launch(context.stream(), Grid::over(count * warp_size), [=] __device__() {
-    stride_over(count, [&](Index i) { task(i, thread_in_block() % warp_size); }, shift);
-  });
+  launch(context.stream(), Grid::over(count * warp_size),
+         [=] __device__() { stride_over(count, [&](Index i) { task(i, Warp{}); }, shift); });
 }
 
-template <class T>
-struct WriteTo {
-  T* target;
-
-  __device__ void operator()(T value) const { *target = value; }
-};
-
-/// One thread calls `finish` with the merger of `value(i)` over [0, count), whose order depends on
-/// `count` alone.
-template <class T, class Value, class Merge, class Finish>
+/// Writes the merger of `value(i)` over [0, count), whose order depends on `count` alone.
+template <class T, class Value, class Merge>
 void reduce_indices(StreamContext& context, Index count, T neutral, Value value, Merge merge,
-                    Finish finish) {
+                    T* result) {
   const Grid grid = Grid::over(count);
-  const DeviceScratch<T> partial{context, grid.blocks};
-  const GridFold<T> fold_grid{partial.data(), context.tickets()};
+  const Scratch<T, Device> partial{context.workspace(), grid.blocks};
+  const GridFold<T> fold_grid{partial.data(), context.ticket()};
   launch(context.stream(), grid, [=] __device__() {
     T own = neutral;
     stride_over(count, [&](Index i) { own = merge(own, value(i)); });
-    fold_grid(fold_block(own, merge), neutral, merge, finish);
+    fold_grid.template fold<max_threads>(fold_block<max_threads>(own, merge), neutral, merge,
+                                         [&](T total) { *result = total; });
   });
 }
 
-/// A stable merge sort by `T::operator<`. In each pass, an item finds its own place by a binary
-/// search in the run that its own is merged with.
-template <class T>
-void sort_items(StreamContext& context, T* items, Index count) {
-  const DeviceScratch<T> spare{context, count};
-  T* from = items;
-  T* to = spare.data();
-  // A last pass may have nothing to merge, and only copies the items back.
-  for (Index run = 1; run < count || from != items; run *= 2, std::swap(from, to)) {
-    each_index(context, count, [=] __device__(Index i) {
-      const Index first = i / (2 * run) * (2 * run);
-      const T* middle = from + std::min(first + run, count);
-      const T* end = from + std::min(first + 2 * run, count);
-      const T item = from[i];
-      const Index shift =
-          from + i < middle
-              ? partition_point(
-                    end - middle, [&](Index n) { return middle[n] < item; })
-              : partition_point(run, [&](Index n) { return !(item < middle[n - run]); }) - run;
-      to[i + shift] = item;
-    });
-  }
+/// `claims` has a 0 for each sample, before and after. In one launch the sound rows bid for their
+/// samples, and in the next the last of each writes.
+template <class Ids, class Sound, class Write>
+void scatter_last_rows(const StreamContext& context, Ids ids, int* claims, Sound sound,
+                       Write write) {
+  checked("update", "the number of rows", ids.size(),
+          {'[', 0, std::numeric_limits<int>::max(), ')'});
+  each_in_warp(context, ids.size(), [=] __device__(Index row, Warp warp) {
+    const Index id = ids[row];
+    if (id >= 0 && sound(row, id, warp) && Warp::leads())
+      atomicMax(claims + id, static_cast<int>(row + 1));
+  });
+  each_in_warp(context, ids.size(), [=] __device__(Index row, Warp warp) {
+    const Index id = ids[row];
+    const auto claim = static_cast<int>(row + 1);
+    if (Warp::first(id >= 0 && Warp::leads() && atomicCAS(claims + id, claim, 0) == claim) == 0)
+      write(row, id, warp);
+  });
 }
 
 }  // namespace candor::detail

@@ -7,16 +7,22 @@
 #include <vector>
 
 #include "candor/core/matrix.hpp"
+#include "candor/core/scratch.hpp"
 #include "candor/cuda/error.cuh"
 
 namespace candor {
 namespace detail {
 
-/// Device memory that grows on demand. A captured graph may still use an outgrown block, so those
-/// stay to the end; as each is at least twice the last, they add up to less than the one in use.
-class DeviceMemory {
+/// A captured graph may still use an outgrown block, so those stay to the end; as each is at least
+/// twice the last, they add up to less than the one in use. Queued work may outlast an array, since
+/// `cudaFree` waits for it.
+template <>
+class Memory<Device> {
  public:
-  /// The contents are lost if it has to grow.
+  Memory() = default;
+  Memory(Memory&&) noexcept = default;
+  Memory& operator=(Memory&&) noexcept = default;
+
   void reserve(std::size_t bytes) {
     const std::size_t capacity = blocks_.empty() ? 0 : blocks_.back().bytes;
     if (bytes <= capacity && !blocks_.empty()) return;
@@ -50,61 +56,38 @@ class DeviceMemory {
 
 }  // namespace detail
 
-/// A row-major matrix that owns memory on the current CUDA device. It can be moved, not copied.
-template <class T>
-class DeviceMatrix {
- public:
-  using Space = Device;
-
-  DeviceMatrix() = default;
-
-  /// The elements are unspecified.
-  DeviceMatrix(Index rows, Index columns) { resize(rows, columns); }
-
-  /// Leaves the elements unspecified, and allocates only beyond the largest size so far.
-  void resize(Index rows, Index columns) {
-    memory_.reserve(detail::checked_count<T>("DeviceMatrix", rows, columns) * sizeof(T));
-    rows_ = rows;
-    columns_ = columns;
-  }
-
-  [[nodiscard]] T* data() { return static_cast<T*>(memory_.data()); }
-  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.data()); }
-  [[nodiscard]] Index rows() const { return rows_; }
-  [[nodiscard]] Index columns() const { return columns_; }
-  [[nodiscard]] Index row_stride() const { return columns_; }
-  [[nodiscard]] Index column_stride() const { return 1; }
-
-  [[nodiscard]] MatrixView<T, Device> view() { return *this; }
-  [[nodiscard]] MatrixView<const T, Device> view() const { return *this; }
-
- private:
-  detail::DeviceMemory memory_;
-  Index rows_ = 0;
-  Index columns_ = 0;
-};
-
-/// The same for a vector.
+/// A vector that owns memory on the current CUDA device. It can be moved, not copied.
 template <class T>
 class DeviceVector {
  public:
   using Space = Device;
 
   DeviceVector() = default;
-  explicit DeviceVector(Index size) : column_{size, 1} {}
 
-  void resize(Index size) { column_.resize(size, 1); }
+  /// The elements are unspecified.
+  explicit DeviceVector(Index size) { resize(size); }
 
-  [[nodiscard]] T* data() { return column_.data(); }
-  [[nodiscard]] const T* data() const { return column_.data(); }
-  [[nodiscard]] Index size() const { return column_.rows(); }
+  /// Leaves the elements unspecified, and allocates only beyond the largest size so far.
+  void resize(Index size) {
+    memory_.reserve(detail::checked_count<T>("DeviceVector", size, 1) * sizeof(T));
+    size_ = size;
+  }
+
+  [[nodiscard]] T* data() { return static_cast<T*>(memory_.data()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index stride() const { return 1; }
 
   [[nodiscard]] VectorView<T, Device> view() { return *this; }
   [[nodiscard]] VectorView<const T, Device> view() const { return *this; }
 
  private:
-  DeviceMatrix<T> column_;
+  detail::Memory<Device> memory_;
+  Index size_ = 0;
 };
+
+/// The same for a row-major matrix.
+template <class T>
+using DeviceMatrix = Matrix<T, Device>;
 
 }  // namespace candor

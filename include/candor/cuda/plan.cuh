@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <limits>
 
 #include "candor/cuda/context.cuh"
@@ -45,43 +44,53 @@ struct DeviceBatch {
   Check of_candidates;
   Check of_empty_sets;
   Check of_masks;
+  Check of_total;
 
   GridFold<RowTotals> fold_grid;
   RowTotals* result = nullptr;
 };
 
 /// The `RowPlan` of one team.
-template <class T, class Label, class Kept>
-class TeamPlan : public RowPlan<T, TeamPlan<T, Label, Kept>> {
+template <class T, class Label, class Kept, class Team>
+class TeamPlan : public RowPlan<T, TeamPlan<T, Label, Kept, Team>> {
   static_assert(Kept::count <= std::tuple_size_v<decltype(RowTotals::statistics)>);
 
  public:
   using Real = Lanes<OneLane<T>>;
 
-  __device__ TeamPlan(const DeviceBatch<T, Label>& batch, const Teams& teams)
-      : batch_{batch}, classes_{teams.classes}, team_{teams.own()} {
-    const double mu = mu_in_force(batch.mu, batch.current_mu);
+  __device__ TeamPlan(const DeviceBatch<T, Label>& batch, const RowShape& shape)
+      : batch_{batch}, classes_{shape.classes} {
     this->sides = batch.partners != nullptr ? 2 : 1;
-    this->shares = {mu, 1 - mu};
     this->gradient_scale = local(batch.options.gradient_scale);
-    this->total_weight =
-        batch.total_weight != nullptr ? *batch.total_weight : static_cast<double>(teams.rows);
-    this->gradient_divisor = divisor() / batch.options.loss_scale;
-    if (thread_in_block() % teams.width() == 0) totals() = MergeRowTotals::neutral();
+    if (Team::lane() == 0) totals() = MergeRowTotals::neutral();
+    if (thread_in_block() == 0) {
+      const double mu = mu_in_force(batch.mu, batch.current_mu);
+      const double total =
+          batch.total_weight != nullptr ? *batch.total_weight : static_cast<double>(shape.rows);
+      static_cast<void>(batch.of_total.passes(total, 0));
+      scales() = {{mu, 1 - mu}, total, divisor_of(batch.options, total) / batch.options.loss_scale};
+    }
+    __syncthreads();
+  }
+
+  /// Like the `totals` and the `value`, they lie in shared memory to leave the registers to the
+  /// formula.
+  [[nodiscard]] __device__ static RowScales& scales() {
+    __shared__ RowScales of_block;
+    return of_block;
   }
 
   template <class Row>
   __device__ void begin_row(const Row& row) {
     own_ = row.exists() ? read(row.index(), row.leads()) : Side{};
-    other_ = row.exists() && this->sides == 2 ? read(batch_.partners[row.index()], false) : Side{};
-    value_ = {};
+    if (row.leads()) value() = {};
   }
 
-  [[nodiscard]] __device__ Real label(const auto& /*row*/, Index side) const {
-    return side == 0 ? own_.label : other_.label;
+  [[nodiscard]] __device__ Real label(const auto& row, Index side) const {
+    return (side == 0 ? own_ : partner(row)).label;
   }
-  [[nodiscard]] __device__ Real weight(const auto& /*row*/, Index side) const {
-    return side == 0 ? own_.weight : other_.weight;
+  [[nodiscard]] __device__ Real weight(const auto& row, Index side) const {
+    return (side == 0 ? own_ : partner(row)).weight;
   }
   [[nodiscard]] __device__ const Index* order(Index side) const {
     return side == 0 ? nullptr : batch_.partners;
@@ -89,7 +98,8 @@ class TeamPlan : public RowPlan<T, TeamPlan<T, Label, Kept>> {
 
   template <class Row>
   __device__ void inspect(const Row& row, const Logits<Row>& logits) const {
-    if (!batch_.refuses_masks || !(logits.peak < infinity).raw || row_weight() == 0) return;
+    row.each([&](const auto& j) { forget(logits.z[j].raw); });
+    if (!batch_.refuses_masks || !(logits.peak < infinity).raw || row_weight(row) == 0) return;
     row.each([&](const auto& j) {
       if (j.inside && !logits.live(j).raw) batch_.of_masks.report(0, row.index(), j.column);
     });
@@ -119,24 +129,26 @@ class TeamPlan : public RowPlan<T, TeamPlan<T, Label, Kept>> {
   __device__ void record(const Row& row, Index side, const std::array<Real, Kept::count>& values) {
     if (!row.leads()) return;
     const auto own = static_cast<double>(weight(row, side).raw);
-    value_.add(this->share(side), own, label(row, side).raw >= 0,
-               static_cast<double>(values[0].raw));
+    value().add(this->share(side), own, label(row, side).raw >= 0,
+                static_cast<double>(values[0].raw));
     const double part = this->share(side) * own;
     unrolled<Kept::count>([&](auto s) {
-      const auto value = static_cast<double>(values[s].raw);
-      if (s < Kept::weighted && part > 0) totals().statistics[s] += part * value;
-      if (s >= Kept::weighted && side == 0 && row_weight() > 0) totals().statistics[s] += value;
+      const auto term = static_cast<double>(values[s].raw);
+      if (s < Kept::weighted && part > 0) totals().statistics[s] += part * term;
+      if (s >= Kept::weighted && side == 0 && row_weight(row) > 0) totals().statistics[s] += term;
     });
-    if (side + 1 == this->sides) end_row(row.index());
+    if (side + 1 == this->sides) end_row(row);
   }
 
   /// Called by every thread of the grid, after its last row.
-  __device__ void write_result(const Teams& teams) const {
-    const auto of_block = fold_block_values<RowTotals>(teams.per_block(), MergeRowTotals{});
-    batch_.fold_grid(of_block, MergeRowTotals::neutral(), MergeRowTotals{}, [&](RowTotals all) {
-      unrolled<Kept::weighted>([&](auto s) { all.statistics[s] /= divisor(); });
-      *batch_.result = all;
-    });
+  __device__ void write_result() const {
+    const auto of_block =
+        fold_block_values<RowTotals, Team::threads>(Team::per_block, MergeRowTotals{});
+    batch_.fold_grid.template fold<Team::threads>(
+        of_block, MergeRowTotals::neutral(), MergeRowTotals{}, [&](RowTotals all) {
+          unrolled<Kept::weighted>([&](auto s) { all.statistics[s] /= divisor(); });
+          *batch_.result = all;
+        });
   }
 
  private:
@@ -150,6 +162,11 @@ class TeamPlan : public RowPlan<T, TeamPlan<T, Label, Kept>> {
     return field == Field::prior ? batch_.of_prior : batch_.of_candidates;
   }
 
+  /// It is read anew each time, and takes no registers in between.
+  [[nodiscard]] __device__ Side partner(const auto& row) const {
+    return row.exists() && this->sides == 2 ? read(batch_.partners[row.index()], false) : Side{};
+  }
+
   /// A row with a bad label is ignored.
   [[nodiscard]] __device__ Side read(Index row, bool reports) const {
     const T given = batch_.weights != nullptr ? batch_.weights[row] : T{1};
@@ -160,38 +177,40 @@ class TeamPlan : public RowPlan<T, TeamPlan<T, Label, Kept>> {
     return {};
   }
 
-  __device__ void end_row(Index row) const {
+  __device__ void end_row(const auto& row) const {
     RowTotals& sums = totals();
-    sums.weight += row_weight();
-    sums.count += row_weight() > 0 ? 1 : 0;
-    if (!is_finite(Lanes<OneLane<double>>{value_.weighted}).raw) {
+    sums.weight += row_weight(row);
+    sums.count += row_weight(row) > 0 ? 1 : 0;
+    if (!is_finite(Lanes<OneLane<double>>{value().weighted}).raw) {
       ++sums.non_finite_rows;
-      sums.first_non_finite_row = std::min(sums.first_non_finite_row, row);
+      sums.first_non_finite_row = std::min(sums.first_non_finite_row, row.index());
     }
     const auto& options = batch_.options;
     if (given(options.row_values)) {
-      options.row_values[row] = static_cast<T>(value_.under(options.reduction));
+      options.row_values[row.index()] = static_cast<T>(value().under(options.reduction));
     }
   }
 
-  [[nodiscard]] __device__ double row_weight() const {
+  [[nodiscard]] __device__ double row_weight(const auto& row) const {
     return this->share(0) * static_cast<double>(own_.weight) +
-           this->share(1) * static_cast<double>(other_.weight);
+           this->share(1) * static_cast<double>(partner(row).weight);
   }
 
   [[nodiscard]] __device__ double divisor() const {
-    return divisor_of(batch_.options, this->total_weight);
+    return divisor_of(batch_.options, scales().total_weight);
   }
 
-  /// Only the team's first thread may use them.
-  [[nodiscard]] __device__ RowTotals& totals() const { return block_values<RowTotals>()[team_]; }
+  /// Only the team's first thread may use these two.
+  [[nodiscard]] __device__ static RowValue& value() {
+    return block_values<RowValue, Team::per_block>()[Team::team()];
+  }
+  [[nodiscard]] __device__ static RowTotals& totals() {
+    return block_values<RowTotals, Team::threads>()[Team::team()];
+  }
 
   const DeviceBatch<T, Label>& batch_;
   int classes_;
-  int team_;
   Side own_;
-  Side other_;
-  RowValue value_;
 };
 
 /// Gives a kernel its plan.
@@ -199,18 +218,19 @@ template <class T, class Label, class Kept, class Kernel>
 struct PlannedKernel {
   static constexpr int arrays = Kernel::arrays;
   static constexpr bool runs_itself = true;
+  static constexpr bool is_light = is_light_kernel<Kernel>;
 
   DeviceBatch<T, Label> batch;
   Kernel kernel;
 
-  template <class Loop>
-  __device__ void run(const Teams& teams, Loop loop) const {
-    TeamPlan<T, Label, Kept> plan{batch, teams};
+  template <class Row, class Loop>
+  __device__ void run(const RowShape& shape, Loop loop) const {
+    TeamPlan<T, Label, Kept, Row> plan{batch, shape};
     loop([&](auto& row, const auto&... add) {
       plan.begin_row(row);
       kernel(row, plan, add...);
     });
-    if constexpr (Kernel::records) plan.write_result(teams);
+    if constexpr (Kernel::records) plan.write_result();
   }
 };
 

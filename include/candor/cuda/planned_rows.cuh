@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "candor/cuda/checks.cuh"
@@ -78,16 +79,6 @@ struct WeighRow {
   }
 };
 
-struct CheckTotalWeight {
-  Check check;
-  double* total;
-
-  __device__ void operator()(double sum) const {
-    *total = sum;
-    static_cast<void>(check.passes(sum, 0));
-  }
-};
-
 /// As `PlannedRows`. Unless all weights are 1 and there is no mixup, a small launch comes first,
 /// since no row's gradient can be written before the weights' total is known.
 template <class T, class Label, class Kept>
@@ -95,16 +86,15 @@ class DevicePlannedRows {
  public:
   using Terms = typename Kept::Terms;
 
-  template <class S>
-  DevicePlannedRows(const std::shared_ptr<StreamContext>& context, Residence residence,
+  template <class E, class S>
+  DevicePlannedRows(const E& executor, const std::shared_ptr<StreamContext>& context,
                     const S& supervision, Shape shape, const EvaluateOptions<T, Device>& options)
       : context_{context.get()},
-        residence_{residence},
         result_{context, terms_of},
-        weights_{*context, shape.rows},
-        partners_{*context, Has<S, Field::mixup> ? shape.rows : 0},
-        total_weight_{*context, 1},
-        partial_{*context, max_blocks} {
+        weights_{context_->workspace(), shape.rows},
+        partners_{context_->workspace(), Has<S, Field::mixup> ? shape.rows : 0},
+        total_weight_{context_->workspace(), 1},
+        partial_{context_->workspace(), max_blocks} {
     const auto check = [&](Rule rule) { return context_->check(rule); };
     batch_.options = options;
     batch_.labels = labels_in(supervision);
@@ -112,22 +102,19 @@ class DevicePlannedRows {
     batch_.of_targets = check(value_rule(evaluating, "targets", non_negative));
     batch_.of_prior = check(value_rule(evaluating, "prior", non_negative));
     batch_.of_candidates = check(value_rule(evaluating, "candidates", non_negative));
-    batch_.of_empty_sets = check(empty_set_rule(evaluating));
-    batch_.of_masks = check(own_rule(refuse_mask));
-    batch_.fold_grid = {partial_.data(), context_->tickets()};
+    batch_.of_empty_sets = check({refuse_empty_set, evaluating});
+    batch_.of_masks = check({refuse_mask});
+    batch_.of_total = check({refuse_total, {}, {}, sums_of_weights<T>});
+    batch_.fold_grid = {partial_.data(), context_->ticket()};
     batch_.result = result_.slot();
     if constexpr (Has<S, Field::mixup>) {
       batch_.partners = partners_.data();
       batch_.mu = supervision.mu;
       batch_.current_mu = local(supervision.current_mu);
     }
-    if (shape.rows > 0 && (Has<S, Field::mixup> || is_weighted<S>(options)))
-      weigh(supervision, shape);
-  }
-
-  template <class L>
-  [[nodiscard]] HeldLoss<L> hold(const L& loss) const {
-    return {loss, residence_.find(loss)};
+    if (shape.rows == 0 || !(Has<S, Field::mixup> || is_weighted<S>(options))) return;
+    check_entries(executor, evaluating, "class_weights", options.class_weights, non_negative);
+    weigh(supervision, shape);
   }
 
   void refuse_masked(const auto& /*logits*/) { batch_.refuses_masks = true; }
@@ -137,18 +124,12 @@ class DevicePlannedRows {
     launch_rows<Z>(*context_, shape_of(logits), Planned<Kernel>{batch_, kernel});
   }
 
-  template <class Z, class Kernel>
+  template <bool InLogs = false, class Z, class Kernel>
   void sum_columns(MatrixView<const Z, Device> logits, const Kernel& kernel,
                    VectorView<T, Device> output) const {
-    launch_columns<Z, ColumnSum>(*context_, shape_of(logits), Planned<Kernel>{batch_, kernel},
-                                 local(output));
-  }
-
-  template <class Z, class Kernel>
-  void sum_columns_in_logs(MatrixView<const Z, Device> logits, const Kernel& kernel,
-                           VectorView<T, Device> output) const {
-    launch_columns<Z, ColumnSumInLogs>(*context_, shape_of(logits), Planned<Kernel>{batch_, kernel},
-                                       local(output));
+    using Sum = std::conditional_t<InLogs, ColumnSumInLogs, ColumnSum>;
+    launch_columns<Z, Sum>(*context_, shape_of(logits), Planned<Kernel>{batch_, kernel},
+                           local(output));
   }
 
   [[nodiscard]] DeviceResult<Terms> result() { return std::move(result_); }
@@ -167,28 +148,23 @@ class DevicePlannedRows {
 
   template <class S>
   void weigh(const S& supervision, Shape shape) {
-    queue_value_check(*context_, value_rule(evaluating, "class_weights", non_negative),
-                      local(as_column(batch_.options.class_weights)), 0, true);
     const WeighRow<S, T> weigh_row{supervision,
                                    batch_.options,
                                    context_->check(value_rule(evaluating, "weights", non_negative)),
                                    context_->check(index_rule(evaluating, "partners", shape.rows)),
                                    weights_.data(),
                                    partners_.data()};
-    const Check of_total = context_->check({refuse_total, {}, {}, sums_of_weights<T>});
-    reduce_indices(*context_, shape.rows, 0.0, weigh_row, Add{},
-                   CheckTotalWeight{of_total, total_weight_.data()});
+    reduce_indices(*context_, shape.rows, 0.0, weigh_row, Add{}, total_weight_.data());
     batch_.weights = weights_.data();
     batch_.total_weight = total_weight_.data();
   }
 
   StreamContext* context_;
-  Residence residence_;
   DeviceResult<Terms> result_;
-  DeviceScratch<T> weights_;
-  DeviceScratch<Index> partners_;
-  DeviceScratch<double> total_weight_;
-  DeviceScratch<RowTotals> partial_;
+  Scratch<T, Device> weights_;
+  Scratch<Index, Device> partners_;
+  Scratch<double, Device> total_weight_;
+  Scratch<RowTotals, Device> partial_;
   DeviceBatch<T, Label> batch_{};
 };
 

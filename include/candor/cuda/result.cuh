@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <utility>
 
 #include "candor/core/evaluation.hpp"
 #include "candor/cuda/context.cuh"
@@ -20,8 +19,6 @@ class DeviceResult {
   }
 
   /// @cond
-  // The members below are for the library's own use.
-
   DeviceResult(const std::shared_ptr<detail::StreamContext>& context,
                Terms (*terms_of)(const detail::RowTotals&))
       : terms_of_{terms_of} {

@@ -2,43 +2,49 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
 
-#include "candor/core/view.hpp"
 #include "candor/cuda/collectives.cuh"
 #include "candor/math/lanes.hpp"
 
 namespace candor::detail {
 
-/// How threads share out a matrix. A *team* has a row at a time: a part of a warp for few classes,
-/// and a whole block for many.
-struct Teams {
-  static constexpr int threads_of_small_teams = 128;
-
+/// A matrix, and how many of a row's classes each thread of its team has.
+struct RowShape {
   Index rows;
   int classes;
-  /// A team has 2^`shift` threads, and each of those has `slots` classes.
-  int shift;
   int slots;
-
-  /// The smallest teams that can do with `wanted` slots, or else whole blocks with a multiple.
-  static Teams of(Index rows, Index classes, int wanted) {
-    const auto threads = static_cast<unsigned>(std::max<Index>(divide_up(classes, wanted), 1));
-    const int width = std::min(static_cast<int>(std::bit_ceil(threads)), int{max_threads});
-    return {rows, static_cast<int>(classes), std::countr_zero(static_cast<unsigned>(width)),
-            wanted * static_cast<int>(divide_up(threads, width))};
-  }
-
-  [[nodiscard]] constexpr int width() const { return 1 << shift; }
-  [[nodiscard]] constexpr int threads() const {
-    return width() > warp_size ? width() : threads_of_small_teams;
-  }
-  [[nodiscard]] constexpr int per_block() const { return threads() >> shift; }
-  [[nodiscard]] __device__ int own() const { return thread_in_block() >> shift; }
 };
+
+/// The distance of the rows that kernels `keep`, which leaves each aligned.
+constexpr Index kept_pitch(Index classes) { return divide_up(classes, 4) * 4; }
+
+/// `threadIdx.x`, in a way that the compiler cannot move out of a loop. It would work out every
+/// class's number and address before the first row, and hold them all in registers.
+__device__ inline unsigned thread_read_anew() {
+#ifdef __CUDA_ARCH__
+  unsigned thread = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+#else
+  return threadIdx.x;
+#endif
+}
+
+/// Hides from the compiler that `x` is still the same. It would keep all that one side of a row has
+/// worked out from it, for a second side that only mixup has.
+template <class T>
+__device__ void forget([[maybe_unused]] T& x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) {
+    asm volatile("" : "+f"(x));
+  } else {
+    asm volatile("" : "+d"(x));
+  }
+#endif
+}
 
 /// Adjacent numbers that move in as few instructions as their size allows.
 template <class U, int Count>
@@ -47,39 +53,41 @@ struct alignas(std::min<std::size_t>(sizeof(U) * Count, 16)) Pack {
 };
 
 /// Merges each of several numbers over a team. All its threads get the same bits.
-template <class Real, std::size_t N, class Merge>
-__device__ std::array<Real, N> fold_team(std::array<Real, N> values, int width, Merge merge) {
-  for (int step = (width < warp_size ? width : warp_size) / 2; step > 0; step /= 2) {
-    unrolled<N>([&](auto i) {
-      values[i].raw = merge(values[i].raw, __shfl_xor_sync(whole_warp, values[i].raw, step));
+template <int Width, class Real, std::size_t N, class Merge>
+__device__ std::array<Real, N> fold_team(std::array<Real, N> values, Merge merge) {
+  unrolled<N>([&](auto i) {
+    values[i].raw = fold_lanes<std::min(Width, int{warp_size})>(values[i].raw, merge);
+  });
+  if constexpr (Width > warp_size) {
+    constexpr std::size_t warps = Width / warp_size;
+    __shared__ std::array<std::array<Real, N>, warps> of_warps;
+    if (thread_in_block() % warp_size == 0)
+      VectorView{of_warps}[thread_in_block() / warp_size] = values;
+    __syncthreads();
+    values = of_warps[0];
+    unrolled<warps - 1>([&](auto warp) {
+      unrolled<N>([&](auto i) { values[i].raw = merge(values[i].raw, of_warps[warp + 1][i].raw); });
     });
+    __syncthreads();
   }
-  if (width <= warp_size) return values;
-  __shared__ std::array<std::array<Real, N>, max_threads / warp_size> of_warps;
-  if (thread_in_block() % warp_size == 0)
-    VectorView{of_warps}[thread_in_block() / warp_size] = values;
-  __syncthreads();
-  values = of_warps[0];
-  for (int warp = 1; warp < width / warp_size; ++warp) {
-    unrolled<N>(
-        [&](auto i) { values[i].raw = merge(values[i].raw, VectorView{of_warps}[warp][i].raw); });
-  }
-  __syncthreads();
   return values;
 }
 
-/// The row interface of cpu/row.hpp, for a team of GPU threads.
+/// The row interface of cpu/row.hpp, for a team of `Width` GPU threads: a part of a warp for few
+/// classes, and a whole block for many.
 ///
 /// A thread has `Chunk` adjacent classes, then come its neighbour's, and so on in turn. With
 /// `Slots` of them known when compiling, every loop unrolls and arrays dissolve into registers.
 /// With 0, they lie in memory, interleaved with those of the block's other threads.
-template <class T, int Chunk, int Slots>
+template <class T, int Chunk, int Slots, int Width>
 class TeamRow {
   static constexpr int pitch = Slots > 0 ? 1 : max_threads;
 
  public:
   using Real = Lanes<OneLane<T>>;
   static constexpr int fixed_slots = Slots;
+  static constexpr int threads = Width > warp_size ? Width : 128;
+  static constexpr int per_block = threads / Width;
 
   struct Class {
     int slot;
@@ -95,11 +103,19 @@ class TeamRow {
   };
 
   /// A team whose `index` is past the last row takes part in every step, but touches no memory.
-  __device__ TeamRow(const Teams& teams, Index index, Real* storage)
-      : teams_{teams}, index_{index}, free_{storage} {}
+  __device__ TeamRow(const RowShape& shape, Index index, Real* storage)
+      : shape_{shape}, index_{index}, free_{storage} {}
+
+  /// This thread's team in its block, and its place in that.
+  [[nodiscard]] __device__ static int team() {
+    return per_block == 1 ? 0 : static_cast<int>(thread_read_anew() / Width);
+  }
+  [[nodiscard]] __device__ static int lane() {
+    return static_cast<int>(thread_read_anew() % Width);
+  }
 
   [[nodiscard]] __device__ Index index() const { return index_; }
-  [[nodiscard]] __device__ bool exists() const { return index_ < teams_.rows; }
+  [[nodiscard]] __device__ bool exists() const { return index_ < shape_.rows; }
   /// True in one thread of a row.
   [[nodiscard]] __device__ bool leads() const { return exists() && lane() == 0; }
 
@@ -109,15 +125,24 @@ class TeamRow {
     return result;
   }
 
-  __device__ Array kept(const T* memory, bool needed = true) {
-    return map([&](const Class& j) { return needed && exists() ? memory[kept_at(j)] : T{0}; });
+  /// It lies in shared memory, where the odd distance keeps a warp's threads in different banks.
+  template <int Number>
+  __device__ Array running_total() {
+    if constexpr (Slots == 0) {
+      return array();
+    } else {
+      constexpr int distance = Slots | 1;
+      __shared__ std::array<Real, std::size_t{threads} * distance> of_block;
+      return {of_block.data() + thread_read_anew() * distance};
+    }
+  }
+
+  __device__ Array kept(const T* memory, double padding = 0, bool /*needed*/ = true) {
+    return load(kept_rows(memory), padding);
   }
 
   __device__ Array to_keep(T* /*memory*/) { return array(); }
-
-  __device__ void keep(T* memory, Array values) const {
-    if (exists()) each([&](const Class& j) { memory[kept_at(j)] = values[j].raw; });
-  }
+  __device__ void keep(T* memory, Array values) const { store(kept_rows(memory), values); }
 
   template <class U>
   [[nodiscard]] __device__ Real load(VectorView<const U> source) const {
@@ -131,14 +156,14 @@ class TeamRow {
     const Array result = array();
     Index row = exists() ? index_ : -1;
     if (exists() && order != nullptr) row = order[index_];
-    each_chunk([&](int slot) {
-      if (const auto* whole = pack_at<const Pack<U, Chunk>>(source, row, slot)) {
+    each_chunk([&](const Class& first) {
+      if (const auto* whole = pack_at<const Pack<U, Chunk>>(source, row, first)) {
         const Pack<U, Chunk> pack = *whole;
-        each_from(slot, [&](const Class& j, int n) {
+        each_from(first, [&](const Class& j, int n) {
           result[j] = static_cast<T>(VectorView{pack.entries}[n]);
         });
       } else {
-        each_from(slot, [&](const Class& j, int /*n*/) {
+        each_from(first, [&](const Class& j, int /*n*/) {
           result[j] = row >= 0 && j.inside ? static_cast<T>(source(row, j.column))
                                            : static_cast<T>(padding);
         });
@@ -158,17 +183,22 @@ class TeamRow {
 
   template <class U>
   __device__ void store(const MatrixView<U>& target, Array values) const {
+    store_each(target, [&](const Class& j) { return values[j]; });
+  }
+
+  template <class U, class Value>
+  __device__ void store_each(const MatrixView<U>& target, Value value) const {
     if (!exists()) return;
-    each_chunk([&](int slot) {
-      if (auto* whole = pack_at<Pack<U, Chunk>>(target, index_, slot)) {
-        Pack<U, Chunk> pack;
-        each_from(slot, [&](const Class& j, int n) {
-          VectorView{pack.entries}[n] = static_cast<U>(values[j].raw);
-        });
+    each_chunk([&](const Class& first) {
+      Pack<U, Chunk> pack;
+      each_from(first, [&](const Class& j, int n) {
+        VectorView{pack.entries}[n] = static_cast<U>(Real{value(j)}.raw);
+      });
+      if (auto* whole = pack_at<Pack<U, Chunk>>(target, index_, first)) {
         *whole = pack;
       } else {
-        each_from(slot, [&](const Class& j, int /*n*/) {
-          if (j.inside) target(index_, j.column) = static_cast<U>(values[j].raw);
+        each_from(first, [&](const Class& j, int n) {
+          if (j.inside) target(index_, j.column) = VectorView{pack.entries}[n];
         });
       }
     });
@@ -176,16 +206,17 @@ class TeamRow {
 
   template <class U, class Value>
   __device__ void write(Array values, const MatrixView<U>* target, Value value) const {
-    each([&](const Class& j) { values[j] = value(j); });
+    if (target == nullptr) return each([&](const Class& j) { values[j] = value(j); });
     // The copy stays in registers, where the view itself would be read again after each store.
-    if (target != nullptr) store(MatrixView<U>{*target}, values);
+    store_each(MatrixView<U>{*target}, value);
   }
 
   template <class Visit>
   __device__ void each(Visit visit) const {
     const int count = slots();
+    const int own = lane();
     CANDOR_UNROLL_FIXED(Slots)
-    for (int slot = 0; slot < count; ++slot) visit(class_at(slot));
+    for (int slot = 0; slot < count; ++slot) visit(class_at(own, slot));
   }
 
   template <class Value>
@@ -215,54 +246,58 @@ class TeamRow {
   }
 
  private:
-  [[nodiscard]] __device__ int slots() const { return Slots > 0 ? Slots : teams_.slots; }
-  [[nodiscard]] __device__ int lane() const { return thread_in_block() & (teams_.width() - 1); }
+  [[nodiscard]] __device__ int slots() const { return Slots > 0 ? Slots : shape_.slots; }
 
-  [[nodiscard]] __device__ Class class_at(int slot) const {
-    const int column = (((slot / Chunk) << teams_.shift) + lane()) * Chunk + slot % Chunk;
-    return {slot, column, column < teams_.classes, column};
+  [[nodiscard]] __device__ Class class_at(int own, int slot) const {
+    const int column = (slot / Chunk * Width + own) * Chunk + slot % Chunk;
+    return {slot, column, column < shape_.classes, column};
   }
 
-  [[nodiscard]] __device__ Index kept_at(const Class& j) const {
-    return ((index_ * slots() + j.slot) << teams_.shift) + lane();
+  template <class U>
+  [[nodiscard]] __device__ MatrixView<U> kept_rows(U* memory) const {
+    return {memory, shape_.rows, shape_.classes, kept_pitch(shape_.classes), 1};
   }
 
   template <class Visit>
   __device__ void each_chunk(Visit visit) const {
     const int count = slots();
+    const int own = lane();
     CANDOR_UNROLL_FIXED(Slots)
-    for (int slot = 0; slot < count; slot += Chunk) visit(slot);
+    for (int slot = 0; slot < count; slot += Chunk) visit(class_at(own, slot));
   }
 
   template <class Visit>
-  __device__ void each_from(int slot, Visit visit) const {
+  __device__ void each_from(const Class& first, Visit visit) const {
     CANDOR_UNROLL_FIXED(Chunk)
-    for (int n = 0; n < Chunk; ++n) visit(class_at(slot + n), n);
+    for (int n = 0; n < Chunk; ++n)
+      visit(Class{first.slot + n, first.column + n, first.column + n < shape_.classes,
+                  first.column + n},
+            n);
   }
 
-  /// The chunk that begins at `slot`, if it is whole, without gaps and aligned.
+  /// The chunk that begins at `j`, if it is whole, without gaps and aligned.
   template <class P, class U>
-  [[nodiscard]] __device__ P* pack_at(const MatrixView<U>& matrix, Index row, int slot) const {
-    if (row < 0 || matrix.column_stride() != 1 || !class_at(slot + Chunk - 1).inside)
-      return nullptr;
-    U* first = &matrix(row, class_at(slot).column);
+  [[nodiscard]] __device__ P* pack_at(const MatrixView<U>& matrix, Index row,
+                                      const Class& j) const {
+    if (row < 0 || matrix.column_stride() != 1 || j.column + Chunk > shape_.classes) return nullptr;
+    U* first = &matrix(row, j.column);
     return reinterpret_cast<std::uintptr_t>(first) % alignof(P) == 0 ? reinterpret_cast<P*>(first)
                                                                      : nullptr;
   }
 
   template <class Merge, class Values>
   [[nodiscard]] __device__ auto reduce(double neutral, Merge merge, Values values) const {
-    constexpr std::size_t count = std::tuple_size_v<decltype(values(class_at(0)))>;
+    constexpr std::size_t count = std::tuple_size_v<decltype(values(class_at(0, 0)))>;
     std::array<Real, count> totals;
     unrolled<count>([&](auto i) { totals[i] = neutral; });
     each([&](const Class& j) {
       const auto next = values(j);
       unrolled<count>([&](auto i) { totals[i].raw = merge(totals[i].raw, next[i].raw); });
     });
-    return fold_team(totals, teams_.width(), merge);
+    return fold_team<Width>(totals, merge);
   }
 
-  Teams teams_;
+  const RowShape& shape_;
   Index index_;
   Real* free_;
 };

@@ -15,9 +15,9 @@ struct Fault;
 /// kernel only passes them on.
 struct Rule {
   void (*refuse)(const Fault&);
-  std::string_view where;
-  std::string_view name;
-  Interval allowed;
+  std::string_view where{};
+  std::string_view name{};
+  Interval allowed{};
 };
 
 struct Fault {
@@ -92,16 +92,8 @@ inline Rule index_rule(std::string_view where, std::string_view name, Index coun
 }
 
 /// The value to report is the number of classes.
-inline Rule empty_set_rule(std::string_view where) {
-  const auto refuse = [](const Fault& fault) {
-    fail_empty_set(fault.rule.where, fault.row, static_cast<Index>(fault.value));
-  };
-  return {refuse, where, {}, {}};
-}
-
-/// One with a message of its own.
-inline Rule own_rule(void (*refuse)(const Fault&), std::string_view where = {}) {
-  return {refuse, where, {}, {}};
+inline void refuse_empty_set(const Fault& fault) {
+  fail_empty_set(fault.rule.where, fault.row, static_cast<Index>(fault.value));
 }
 
 }  // namespace candor::detail

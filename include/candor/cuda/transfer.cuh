@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 #include <vector>
 
@@ -12,93 +11,85 @@ namespace candor {
 namespace detail {
 
 template <class T>
-void upload(const Cuda& executor, T* target, const T* source, Index count = 1) {
-  executor.context().copy(target, source, count, cudaMemcpyHostToDevice);
+Matrix<T> packed(const Cuda& /*executor*/, MatrixView<const T> source) {
+  return Matrix<T>{source};
 }
 
 template <class T>
-void download(const Cuda& executor, T* target, const T* source, Index count = 1) {
-  executor.synchronize();
-  executor.context().copy(target, source, count, cudaMemcpyDeviceToHost);
-}
-
-template <class T>
-T downloaded(const Cuda& executor, const T* source) {
-  T value{};
-  download(executor, &value, source);
-  return value;
-}
-
-template <class View>
-bool is_gapless(View view) {
-  return (view.columns() <= 1 || view.column_stride() == 1) &&
-         (view.rows() <= 1 || view.row_stride() == view.columns());
-}
-
-template <class T>
-void upload_matrix(const Cuda& executor, T* target, MatrixView<const T> source) {
-  check_shape("to_device", "the source", source, shape_of(source));
-  const Matrix<T> copy = is_gapless(source) ? Matrix<T>{} : Matrix<T>{source};
-  upload(executor, target, is_gapless(source) ? source.data() : copy.data(),
-         source.rows() * source.columns());
-}
-
-template <class T>
-void download_matrix(const Cuda& executor, T* target, MatrixView<const T, Device> source) {
-  check_shape("to_host", "the source", source, shape_of(source));
-  const Index count = source.rows() * source.columns();
-  if (is_gapless(source)) return download(executor, target, source.data(), count);
-  DeviceMatrix<T> copy{source.rows(), source.columns()};
-  const MatrixView<T, Device> packed = copy;
+DeviceMatrix<T> packed(const Cuda& executor, MatrixView<const T, Device> source) {
+  DeviceMatrix<T> copy(source.rows(), source.columns());
+  const auto cells = copy.view();
   each_cell(executor.context(), shape_of(source),
-            [=] __device__(Index i, Index j) { packed(i, j) = source(i, j); });
-  download(executor, target, packed.data(), count);
+            [=] __device__(Index i, Index j) { cells(i, j) = source(i, j); });
+  return copy;
+}
+
+/// Rows without gaps go in one piece, and others by way of a packed copy on their own side.
+template <class T, class From, class To>
+void copy_packed(const Cuda& executor, MatrixView<const T, From> source, VectorView<T, To> target) {
+  check_shape(std::is_same_v<To, Host> ? "to_host" : "to_device", "the source", source,
+              shape_of(source));
+  if ((source.columns() <= 1 || source.column_stride() == 1) &&
+      (source.rows() <= 1 || source.row_stride() == source.columns())) {
+    return executor.copy(VectorView<const T, From>{source.data(), target.size()}, target);
+  }
+  const auto copy = packed(executor, source);
+  executor.copy(entries_of(copy), target);
+}
+
+template <class To, class S>
+auto copy_array(const Cuda& executor, const S& source) {
+  static_assert(!std::is_same_v<SpaceOf<S>, To>, "candor: the array lies there already");
+  const auto view = input_matrix(as_matrix(source));
+  std::conditional_t<VectorLike<S>, VectorIn<To, Element<S>>, Matrix<Element<S>, To>> result;
+  if constexpr (VectorLike<S>) {
+    resize(result, static_cast<Index>(checked_count<Element<S>>("the source", view.rows(), 1)));
+  } else {
+    result.resize(view.rows(), view.columns());
+  }
+  copy_packed(executor, view, entries_of(result));
+  return result;
 }
 
 }  // namespace detail
 
-/// A copy of a vector or a matrix on the device.
-template <VectorLike S>
-DeviceVector<detail::Element<S>> to_device(const Cuda& executor, const S& source) {
-  const auto view = detail::input_vector(source);
-  DeviceVector<detail::Element<S>> result{view.size()};
-  detail::upload_matrix(executor, result.data(), detail::as_column(view));
-  return result;
+/// A copy of a vector or a matrix on the device, as a `DeviceVector` or a `DeviceMatrix`.
+template <class S>
+  requires VectorLike<S> || MatrixLike<S>
+auto to_device(const Cuda& executor, const S& source) {
+  return detail::copy_array<Device>(executor, source);
 }
 
-/// A copy on the device.
-template <MatrixLike S>
-  requires(!VectorLike<S>)
-DeviceMatrix<detail::Element<S>> to_device(const Cuda& executor, const S& source) {
-  const auto view = detail::input_matrix(source);
-  DeviceMatrix<detail::Element<S>> result{view.rows(), view.columns()};
-  detail::upload_matrix(executor, result.data(), view);
-  return result;
-}
-
-/// A copy of a vector or a matrix on the host.
-template <VectorLike S>
-std::vector<detail::Element<S>> to_host(const Cuda& executor, const S& source) {
-  const auto view = detail::input_vector(source);
-  std::vector<detail::Element<S>> result(
-      detail::checked_count<detail::Element<S>>("to_host", view.size(), 1));
-  detail::download_matrix(executor, result.data(), detail::as_column(view));
-  return result;
-}
-
-/// A copy on the host.
-template <MatrixLike S>
-Matrix<detail::Element<S>> to_host(const Cuda& executor, const S& source) {
-  const auto view = detail::input_matrix(source);
-  Matrix<detail::Element<S>> result(view.rows(), view.columns());
-  detail::download_matrix(executor, result.data(), view);
-  return result;
+/// A copy on the host, as a `std::vector` or a `Matrix`.
+template <class S>
+  requires VectorLike<S> || MatrixLike<S>
+auto to_host(const Cuda& executor, const S& source) {
+  return detail::copy_array<Host>(executor, source);
 }
 
 /// A copy on the host.
 template <class Terms>
 LossResult<Terms> to_host(const Cuda& executor, const DeviceResult<Terms>& result) {
-  return result.unpack(detail::downloaded(executor, result.slot()));
+  return result.unpack(
+      detail::entry(executor, VectorView<detail::RowTotals, Device>{result.slot(), 1}, 0));
+}
+
+/// A copy on the device of a graph, or of a label updater or a method with all that it has learned.
+template <class U>
+  requires requires(const U& source) { U::state(source); } || requires { U::gives; }
+OnDevice<U> to_device(const Cuda& executor, const U& source) {
+  static_assert(!std::is_same_v<OnDevice<U>, U>,
+                "candor: to move to a device, an updater is a template over its memory space, and "
+                "declares its `state`");
+  return detail::transferred<OnDevice<U>>(executor, source);
+}
+
+/// The way back, to look at the state or to go on with it on the CPU.
+template <class U>
+  requires requires(const U& source) { U::state(source); }
+typename detail::Rebind<U, Host>::type to_host(const Cuda& executor, const U& source) {
+  executor.synchronize();
+  return detail::transferred<typename detail::Rebind<U, Host>::type>(executor, source);
 }
 
 }  // namespace candor

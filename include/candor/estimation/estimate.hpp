@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/estimation/detail/noise_fit.hpp"
 #include "candor/estimation/predictor.hpp"
 
@@ -53,7 +52,7 @@ Matrix<float> refine_targets(const E& executor, const Scorer& score, const Label
   Matrix<float> targets = seen.targets();
   for (Index round = 0; round < rounds; ++round) {
     const std::vector<Matrix<float>> scores = score(targets);
-    const PoolFitter fitter{views_of(scores), seen.class_shares()};
+    const PoolFitter fitter{executor, views_of(scores), seen.class_shares()};
     if (round == 0) fit.pool = fitter.belief.mean;
     fit.fit_by_anchors(executor, fitter, seen, round == 0 ? 2 : 1);
     fit.steady_class_sizes(executor, fitter, seen);
@@ -94,7 +93,7 @@ void add_refined_scores(const E& executor, const Scorer& score, const LabelShare
 template <class E, class Noise>
 NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const LabelShares& given,
                              const Noise& untrained) {
-  const PoolFitter fitter{scores, given.class_shares()};
+  const PoolFitter fitter{executor, scores, given.class_shares()};
   NoisyPool<Noise> fit{fitter.belief.mean, untrained};
   fit.fit_by_anchors(executor, fitter, given, 3);
   const NoiseFit<Noise> shown =
@@ -130,7 +129,7 @@ ClassEstimate<Noise> estimate_classes(const E& executor, const LabelShares& give
                                       const RowGroups& groups, const Noise& noise,
                                       EstimateOptions options, Predictors&&... predictors) {
   constexpr std::string_view where = "estimate_classes";
-  static_assert(detail::OnHost<E> && !detail::AcrossRanks<E>,
+  static_assert(detail::OnHost<E> && !E::spans_ranks,
                 "candor: estimate_classes runs on seq or par, with all rows");
   static_assert(NoiseModel<Noise, E>,
                 "candor: a NoiseModel is copyable, and has fit(executor, given, memberships) and a "

@@ -72,7 +72,7 @@ class NeighbourPredictor {
     const Index classes = targets.columns();
     detail::check_shape("score", "targets", targets, {copies_.rows(), classes});
     detail::check_shape("score", "scores", scores, {copies_.rows(), classes});
-    const std::vector<double> shares = detail::column_means(targets);
+    const std::vector<double> shares = detail::column_means(executor, targets);
     const Matrix<float> ballots = mean_targets(targets);
     Matrix<float> votes(targets.rows(), classes);
     executor.for_each(

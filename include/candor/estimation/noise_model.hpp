@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -72,6 +72,48 @@ CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts) {
   return uniform.rate;
 }
 
+/// The memberships, each over the chance of its row's labels for its class.
+template <class E>
+Table<E> over_likelihoods(const E& executor, const SharesOn<E>& given, TableView<E> memberships,
+                          const Matrix<double>& transition) {
+  const auto& placed = in_space<SpaceOf<E>>(executor, transition);
+  const auto chances = placed.view();
+  const SetsView shares = given.view();
+  Table<E> memory = zeros<float>(executor, given.samples(), given.classes());
+  const auto result = memory.view();
+  executor.for_each_team(
+      given.samples(), 4 * given.classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+        team.each(result.columns(), [&](Index j) {
+          if (memberships(i, j) < 1e-6F) return;
+          double total = 1e-30;
+          shares.each(i, [&](Index k, double share) { total += share * chances(j, k); });
+          result(i, j) = static_cast<float>(memberships(i, j) / total);
+        });
+      });
+  return memory;
+}
+
+/// The counts of (true class, label). A set is shared out among its labels as `transition` explains
+/// them.
+template <class E>
+Matrix<double> expected_counts(const E& executor, const SharesOn<E>& given,
+                               TableView<E> memberships, const Matrix<double>& transition) {
+  const bool has_sets = given.has_sets();
+  const Table<E> shared =
+      has_sets ? over_likelihoods(executor, given, memberships, transition) : Table<E>{};
+  const TableView<E> weights = has_sets ? shared.view() : memberships;
+  Matrix<double> counts = given.sum_by_label(
+      executor, [=] CANDOR_KERNEL(LabelEntry entry, typename E::Team team, double* sums) {
+        each_entry(
+            local(weights.row(entry.row)),
+            [&](Index j, float weight) { sums[j] += entry.share * weight; }, team);
+      });
+  for (Index j = 0; has_sets && j < counts.rows(); ++j) {
+    for (Index k = 0; k < counts.columns(); ++k) counts(j, k) *= transition(j, k);
+  }
+  return counts;
+}
+
 }  // namespace detail
 
 /// The `NoiseModel` with one matrix, T(j, k) = P(label k | true class j). A row's labels count as
@@ -99,23 +141,12 @@ class TransitionNoise {
 
   /// Which label of a set is the noisy one, EM finds out.
   template <Executor E>
-  void fit(const E& executor, const LabelShares& given, MatrixView<const float> memberships) {
+  void fit(const E& executor, const detail::SharesOn<E>& given, detail::TableView<E> memberships) {
     constexpr int most_steps = 20;
-    constexpr Index classes_per_task = 16;
-    const Index classes = transition_.rows();
     check(given, memberships);
-    const bool has_sets =
-        std::ranges::any_of(given.labelled(), [&](Index i) { return given[i].size() > 1; });
     double rate = -1;
-    for (int step = 0; step < (has_sets ? most_steps : 1); ++step) {
-      Matrix<double> counts(classes, classes);
-      executor.for_each(
-          detail::divide_up(classes, classes_per_task),
-          [&](Index n) {
-            const Index first = n * classes_per_task;
-            count(given, memberships, first, std::min(first + classes_per_task, classes), counts);
-          },
-          classes_per_task * given.samples());
+    for (int step = 0; step < (given.has_sets() ? most_steps : 1); ++step) {
+      Matrix<double> counts = detail::expected_counts(executor, given, memberships, transition_);
       const double before = std::exchange(rate, detail::shrink_to_transition(counts));
       transition_ = std::move(counts);
       if (std::abs(rate - before) < 1e-3) break;
@@ -123,49 +154,37 @@ class TransitionNoise {
   }
 
   template <Executor E>
-  void likelihoods(const E& executor, const LabelShares& given, MatrixView<float> output) const {
+  void likelihoods(const E& executor, const detail::SharesOn<E>& given,
+                   MatrixView<float, typename E::Space> output) const {
     check(given, output);
-    const Matrix<float> by_label{transition_.view().transposed()};
-    executor.for_each(
-        output.rows(), [&](Index i) { write_likelihood(given, by_label, i, output.row(i)); },
-        2 * output.columns());
+    const auto memory = detail::in_space<typename E::Space>(
+        executor, Matrix<float>{transition_.view().transposed()});
+    const auto by_label = memory.view();
+    const detail::SetsView shares = given.view();
+    const std::uint8_t* labelled = given.labelled_flags();
+    executor.for_each_team(
+        output.rows(), 2 * output.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+          const auto row = output.row(i);
+          team.each(row.size(),
+                    [&, start = labelled[i] != 0 ? 0.0F : 1.0F](Index j) { row[j] = start; });
+          if (labelled[i] == 0) return;
+          shares.each(i, [&](Index k, double share) {
+            const float* chances = &by_label(k, 0);
+            team.each(row.size(),
+                      [&](Index j) { row[j] += static_cast<float>(share) * chances[j]; });
+          });
+        });
   }
 
  private:
   static constexpr std::string_view where = "TransitionNoise";
 
-  void check(const LabelShares& given, MatrixView<const float> table) const {
+  void check(const auto& given, auto table) const {
     if (given.classes() != transition_.rows()) {
       detail::fail(where, "it has ", transition_.rows(), " classes, and the labels ",
                    given.classes());
     }
     detail::check_shape(where, "the table", table, {given.samples(), given.classes()});
-  }
-
-  CANDOR_NOINLINE void count(const LabelShares& given, MatrixView<const float> memberships,
-                             Index first, Index end, Matrix<double>& counts) const {
-    for (const Index i : given.labelled()) {
-      for (Index j = first; j < end; ++j) {
-        if (memberships(i, j) < 1e-6F) continue;
-        double total = 1e-300;
-        given.each(i, [&](Index k, double share) { total += share * transition_(j, k); });
-        const double weight = memberships(i, j) / total;
-        given.each(
-            i, [&](Index k, double share) { counts(j, k) += weight * share * transition_(j, k); });
-      }
-    }
-  }
-
-  CANDOR_NOINLINE static void write_likelihood(const LabelShares& given,
-                                               const Matrix<float>& by_label, Index sample,
-                                               VectorView<float> output) {
-    const bool labelled = given.is_labelled(sample);
-    for (Index j = 0; j < output.size(); ++j) output[j] = labelled ? 0 : 1;
-    if (!labelled) return;
-    given.each(sample, [&](Index k, double share) {
-      for (Index j = 0; j < output.size(); ++j)
-        output[j] += static_cast<float>(share) * by_label(k, j);
-    });
   }
 
   Matrix<double> transition_;

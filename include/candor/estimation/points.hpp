@@ -2,10 +2,8 @@
 
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "candor/core/ranks.hpp"
 #include "candor/estimation/detail/column_weights.hpp"
 #include "candor/estimation/detail/copies.hpp"
 #include "candor/estimation/feature_map.hpp"
@@ -28,7 +26,7 @@ namespace detail {
 
 template <class E, class View>
 void check_embeddings(std::string_view where, View rows, const LabelShares& given) {
-  static_assert(OnHost<E> && !AcrossRanks<E>,
+  static_assert(OnHost<E> && !E::spans_ranks,
                 "candor: held-out probabilities are found on seq or par, with all rows");
   check_search<E>(where, "embeddings", rows, 0);
   check_shape(where, "embeddings", rows, {given.samples(), rows.columns()});
@@ -44,9 +42,9 @@ FeatureMap better_scaling(const E& executor, MatrixView<const T> rows, const Lab
   FeatureMap common = FeatureMap{executor, rows, false}.with_common_scale();
   const std::vector<Index> sample = sample_rows(given, RowGroups{rows.rows()}, seed);
   if (sample.empty()) return own;
-  const Matrix<float> targets = rows_at(given.targets(), sample);
+  const Matrix<float> targets = rows_at(executor, given.targets(), sample);
   const auto error_of = [&](const FeatureMap& map) {
-    return LabelledSample{rows_at(map.points(executor, rows), sample), {}}
+    return LabelledSample{rows_at(executor, map.points(executor, rows), sample), {}}
         .predictor(executor, seed)
         .validation_error(executor, targets);
   };

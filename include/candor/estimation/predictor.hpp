@@ -41,8 +41,8 @@ class GivenProbabilities {
   void score(const E& executor, MatrixView<const float> /*targets*/,
              MatrixView<float> scores) const {
     detail::check_shape(where, "probabilities", probabilities_.view(), detail::shape_of(scores));
-    detail::write_log_ratios(executor, probabilities_, detail::column_means(probabilities_), 1e-6,
-                             scores);
+    detail::write_log_ratios(executor, probabilities_,
+                             detail::column_means(executor, probabilities_), 1e-6, scores);
   }
 
  private:

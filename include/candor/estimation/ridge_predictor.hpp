@@ -82,8 +82,10 @@ namespace detail {
 
 /// Targets less their class's share, over the root of that share. A least-squares score grows with
 /// the size of its class, and this keeps a rare class's from being drowned.
-CANDOR_NOINLINE inline Matrix<float> standardised_targets(MatrixView<const float> targets) {
-  const std::vector<double> shares = column_means(targets);
+template <class E>
+CANDOR_NOINLINE Matrix<float> standardised_targets(const E& executor,
+                                                   MatrixView<const float> targets) {
+  const std::vector<double> shares = column_means(executor, targets);
   const auto classes = static_cast<double>(targets.columns());
   Matrix<float> result{targets};
   std::vector<double> factors;
@@ -114,13 +116,13 @@ class RidgePredictor {
   template <Executor E>
   void score(const E& executor, MatrixView<const float> targets, MatrixView<float> scores) {
     detail::check_shape("score", "scores", scores, detail::shape_of(targets));
-    write_rows(ridge_.predict_left_out(executor, weighted(targets)), scores);
+    write_rows(ridge_.predict_left_out(executor, weighted(executor, targets)), scores);
   }
 
   /// The fit to all rows, on the scale of `score`.
   template <Executor E>
   [[nodiscard]] RidgeModel fit(const E& executor, MatrixView<const float> targets) const {
-    const Matrix<float> fitted = ridge_.fit(executor, weighted(targets)).coefficients;
+    const Matrix<float> fitted = ridge_.fit(executor, weighted(executor, targets)).coefficients;
     const Index size = std::ssize(means_);
     Matrix<float> coefficients = fitted;
     for (Index k = 0; k < fitted.columns(); ++k) {
@@ -138,7 +140,7 @@ class RidgePredictor {
   /// @cond
   template <Executor E>
   [[nodiscard]] double validation_error(const E& executor, MatrixView<const float> targets) const {
-    return ridge_.fit(executor, weighted(targets)).error;
+    return ridge_.fit(executor, weighted(executor, targets)).error;
   }
   /// @endcond
 
@@ -152,9 +154,10 @@ class RidgePredictor {
     detail::for_each_block(design.rows(), [&](Index first, Index count) {
       const MatrixView<float> block = detail::left_columns(design.view().slice(first, count), size);
       const std::span<const Index> ids{order_.data() + first, static_cast<std::size_t>(count)};
-      basis_.expand(executor, detail::rows_at(rows.points, ids), block);
+      basis_.expand(executor, detail::rows_at(executor, rows.points, ids), block);
       if (!basis_.is_linear()) executor.multiply(block, whitening_.view().transposed(), block);
     });
+    means_ = detail::column_means(executor, detail::left_columns(design.view(), size));
     centre_and_weigh(design, rows.copies);
     ridge_ = {executor, std::move(design), rows.groups, rows.copies.size()};
   }
@@ -163,7 +166,6 @@ class RidgePredictor {
   /// The last column becomes the intercept's, so large that the penalty hardly touches it.
   CANDOR_NOINLINE void centre_and_weigh(Matrix<float>& design, const RowGroups& copies) {
     const Index size = design.columns() - 1;
-    means_ = detail::column_means(detail::left_columns(design.view(), size));
     for (Index n = 0; n < design.rows(); ++n) {
       for (Index j = 0; j < size; ++j) design(n, j) -= static_cast<float>(VectorView{means_}[j]);
     }
@@ -178,9 +180,12 @@ class RidgePredictor {
     }
   }
 
-  [[nodiscard]] CANDOR_NOINLINE Matrix<float> weighted(MatrixView<const float> targets) const {
+  template <class E>
+  [[nodiscard]] CANDOR_NOINLINE Matrix<float> weighted(const E& executor,
+                                                       MatrixView<const float> targets) const {
     detail::check_shape("score", "targets", targets, {std::ssize(order_), targets.columns()});
-    Matrix<float> result = detail::rows_at(detail::standardised_targets(targets), order_);
+    Matrix<float> result =
+        detail::rows_at(executor, detail::standardised_targets(executor, targets), order_);
     for (Index n = 0; n < result.rows(); ++n) {
       for (Index j = 0; j < result.columns(); ++j) result(n, j) *= VectorView{roots_}[n];
     }

@@ -9,7 +9,6 @@
 
 #include "candor/core/checks.hpp"
 #include "candor/core/random.hpp"
-#include "candor/core/view.hpp"
 
 namespace candor {
 namespace detail {

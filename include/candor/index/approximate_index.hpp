@@ -6,7 +6,6 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
-#include "candor/core/ranks.hpp"
 
 namespace candor {
 
@@ -22,6 +21,12 @@ namespace detail {
 
 inline double pairs_among(Index rows) {
   return static_cast<double>(rows) * static_cast<double>(rows - 1) / 2;
+}
+
+template <class E, class View>
+SearchReport approximate_graph(const E& executor, View features, Index k, DescentGoal goal,
+                               NeighbourGraph& graph) {
+  return E::Descent::build_graph(executor, features, k, goal, graph);
 }
 
 }  // namespace detail
@@ -52,7 +57,7 @@ class ApproximateIndex {
     constexpr double least_budget = 1e8;
     constexpr Index max_degree = 256;
     const double budget = std::max(detail::pairs_among(view.rows()), least_budget);
-    return E::Descent::build_graph(
+    return detail::approximate_graph(
         executor, view, k, {options_.metric, options_.recall, options_.seed, budget, max_degree},
         graph);
   }

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "candor/core/ranks.hpp"
 #include "candor/index/approximate_index.hpp"
 #include "candor/index/exact_index.hpp"
 
@@ -37,13 +36,13 @@ class AutoIndex {
   /// rows. The report says which search gave them.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
-                           detail::GraphIn<typename E::Space>& graph) const {
+                           BasicNeighbourGraph<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
-    if constexpr (detail::OnHost<E> && !detail::AcrossRanks<E>) {
+    if constexpr (detail::OnHost<E> && !E::spans_ranks) {
       detail::check_search<E>("build_graph", "features", view, k);
       if (suits_descent(view.rows())) {
         const SearchReport report =
-            E::Descent::build_graph(executor, view, k, goal_for(view.rows()), graph);
+            detail::approximate_graph(executor, view, k, goal_for(view.rows()), graph);
         if (report.reaches(options_.recall)) return report;
       }
     }

@@ -3,9 +3,17 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
-#include "candor/core/ranks.hpp"
 
 namespace candor {
+namespace detail {
+
+template <class E, class View>
+void exact_graph(const E& executor, View features, Metric metric, Index k,
+                 BasicNeighbourGraph<SpaceOf<E>>& graph) {
+  E::ExactSearch::build_graph(executor, features, metric, k, graph);
+}
+
+}  // namespace detail
 
 /// For `ExactIndex`.
 struct ExactIndexOptions {
@@ -30,11 +38,11 @@ class ExactIndex {
   /// starts from it, which can save time and never changes the outcome.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
-                           detail::GraphIn<typename E::Space>& graph) const {
+                           BasicNeighbourGraph<typename E::Space>& graph) const {
     const auto view = detail::input_matrix(features);
-    detail::together(executor, [&] {
+    executor.together([&] {
       detail::check_search<E>("build_graph", "features", view, k);
-      E::ExactSearch::build_graph(executor, view, options_.metric, k, graph);
+      detail::exact_graph(executor, view, options_.metric, k, graph);
     });
     return {};
   }

@@ -15,7 +15,6 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/metric.hpp"
 #include "candor/core/neighbour_graph.hpp"
-#include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 
 namespace candor {

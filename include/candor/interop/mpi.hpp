@@ -23,7 +23,7 @@ namespace candor {
 /// `MPI_Finalize`. docs/mpi.md says which calls span the ranks.
 template <class E>
 class Mpi : public E {
-  static_assert(detail::OnHost<E> && !detail::AcrossRanks<E>, "candor: Mpi takes seq or par");
+  static_assert(detail::OnHost<E> && !E::spans_ranks, "candor: Mpi takes seq or par");
 
  public:
   Mpi(const E& local, MPI_Comm communicator)
@@ -49,7 +49,8 @@ class Mpi : public E {
   /// A copy under which this rank owns `count` rows of the data set, after those of the lower
   /// ranks.
   [[nodiscard]] Mpi with_own_rows(Index count) const {
-    ranks_->alone([&] { detail::checked("with_own_rows", "count", count, detail::non_negative); });
+    deferring_errors(
+        [&] { detail::checked("with_own_rows", "count", count, detail::non_negative); });
     const std::vector<Index> counts = ranks_->join_one(count);
     Mpi copy = *this;
     copy.own_ = {std::accumulate(counts.begin(), counts.begin() + rank(), Index{0}), count};
@@ -69,27 +70,39 @@ class Mpi : public E {
   void sum(Values&& values) const {
     const auto view = detail::as_record(values);
     Matrix<detail::Element<decltype(view)>> packed{view};
-    ranks_->sum(VectorView{packed.data(), packed.rows() * packed.columns()});
+    ranks_->sum(detail::entries_of(packed));
     for (Index i = 0; i < view.rows(); ++i) {
       for (Index j = 0; j < view.columns(); ++j) view(i, j) = packed(i, j);
     }
   }
 
   /// @cond
-  // The members below are for the library's own use.
-
+  static constexpr bool spans_ranks = true;
   using ExactSearch = detail::ShardedSearch<typename E::ExactSearch>;
 
   [[nodiscard]] detail::Ranks& ranks() const { return *ranks_; }
 
-  [[nodiscard]] detail::GroupAcrossRanks<E> group_of(const std::vector<double>& values) const {
-    return {local(), ranks(), values};
+  template <class Work>
+  auto deferring_errors(Work work) const {
+    return ranks_->deferring_errors(work);
   }
 
-  [[nodiscard]] std::vector<Index> own_quotas(const std::vector<std::vector<detail::Claim>>& claims,
-                                              const std::vector<Index>& quotas) const {
-    return detail::own_quotas(local(), ranks(), claims, quotas);
+  void sum_over_ranks(auto&& values) const { ranks_->sum(VectorView(values)); }
+  void max_over_ranks(auto&& values) const { ranks_->max(VectorView(values)); }
+
+  template <class T>
+  [[nodiscard]] std::vector<T> join_over_ranks(const std::vector<T>& own) const {
+    return ranks_->join(std::span{own});
   }
+
+  /// The counts are of all ranks' items, and become this rank's shares of them.
+  void sort(VectorView<detail::SortItem> items, VectorView<Index> starts,
+            VectorView<Index> counts = {}) const {
+    local().sort(items, starts);
+    if (!counts.empty()) detail::share_counts(ranks(), items, starts, counts);
+  }
+
+  static void track_changes(auto& method) { method.track_changes(); }
 
   template <class Method>
   void share_changes(Method& method) const {

@@ -15,7 +15,7 @@ namespace candor::libtorch {
 
 /// The executor for tensors on a GPU. Each call runs on its logits' device, and on the stream that
 /// is PyTorch's current one there. Copies share a `Cuda` executor for each stream.
-class CurrentStream {
+class CurrentStream : public candor::detail::OneRank {
  public:
   using Space = Device;
   static constexpr c10::DeviceType device_type = c10::DeviceType::CUDA;

@@ -3,8 +3,6 @@
 #include <concepts>
 #include <memory>
 #include <string_view>
-#include <type_traits>
-#include <utility>
 
 #include "candor/interop/detail/torch_call.hpp"
 #include "candor/interop/detail/torch_supervision.hpp"
@@ -50,7 +48,7 @@ template <class Types = AllDtypes, class E, class L, class Logits>
 auto evaluate(const E& executor, const L& loss, const Logits& logits,
               const Supervision& supervision, const Options& options = {}) {
   constexpr std::string_view where = "evaluate";
-  return detail::alone(executor, [&] {
+  return executor.deferring_errors([&] {
     detail::check_constant(where, "targets", supervision.targets);
     detail::check_constant(where, "prior", supervision.prior);
     detail::check_constant(where, "weights", supervision.weights);
@@ -102,7 +100,8 @@ auto run_method(std::string_view where, const E& executor, const Supervisor<L, U
                 const at::Tensor& samples, const Logits& logits, const Options& options,
                 Evaluate evaluate) {
   const Call<Types, L> call{where, heads_for<L>(logits), options};
-  const at::Tensor ids = alone(executor, [&] { return as_indices(where, "ids", samples); });
+  const at::Tensor ids =
+      executor.deferring_errors([&] { return as_indices(where, "ids", samples); });
   const auto frozen = [&](auto... /*only if it is needed*/) {
     const auto buffer = std::make_shared<typename Supervisor<L, U>::Buffer>();
     const auto fields =
@@ -118,7 +117,7 @@ auto run_method(std::string_view where, const E& executor, const Supervisor<L, U
       });
     };
   };
-  return alone(executor, [&] {
+  return executor.deferring_errors([&] {
     return call.run(
         executor,
         [&](const auto& core, const auto& viewer, auto heads, auto gradient, const auto& typed) {
@@ -133,7 +132,7 @@ auto run_method(std::string_view where, const E& executor, const Supervisor<L, U
 template <class Types, class E, class Logits, class Use>
 void with_batch(std::string_view where, const E& executor, const at::Tensor& samples,
                 const Logits& logits, Use use) {
-  alone(executor, [&] {
+  executor.deferring_errors([&] {
     const PerHead heads = per_head(logits);
     const at::Tensor ids = as_indices(where, "ids", samples);
     with_dtype(Types{}, where, heads[0], [&]<class Z>(Z) {
@@ -151,7 +150,7 @@ void with_batch(std::string_view where, const E& executor, const at::Tensor& sam
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 auto step(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, const Logits& logits,
           const Options& options = {}) {
-  detail::alone(executor, [&] {
+  executor.deferring_errors([&] {
     if (!options.mixup.partners.defined()) return;
     detail::fail("step",
                  "a method must not learn from mixed inputs: call evaluate, and update apart");
@@ -192,8 +191,8 @@ void update(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 void observe(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
              const at::Tensor& features, const Logits& logits) {
-  const at::Tensor rows = detail::alone(
-      executor, [&] { return detail::as_numbers("observe", "features", features, at::kFloat); });
+  const at::Tensor rows = executor.deferring_errors(
+      [&] { return detail::as_numbers("observe", "features", features, at::kFloat); });
   detail::with_batch<Types>(
       "observe", executor, ids, logits,
       [&](const auto& core, auto viewer, auto samples, auto heads) {

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "candor/core/candidate_sets.hpp"
 #include "candor/core/concepts.hpp"
-#include "candor/core/value_checks.hpp"
+#include "candor/core/reductions.hpp"
 
 namespace candor {
 
@@ -16,10 +17,45 @@ struct AugmentationOptions {
   double threshold = 0.45;
 };
 
+namespace detail {
+
+/// The class that a sample's set gains, or -1.
+constexpr std::int32_t gained_class(SetsView sets, Index sample, Index predicted, double confidence,
+                                    double threshold) {
+  return confidence > threshold && sets.find(sample, predicted) < 0
+             ? static_cast<std::int32_t>(predicted)
+             : -1;
+}
+
+template <class E, class Space = SpaceOf<E>>
+BasicCandidateSets<Space> with_gained_classes(const E& executor,
+                                              const BasicCandidateSets<Space>& given,
+                                              const std::int32_t* gained) {
+  const SetsView sets = given.view();
+  auto offset_memory = offsets_of(executor, given.samples(), [=] CANDOR_KERNEL(Index i) {
+    return sets[i].size() + (gained[i] < 0 ? 0 : 1);
+  });
+  const auto offsets = entries_of(offset_memory);
+  auto member_memory =
+      vector_for<std::int32_t>(executor, entry(executor, offsets, given.samples()));
+  std::int32_t* members = member_memory.data();
+  executor.for_each(given.samples(), [=] CANDOR_KERNEL(Index i) {
+    const auto set = sets[i];
+    std::int32_t* next = members + offsets[i];
+    Index n = 0;
+    for (; n < set.size() && set[n] < gained[i]; ++n) *next++ = set[n];
+    if (gained[i] >= 0) *next++ = gained[i];
+    for (; n < set.size(); ++n) *next++ = set[n];
+  });
+  return {given.classes(), std::move(offset_memory), std::move(member_memory)};
+}
+
+}  // namespace detail
+
 /// The sets, each with its row's predicted class if the network is sure enough of it. That lets a
 /// true class back in which the given set misses.
 template <Executor E, VectorLike Predicted, VectorLike Confidence>
-CandidateSets augment_candidates(const E& /*executor*/, const CandidateSets& candidates,
+CandidateSets augment_candidates(const E& executor, const CandidateSets& candidates,
                                  const Predicted& predicted, const Confidence& confidence,
                                  AugmentationOptions options = {}) {
   constexpr std::string_view where = "augment_candidates";
@@ -31,16 +67,13 @@ CandidateSets augment_candidates(const E& /*executor*/, const CandidateSets& can
   detail::check_indices(where, "predicted", labels, candidates.classes());
   detail::check_values(where, "confidence", probabilities, detail::unit_interval);
 
-  CandidateSets result{candidates.classes()};
-  std::vector<std::int32_t> set;
-  for (Index i = 0; i < candidates.samples(); ++i) {
-    set.assign(candidates[i].begin(), candidates[i].end());
-    if (static_cast<double>(probabilities[i]) > options.threshold) {
-      set.push_back(static_cast<std::int32_t>(labels[i]));
-    }
-    result.push_back(set);
+  std::vector<std::int32_t> gained = detail::class_numbers(labels);
+  for (Index i = 0; std::int32_t& label : gained) {
+    label = detail::gained_class(candidates.view(), i, label, static_cast<double>(probabilities[i]),
+                                 options.threshold);
+    ++i;
   }
-  return result;
+  return detail::with_gained_classes(executor, candidates, gained.data());
 }
 
 }  // namespace candor

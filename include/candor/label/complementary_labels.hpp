@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "candor/checkpoint.hpp"
@@ -9,7 +10,6 @@
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
-#include "candor/core/value_checks.hpp"
 
 namespace candor {
 
@@ -18,73 +18,83 @@ struct ComplementaryLabelsOptions {
   std::uint64_t seed = 0;
 };
 
-namespace detail {
-
-/// A class outside a sample's `set`, or -1 if there is none.
-constexpr Index complementary_label(VectorView<const std::int32_t> set, Index classes,
-                                    std::uint64_t seed, Index sample, Index epoch) {
-  const Index outside = classes - set.size();
-  if (outside == 0) return -1;
-  Index label = random_for(Stream::complementary_labels, seed, sample, epoch).below(outside);
-  for (Index n = 0; n < set.size(); ++n) label += set[n] <= label ? 1 : 0;
-  return label;
-}
-
-}  // namespace detail
-
 /// Labels for `NegativeLearning`: in each epoch, a class drawn uniformly from those that are not
 /// among a sample's candidates. A sample that has every class as a candidate is ignored.
-class ComplementaryLabels {
+template <class MemorySpace>
+class BasicComplementaryLabels : public Stateful<BasicComplementaryLabels<MemorySpace>> {
  public:
+  using Space = MemorySpace;
+  static constexpr std::string_view name = "ComplementaryLabels";
   static constexpr Field gives = Field::labels | Field::weights | Field::complementary;
 
-  explicit ComplementaryLabels(CandidateSets candidates, ComplementaryLabelsOptions options = {})
+  explicit BasicComplementaryLabels(CandidateSets candidates,
+                                    ComplementaryLabelsOptions options = {})
       : sets_{std::move(candidates)}, options_{options} {}
 
   [[nodiscard]] Index samples() const { return sets_.samples(); }
   [[nodiscard]] Index classes() const { return sets_.classes(); }
+  [[nodiscard]] const BasicCandidateSets<Space>& candidates() const { return sets_; }
   [[nodiscard]] const ComplementaryLabelsOptions& options() const { return options_; }
 
   template <Executor E>
-  void begin_epoch(const E& /*executor*/, Progress progress) {
+  void begin_epoch(const E& executor, Progress progress) {
     epoch_ = progress.epoch;
+    refresh(executor);
   }
 
   template <Executor E>
-  Supervision<Labels<Index>, Weights<float>, Complementary> read(
-      const E& /*executor*/, VectorView<const Index> ids, SupervisionBuffer<>& buffer) const {
-    detail::check_indices("read", "ids", ids, samples());
-    const VectorView<Index> labels = buffer.labels(ids.size());
-    const VectorView<float> weights = buffer.weights(ids.size());
-    for (Index i = 0; i < ids.size(); ++i) {
-      labels[i] =
-          detail::complementary_label(sets_[ids[i]], classes(), options_.seed, ids[i], epoch_);
-      weights[i] = labels[i] < 0 ? 0.0F : 1.0F;
-    }
+  Supervision<Labels<Index, Space>, Weights<float, Space>, Complementary> read(
+      const E& executor, VectorView<const Index, Space> ids,
+      SupervisionBuffer<float, Space>& buffer) const {
+    const auto labels = buffer.labels(ids.size());
+    const auto weights = buffer.weights(ids.size());
+    draw(executor, ids, labels, weights);
     return {{labels}, {weights}, {}};
   }
 
-  template <Executor E>
-  void save(const E& /*executor*/, CheckpointWriter& out) const {
-    detail::write_policy(out, "ComplementaryLabels", *this, sets_);
-    out.write("seed", options_.seed);
-    out.write("epoch", epoch_);
+  /// @cond
+  BasicComplementaryLabels() = default;
+  void track_changes() = delete;
+
+  template <class E>
+  void draw(const E& executor, VectorView<const Index, Space> batch,
+            VectorView<Index, Space> labels, VectorView<float, Space> weights) const {
+    const auto ids = executor.checked_ids("read", batch, samples());
+    const detail::SetsView sets = sets_.view();
+    const Index count = classes();
+    const std::uint64_t seed = options_.seed;
+    const auto epoch = resident_(epoch_);
+    executor.for_each(ids.size(), [=] CANDOR_KERNEL(Index i) {
+      const Index id = ids[i];
+      const bool has_other = id >= 0 && sets[id].size() < count;
+      labels[i] = -1;
+      weights[i] = has_other ? 1 : 0;
+      if (!has_other) return;
+      const auto set = sets[id];
+      Index label = detail::random_for(detail::Stream::complementary_labels, seed, id, *epoch)
+                        .below(count - set.size());
+      for (Index n = 0; n < set.size(); ++n) label += set[n] <= label ? 1 : 0;
+      labels[i] = label;
+    });
   }
 
-  template <Executor E>
-  void load(const E& /*executor*/, CheckpointReader& in) {
-    detail::expect_policy(in, "ComplementaryLabels", *this, sets_);
-    in.restore("seed", options_.seed);
-    in.restore("epoch", epoch_, detail::within(detail::non_negative));
+  void refresh(const auto& executor) { resident_.write(executor, epoch_); }
+  [[nodiscard]] std::uint32_t given_digest() const { return detail::digest_of(sets_); }
+
+  static auto state(auto& self) {
+    return std::tuple{declare::constant(self.sets_), declare::global("seed", self.options_.seed),
+                      declare::global("epoch", self.epoch_, detail::within(detail::non_negative))};
   }
+  /// @endcond
 
  private:
-  template <class>
-  friend class candor::OnDevice;
-
-  CandidateSets sets_;
+  BasicCandidateSets<Space> sets_;
   ComplementaryLabelsOptions options_;
   Index epoch_ = 0;
+  detail::Resident<Space, Index> resident_;
 };
+
+/// Complementary labels on the host.
+using ComplementaryLabels = BasicComplementaryLabels<Host>;
 
 }  // namespace candor

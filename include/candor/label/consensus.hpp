@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -34,6 +34,12 @@ struct ConsensusOptions {
 };
 
 namespace detail {
+
+/// What the held-out probabilities show by themselves.
+struct Calibration {
+  Pool pool;
+  TransitionNoise noise;
+};
 
 struct AverageKernel {
   static constexpr int arrays = 3;
@@ -65,23 +71,27 @@ struct AverageKernel {
 /// of a random class, its canary label, which only memorising can reproduce.
 ///
 /// It learns from `update` or, under mixup, from `observe`.
-class Consensus {
+template <class MemorySpace>
+class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
  public:
+  using Space = MemorySpace;
+  static constexpr std::string_view name = "Consensus";
   static constexpr Field gives = Field::targets | Field::candidates;
 
   /// `held_out` is N x K, from `held_out_probabilities`, cross-validation, or a model that has not
   /// seen these labels.
   template <detail::GivenLabels Given = CandidateSets, MatrixLike Probabilities>
   // NOLINTNEXTLINE(modernize-pass-by-value): `given` may be of another type.
-  Consensus(const Given& given, const Probabilities& held_out, ConsensusOptions options = {})
+  BasicConsensus(const Given& given, const Probabilities& held_out, ConsensusOptions options = {})
       : given_{given},
         options_{std::move(options)},
         held_out_{
-            detail::checked_probabilities(where, "held_out", held_out, {samples(), classes()})},
-        average_{held_out_},
-        groups_{samples(), options_.groups},
-        validation_{given_, groups_, options_.seed, held_out_} {
-    detail::checked(where, "momentum", options_.momentum, {'[', 0, 1, ')'});
+            detail::checked_probabilities(name, "held_out", held_out, {samples(), classes()})},
+        average_{held_out_} {
+    const RowGroups groups{samples(), options_.groups};
+    canary_keys_ = detail::Canaries::keys_for(groups);
+    validation_ = {given_, groups, options_.seed, held_out_};
+    detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
     static_cast<void>(max_trust_at({}));
   }
 
@@ -90,11 +100,11 @@ class Consensus {
   [[nodiscard]] const ConsensusOptions& options() const { return options_; }
 
   /// The given labels, as shares that sum to 1 in each row.
-  [[nodiscard]] const LabelShares& given() const { return given_; }
-  [[nodiscard]] const Matrix<float>& held_out() const { return held_out_; }
+  [[nodiscard]] const BasicLabelShares<Space>& given() const { return given_; }
+  [[nodiscard]] const Matrix<float, Space>& held_out() const { return held_out_; }
 
   /// The samples whose targets are all 0 until the last quarter of training, in rising order.
-  [[nodiscard]] const std::vector<Index>& validation_rows() const { return validation_.rows(); }
+  [[nodiscard]] const VectorIn<Space, Index>& validation_rows() const { return validation_.rows(); }
 
   /// False if `max_trust` is always 0.
   [[nodiscard]] bool needs_predictions() const {
@@ -104,7 +114,7 @@ class Consensus {
   // These four are as of the last `begin_epoch`. Before the first they are empty or 0.
 
   /// Each row's probabilities of its true class.
-  [[nodiscard]] const Matrix<float>& posterior() const { return posterior_; }
+  [[nodiscard]] const Matrix<float, Space>& posterior() const { return posterior_; }
   /// T(j, k) = P(given label k | true class j), as training assumes it. With trust, it takes in the
   /// network's own confusions: `audit_labels` has the one to report.
   [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
@@ -115,7 +125,7 @@ class Consensus {
 
   /// The prior that this much trust in the network gives.
   template <Executor E>
-  [[nodiscard]] Matrix<float> prior(const E& executor, double trust) const {
+  [[nodiscard]] Matrix<float, Space> prior(const E& executor, double trust) const {
     detail::checked("prior", "trust", trust, detail::unit_interval);
     return prior_from(executor, calibrated(executor), trust);
   }
@@ -125,147 +135,143 @@ class Consensus {
   /// held-out probabilities.
   template <Executor E>
   [[nodiscard]] std::vector<double> weights_beside(const E& executor,
-                                                   MatrixView<const float> held_out) const {
+                                                   MatrixView<const float, Space> held_out) const {
     detail::check_shape("weights_beside", "held_out", held_out, {samples(), classes()});
-    if (validation_.unobserved(held_out_)) return {1, 0};
+    if (validation_.unobserved(executor, held_out_)) return {1, 0};
     return validate(executor, calibrated(executor), held_out);
   }
 
   template <Executor E>
-  void begin_epoch(const E& executor, Progress progress) {
+  void begin_epoch(const E& on_all_ranks, Progress progress) {
+    // Every rank has the whole state.
+    const auto& executor = on_all_ranks.local();
     const double most = max_trust_at(progress);
     calibration_ = calibrated(executor);
-    memorisation_ = canaries().memorisation(average_.dense(), posterior_, validation_.rows());
-    validation_.begin_epoch(progress, average_.dense());
+    memorisation_ = detail::memorisation(executor, canaries(), average_.dense(), posterior_,
+                                         {detail::local(validation_.rows())});
+    validation_.begin_epoch(executor, progress, average_.dense());
     trust_ = most * generalisation();
     if (trust_ > 0) {
       // A network that helps as much as the held-out probabilities do may replace them.
       const std::vector<double> weights = validate(executor, *calibration_, held_out_);
       trust_ *= std::min(2 * weights[1] / (weights[0] + weights[1]), 1.0);
     }
-    const Matrix<float> chances = prior_from(executor, *calibration_, trust_);
+    const auto chances = prior_from(executor, *calibration_, trust_);
     TransitionNoise noise = calibration_->noise;
     if (trust_ > 0) {
       // Noise that depends on the features spares the clearest rows, so a trusted network's anchors
       // take in more of the others. That counts its own confusions as noise, which would drown the
       // little that a large set says.
       constexpr double widest = 0.6;
-      const double share = std::lerp(detail::anchor_share, widest, trust_ * sharpness());
+      const double share = std::lerp(detail::anchor_share, widest, trust_ * given_.sharpness());
       noise.fit(executor, given_, detail::anchors_of(executor, chances, given_, share));
     }
     posterior_.resize(samples(), classes());
     noise.likelihoods(executor, given_, posterior_);
     detail::write_posterior(executor, chances, posterior_, posterior_);
     transition_ = noise.transition();
+    refresh(executor);
   }
 
   /// The one candidate is a row's likeliest class. A withheld row has every class.
   template <Executor E>
-  Supervision<Targets<float>, Candidates<std::uint8_t>> read(const E& executor,
-                                                             VectorView<const Index> ids,
-                                                             SupervisionBuffer<>& buffer) const {
-    detail::check_indices("read", "ids", ids, samples());
-    if (posterior_.rows() != samples()) {
+  Supervision<Targets<float, Space>, Candidates<std::uint8_t, Space>> read(
+      const E& executor, VectorView<const Index, Space> batch,
+      SupervisionBuffer<float, Space>& buffer) const {
+    const auto ids = executor.checked_ids("read", batch, samples());
+    if (posterior_.rows() != samples())
       detail::fail("read", "there are no targets before the first begin_epoch");
-    }
-    const MatrixView<float> targets = buffer.targets(ids.size(), classes());
-    const MatrixView<std::uint8_t> mask = buffer.candidates(ids.size(), classes());
-    executor.for_each(
-        ids.size(), [&](Index i) { write_row(ids[i], &targets(i, 0), &mask(i, 0)); }, classes());
+    const auto targets = buffer.targets(ids.size(), classes());
+    const auto mask = buffer.candidates(ids.size(), classes());
+    const auto posterior = detail::local(posterior_);
+    const auto withheld = resident_(validation_.withheld());
+    const detail::Canaries canary = canaries();
+    executor.for_each_team(
+        ids.size(), classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+          constexpr float share = detail::Canaries::share;
+          const Index id = ids[i];
+          const bool idle = id < 0 || withheld->contains(id);
+          float* const row = &targets(i, 0);
+          team.fill(&mask(i, 0), canary.classes, static_cast<std::uint8_t>(idle));
+          if (idle) return team.fill(row, canary.classes, 0.0F);
+          const float* own = &posterior(id, 0);
+          team.each(canary.classes, [=](Index j) { row[j] = (1 - share) * own[j]; });
+          const Index top = detail::top_class(VectorView{own, canary.classes}, team);
+          team.sync();
+          if (!team.leads()) return;
+          row[canary.of(id)] += share;
+          mask(i, top) = 1;
+        });
     return {{targets}, {mask}};
   }
 
   template <Executor E>
-  void update(const E& executor, VectorView<const Index> ids,
-              MatrixView<const float> log_probabilities) {
-    average_.revise(
-        executor, ids, log_probabilities,
-        [&](MatrixView<float> revised) {
-          average_.read(executor, ids, revised);
-          start_validation_averages(ids, log_probabilities, revised);
-          executor.for_each_row(
-              log_probabilities,
-              detail::AverageKernel{log_probabilities, options_.momentum, revised});
-        },
-        [&](Index sample) { changed_.add(sample); });
+  void update(const E& executor, VectorView<const Index, Space> batch,
+              MatrixView<const float, Space> log_probabilities) {
+    const auto ids = executor.checked_ids("update", batch, samples());
+    detail::check_shape("update", "log_probabilities", log_probabilities, {ids.size(), classes()});
+    const auto revised = executor.template scratch<float>(ids.size(), classes());
+    const auto rows = detail::local(revised.matrix());
+    const auto log_p = detail::local(log_probabilities);
+    const auto start = detail::local(std::as_const(held_out_));
+    const auto withheld = resident_(validation_.withheld());
+    average_.read(executor, ids, revised.matrix());
+    // A validation row's average is to judge the network alone, so it drops its held-out start.
+    executor.for_each_team(ids.size(), 1, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+      const Index id = ids[i];
+      if (id < 0 || !withheld->contains(id)) return;
+      bool moved = false;
+      team.each(rows.columns(), [&](Index j) { moved = moved || rows(i, j) != start(id, j); });
+      if (team.first(moved) < 0)
+        team.each(rows.columns(), [&](Index j) { rows(i, j) = std::exp(log_p(i, j)); });
+    });
+    executor.for_each_row(log_probabilities, detail::AverageKernel{log_p, options_.momentum, rows});
+    average_.write(executor, ids, {rows}, this->changes());
   }
 
   /// The same as `update`. It needs no features.
   template <Executor E, class T>
-  void observe(const E& executor, VectorView<const Index> ids, MatrixView<const T> /*features*/,
-               MatrixView<const float> log_probabilities) {
+  void observe(const E& executor, VectorView<const Index, Space> ids,
+               MatrixView<const T, Space> /*features*/,
+               MatrixView<const float, Space> log_probabilities) {
     update(executor, ids, log_probabilities);
   }
 
-  template <Executor E>
-  void save(const E& executor, CheckpointWriter& out) const {
-    detail::write_policy(out, where, *this, shares());
-    out.write("seed", options_.seed);
-    out.write("held_out", held_out_);
-    validation_.save(out);
-    out.save(executor, "average", average_);
-    out.write("memorisation", memorisation_);
-    out.write("trust", trust_);
-    changed_.save(out);
-    if (transition_.rows() == 0) return;
-    out.write("transition", transition_);
-    out.write("posterior", posterior_);
+  /// Without samples.
+  BasicConsensus() = default;
+
+  void refresh(const auto& executor) { resident_.write(executor, validation_.withheld()); }
+  [[nodiscard]] std::uint32_t given_digest() const {
+    return detail::digest_of<WeightedSets>(given_);
   }
 
-  template <Executor E>
-  void load(const E& executor, CheckpointReader& in) {
-    const auto probability = detail::within(detail::rounded_probability);
-    detail::expect_policy(in, where, *this, shares());
-    in.restore("seed", options_.seed);
-    in.restore("held_out", held_out_, probability);
-    in.assign(calibration_, {});
-    validation_.load(in, samples(), classes());
-    in.load(executor, "average", average_);
-    in.restore("memorisation", memorisation_, detail::within(detail::finite));
-    in.restore("trust", trust_, detail::within(detail::unit_interval));
-    changed_.load(in, samples());
-    if (!in.has("transition")) {
-      in.assign(transition_, {});
-      in.assign(posterior_, {});
-      return;
-    }
-    in.assign(transition_, detail::read_shaped<Matrix<double>>(
-                               in, "transition", {classes(), classes()}, probability));
-    in.assign(posterior_, detail::read_shaped<Matrix<float>>(in, "posterior",
-                                                             {samples(), classes()}, probability));
-  }
-
-  void track_changes() { changed_.start(shares()); }
-
-  template <Executor E>
-  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    changed_.write_export(out, where, *this);
-    average_.write_rows(out, changed_.ids());
-  }
-
-  template <Executor E>
-  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
-    for (CheckpointReader& in : copies) {
-      average_.read_rows(in, changed_.read_export(in, where, *this));
-      in.then([this] { changed_.clear(); });
-    }
+  static auto state(auto& self) {
+    return std::tuple{
+        declare::constant(self.given_, self.options_, self.canary_keys_),
+        declare::global("seed", self.options_.seed),
+        declare::global("held_out", self.held_out_, detail::within(detail::rounded_probability)),
+        detail::encoded(
+            self, std::tie(self.validation_),
+            [](auto& own, const auto& /*executor*/, auto& out) { own.validation_.save(out); },
+            [](auto& own, const auto& /*executor*/, auto& in) {
+              own.validation_.load(in, own.samples(), own.classes());
+            }),
+        self.average_.fields(self.average_, "average/"),
+        declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
+        declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
+        detail::encoded(
+            self, std::tie(self.calibration_, self.transition_, self.posterior_),
+            [](auto& own, const auto& /*executor*/, auto& out) { own.save_epoch(out); },
+            [](auto& own, const auto& /*executor*/, auto& in) { own.load_epoch(in); })};
   }
 
  private:
-  static constexpr std::string_view where = "Consensus";
-
-  /// What the held-out probabilities show by themselves.
-  struct Calibration {
-    Pool pool;
-    TransitionNoise noise;
-  };
-
-  [[nodiscard]] const WeightedSets& shares() const { return given_; }
-
-  [[nodiscard]] detail::Canaries canaries() const { return {options_.seed, groups_, classes()}; }
+  [[nodiscard]] detail::Canaries canaries() const {
+    return {options_.seed, canary_keys_.data(), classes()};
+  }
 
   [[nodiscard]] double max_trust_at(Progress progress) const {
-    return detail::checked(where, "max_trust", options_.max_trust.at(progress),
+    return detail::checked(name, "max_trust", options_.max_trust.at(progress),
                            detail::unit_interval);
   }
 
@@ -276,91 +282,79 @@ class Consensus {
     return std::clamp((distrusted - memorisation_) / (distrusted - trusted), 0.0, 1.0);
   }
 
-  /// The labelled rows' mean sum of squared shares: 1 for plain labels, and 1/n for sets of n.
-  [[nodiscard]] double sharpness() const {
-    double sum = 0;
-    for (const Index i : given_.labelled()) {
-      given_.each(i, [&](Index /*label*/, double share) { sum += share * share; });
-    }
-    return sum / std::max(static_cast<double>(given_.labelled().size()), 1.0);
-  }
-
   template <class E>
-  [[nodiscard]] Calibration calibrated(const E& executor) const {
+  [[nodiscard]] detail::Calibration calibrated(const E& executor) const {
     if (calibration_) return *calibration_;
     auto fit = detail::fit_transition(executor, held_out_, given_);
     return {std::move(fit.pool), std::move(fit.noise)};
   }
 
   template <class E>
-  [[nodiscard]] std::vector<double> validate(const E& executor, const Calibration& calibration,
-                                             MatrixView<const float> held_out) const {
-    Matrix<float> likelihood(samples(), classes());
+  [[nodiscard]] std::vector<double> validate(const E& executor,
+                                             const detail::Calibration& calibration,
+                                             MatrixView<const float, Space> held_out) const {
+    Matrix<float, Space> likelihood(samples(), classes());
     calibration.noise.likelihoods(executor, given_, likelihood);
     return validation_.weights(executor, held_out, likelihood,
                                std::lerp(0.4, 0.5, generalisation()));
   }
 
   template <class E>
-  [[nodiscard]] Matrix<float> prior_from(const E& executor, const Calibration& calibration,
-                                         double trust) const {
+  [[nodiscard]] Matrix<float, Space> prior_from(const E& executor,
+                                                const detail::Calibration& calibration,
+                                                double trust) const {
     const double sharpening =
-        detail::sharpening(executor, average_.dense(), posterior_, validation_);
-    const Matrix<float> held_out = detail::scores_of(executor, held_out_);
-    const Matrix<float> network = detail::scores_of(executor, average_.dense(), 1e-6);
+        detail::sharpening(executor, average_.dense(), posterior_, validation_.withheld());
+    const auto held_out = detail::scores_of(executor, held_out_);
+    const auto network = detail::scores_of(executor, average_.dense(), 1e-6);
     // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.
-    detail::PoolFitter fitter{{held_out, network}, given_.class_shares()};
+    detail::PoolFitter fitter{executor, {held_out, network}, given_.class_shares()};
     fitter.belief.mean = {{calibration.pool.weights[0] * (1 - trust), sharpening * trust},
                           calibration.pool.offsets};
     fitter.belief.weight_deviations = {0, 0};
-    detail::NoisyPool<TransitionNoise> fit{fitter.belief.mean, transition_.rows() > 0
-                                                                   ? TransitionNoise{transition_}
-                                                                   : calibration.noise};
+    detail::NoisyPool<TransitionNoise, Space> fit{
+        fitter.belief.mean,
+        transition_.rows() > 0 ? TransitionNoise{transition_} : calibration.noise};
     fit.fit_pool(executor, fitter, given_, 8);
     fit.shrink_class_sizes(executor, fitter, given_);
     return std::move(fit.prior);
   }
 
-  /// A validation row's average is to judge the network alone, so it drops its held-out start.
-  CANDOR_NOINLINE void start_validation_averages(VectorView<const Index> ids,
-                                                 MatrixView<const float> log_probabilities,
-                                                 MatrixView<float> averages) const {
-    for (Index i = 0; i < ids.size(); ++i) {
-      float* const row = &averages(i, 0);
-      if (!std::equal(row, row + classes(), &held_out_(ids[i], 0)) ||
-          !validation_.withholds(ids[i]))
-        continue;
-      for (Index j = 0; j < classes(); ++j) row[j] = std::exp(log_probabilities(i, j));
-    }
+  void save_epoch(CheckpointWriter& out) const {
+    if (transition_.rows() == 0) return;
+    out.write("transition", transition_);
+    out.write("posterior", posterior_);
   }
 
-  CANDOR_NOINLINE void write_row(Index sample, float* targets, std::uint8_t* mask) const {
-    constexpr float share = detail::Canaries::share;
-    const bool withheld = validation_.withholds(sample);
-    std::fill_n(mask, classes(), static_cast<std::uint8_t>(withheld));
-    if (withheld) {
-      std::fill_n(targets, classes(), 0.0F);
-      return;
-    }
-    for (Index j = 0; j < classes(); ++j) targets[j] = (1 - share) * posterior_(sample, j);
-    targets[canaries().of(sample)] += share;
-    mask[detail::top_class(posterior_.row(sample))] = 1;
+  void load_epoch(CheckpointReader& in) {
+    const auto probability = detail::within(detail::rounded_probability);
+    const bool begun = in.has("transition");
+    in.assign(calibration_, {});
+    in.assign(transition_, begun ? detail::read_shaped<Matrix<double>>(
+                                       in, "transition", {classes(), classes()}, probability)
+                                 : Matrix<double>{});
+    in.assign(posterior_, begun ? detail::read_shaped<Matrix<float>>(
+                                      in, "posterior", {samples(), classes()}, probability)
+                                : Matrix<float>{});
   }
 
-  LabelShares given_;
+  BasicLabelShares<Space> given_;
   ConsensusOptions options_;
-  Matrix<float> held_out_;
+  Matrix<float, Space> held_out_;
   /// Of the network's probabilities. It starts at the held-out ones.
-  detail::ProbabilityTable average_;
-  RowGroups groups_;
-  detail::ValidationRows validation_;
+  detail::ProbabilityTable<Space> average_;
+  VectorIn<Space, Index> canary_keys_;
+  detail::ValidationRows<Space> validation_;
   /// It follows from `held_out_`, and is found when first needed.
-  std::optional<Calibration> calibration_;
-  Matrix<float> posterior_;
+  std::optional<detail::Calibration> calibration_;
+  Matrix<float, Space> posterior_;
   Matrix<double> transition_;
   double memorisation_ = 0;
   double trust_ = 0;
-  detail::ChangeLog changed_;
+  detail::Resident<Space, detail::SortedRows> resident_;
 };
+
+/// The default label updater on the host.
+using Consensus = BasicConsensus<Host>;
 
 }  // namespace candor

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <string_view>
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/concepts.hpp"
@@ -10,45 +10,51 @@
 namespace candor {
 
 /// Plain labels that never change. It keeps its own copy of them.
-class FixedLabels {
+template <class MemorySpace>
+class BasicFixedLabels : public Stateful<BasicFixedLabels<MemorySpace>> {
  public:
+  using Space = MemorySpace;
+  static constexpr std::string_view name = "FixedLabels";
   static constexpr Field gives = Field::labels;
 
   template <VectorLike S>
-  FixedLabels(const S& labels, Index classes)
-      : classes_{detail::checked_classes("FixedLabels", classes)} {
+  BasicFixedLabels(const S& labels, Index classes)
+      : classes_{detail::checked_classes(name, classes)} {
     const auto view = detail::input_vector(labels);
-    detail::check_indices("FixedLabels", "labels", view, classes);
-    labels_.reserve(static_cast<std::size_t>(view.size()));
-    for (Index i = 0; i < view.size(); ++i) labels_.push_back(static_cast<std::int32_t>(view[i]));
+    detail::check_indices(name, "labels", view, classes);
+    labels_ = detail::class_numbers(view);
   }
 
   [[nodiscard]] Index samples() const { return std::ssize(labels_); }
   [[nodiscard]] Index classes() const { return classes_; }
-  [[nodiscard]] VectorView<const std::int32_t> labels() const { return labels_; }
+  [[nodiscard]] VectorView<const std::int32_t, Space> labels() const { return labels_; }
 
   template <Executor E>
-  Supervision<Labels<Index>> read(const E& /*executor*/, VectorView<const Index> ids,
-                                  SupervisionBuffer<>& buffer) const {
-    detail::check_indices("read", "ids", ids, samples());
-    const VectorView<Index> batch = buffer.labels(ids.size());
-    for (Index i = 0; i < ids.size(); ++i) batch[i] = labels()[ids[i]];
-    return {{batch}};
+  Supervision<Labels<Index, Space>> read(const E& executor, VectorView<const Index, Space> batch,
+                                         SupervisionBuffer<float, Space>& buffer) const {
+    const auto ids = executor.checked_ids("read", batch, samples());
+    const auto all = labels();
+    const auto chosen = buffer.labels(ids.size());
+    executor.for_each(ids.size(), [=] CANDOR_KERNEL(Index i) {
+      const Index id = ids[i];
+      chosen[i] = id < 0 ? -1 : all[id];
+    });
+    return {{chosen}};
   }
 
-  template <Executor E>
-  void save(const E& /*executor*/, CheckpointWriter& out) const {
-    detail::write_policy(out, "FixedLabels", *this, labels_);
-  }
-
-  template <Executor E>
-  void load(const E& /*executor*/, CheckpointReader& in) {
-    detail::expect_policy(in, "FixedLabels", *this, labels_);
-  }
+  /// Without samples.
+  BasicFixedLabels() = default;
+  /// Nothing changes here, and a derived updater that learns must track its own.
+  void track_changes() = delete;
+  [[nodiscard]] std::uint32_t given_digest() const { return detail::digest_of(labels_); }
+  static auto state(auto& self) { return declare::constant(self.classes_, self.labels_); }
 
  private:
-  Index classes_;
-  std::vector<std::int32_t> labels_;
+  Index classes_ = 0;
+  VectorIn<Space, std::int32_t> labels_;
 };
+
+/// Plain labels on the host.
+using FixedLabels = BasicFixedLabels<Host>;
 
 }  // namespace candor

@@ -61,7 +61,7 @@ struct DefaultEstimate {
     for (std::size_t m = 0; m < classes.scores.size(); m += predictors) {
       tables.insert(tables.end(), {classes.scores[m], classes.scores[m + 1]});
     }
-    PoolFitter fitter{tables, given.class_shares()};
+    PoolFitter fitter{executor, tables, given.class_shares()};
     NoisyPool<TransitionNoise> fit{fitter.belief.mean, classes.noise};
     fit.fit_pool(executor, fitter, given);
     if (tables.size() > 2) {
@@ -70,7 +70,8 @@ struct DefaultEstimate {
       std::vector<double>& weights = fit.pool.weights;
       for (std::size_t m = 0; m < 2; ++m) {
         weights[m] /= 2;
-        weights[m + 2] += weights[m] * spread_of(tables[m]) / spread_of(tables[m + 2]);
+        weights[m + 2] +=
+            weights[m] * spread_of(executor, tables[m]) / spread_of(executor, tables[m + 2]);
       }
       fitter.belief.weight_deviations.assign(tables.size(), 0);
       fit.fit_pool(executor, fitter, given);
@@ -104,7 +105,7 @@ void check_held_out(std::string_view where, const Embeddings& embeddings, const 
 /// The probabilities and the groups alone, for any number of rows.
 template <class E, class Embeddings, class Search>
 std::pair<Matrix<float>, std::vector<Index>> held_out_and_groups(const E& executor,
-                                                                 const Embeddings& embeddings,
+                                                                 Embeddings embeddings,
                                                                  const LabelShares& given,
                                                                  const HeldOutOptions& options,
                                                                  Search& index) {
@@ -112,6 +113,15 @@ std::pair<Matrix<float>, std::vector<Index>> held_out_and_groups(const E& execut
   if (given.samples() == 0) return {Matrix<float>(0, given.classes()), {}};
   DefaultEstimate estimate{executor, embeddings, given, options, index};
   return {std::move(estimate.classes.probabilities), estimate.rows.groups.ids()};
+}
+
+template <class E, class Embeddings, class Search>
+HeldOutFit held_out_and_classifier(const E& executor, Embeddings embeddings,
+                                   const LabelShares& given, const HeldOutOptions& options,
+                                   Search& index) {
+  check_held_out<E>("fit_held_out", embeddings, given, options);
+  return DefaultEstimate{executor, embeddings, given, options, index}.with_classifier(executor,
+                                                                                      given);
 }
 
 }  // namespace detail
@@ -126,7 +136,8 @@ template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = Candida
 Matrix<float> held_out_probabilities(const E& executor, const Embeddings& embeddings,
                                      const Given& given, const HeldOutOptions& options = {},
                                      Search index = {}) {
-  return detail::held_out_and_groups(executor, embeddings, LabelShares{given}, options, index)
+  return detail::held_out_and_groups(executor, detail::input_matrix(embeddings), LabelShares{given},
+                                     options, index)
       .first;
 }
 
@@ -135,11 +146,8 @@ template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = Candida
           class Search = AutoIndex>
 HeldOutFit fit_held_out(const E& executor, const Embeddings& embeddings, const Given& given,
                         const HeldOutOptions& options = {}, Search index = {}) {
-  // NOLINTNEXTLINE(performance-unnecessary-copy-*): `given` may be of another type.
-  const LabelShares shares{given};
-  detail::check_held_out<E>("fit_held_out", embeddings, shares, options);
-  return detail::DefaultEstimate{executor, embeddings, shares, options, index}.with_classifier(
-      executor, shares);
+  return detail::held_out_and_classifier(executor, detail::input_matrix(embeddings),
+                                         LabelShares{given}, options, index);
 }
 
 }  // namespace candor

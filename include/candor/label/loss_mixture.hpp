@@ -1,35 +1,39 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstddef>
-#include <numeric>
+#include <cstdint>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "candor/core/concepts.hpp"
-#include "candor/core/ranks.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/label/detail/two_gaussians.hpp"
-#include "candor/math/transform.hpp"
 
 // A network fits right labels before wrong ones, so their losses form two groups.
 namespace candor {
 
 /// What `fit_loss_mixture` finds.
-struct LossMixture {
+template <class Space>
+struct BasicLossMixture {
   /// For each row, the posterior of the higher Gaussian. Two Gaussians may split clean data too, so
   /// this alone is no evidence that a label is wrong.
-  std::vector<double> chance_wrong;
+  VectorIn<Space, double> chance_wrong;
   /// One fit, or one per class.
   std::vector<MixtureFit> fits;
   /// Given labels: the classes that have rows, and a chance above a half in each of them.
   std::vector<Index> lost_classes;
 
-  friend bool operator==(const LossMixture&, const LossMixture&) = default;
+  friend bool operator==(const BasicLossMixture&, const BasicLossMixture&) = default;
+
+  static auto state(auto& self) {
+    return std::tie(self.chance_wrong, self.fits, self.lost_classes);
+  }
 };
+
+/// A mixture on the host.
+using LossMixture = BasicLossMixture<Host>;
 
 namespace detail {
 
@@ -40,53 +44,13 @@ inline void check_mixture_options(std::string_view where, const LossMixtureOptio
   checked(where, "added_variance", options.added_variance, {'[', 1e-12, infinity, ')'});
 }
 
-/// One group's values, for `fit_two_gaussians`.
-template <class E>
-struct GroupOnHost {
-  const E& executor;
-  const std::vector<double>& values;
-
-  [[nodiscard]] Index size() const { return std::ssize(values); }
-  [[nodiscard]] double least() const { return *std::min_element(values.begin(), values.end()); }
-
-  template <class Terms>
-  [[nodiscard]] auto sum(const Terms& terms) const {
-    return executor.sum_entries(size(), terms, values.data());
-  }
-
-  [[nodiscard]] Cut best_cut() const {
-    std::vector<double> sorted = values;
-    std::sort(sorted.begin(), sorted.end());
-    return detail::best_cut(sorted, 0, size(), 0,
-                            std::accumulate(sorted.begin(), sorted.end(), 0.0));
-  }
-
-  [[nodiscard]] bool has_two_peaks(const MixtureFit& fit) const {
-    std::array<double, Ridge::points> ridge{};
-    for (Index i = 0; i < Ridge::points; ++i) VectorView{ridge}[i] = Ridge::point(fit, i);
-    transform(executor, LogDensity{fit}, ridge, ridge);
-    return Ridge::has_two_peaks(ridge.data());
-  }
-};
-
-template <class E>
-auto group_of(const E& executor, const std::vector<double>& values) {
-  if constexpr (AcrossRanks<E>) {
-    return executor.group_of(values);
-  } else {
-    return GroupOnHost<E>{executor, values};
-  }
-}
-
-template <class T, class E = Host>
-std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorView<const T> labels,
-                                Index classes, const E& executor = {}) {
+inline std::vector<Index> lost_classes(VectorView<const double> chance_wrong,
+                                       VectorView<const std::int32_t> labels, Index classes) {
   std::vector<double> least_chance(static_cast<std::size_t>(classes), infinity);
-  for (Index i = 0; i < labels.size(); ++i) {
-    double& least = VectorView{least_chance}[static_cast<Index>(labels[i])];
-    least = std::min(least, VectorView{chance_wrong}[i]);
+  for (Index i = 0; i < chance_wrong.size(); ++i) {
+    double& least = VectorView{least_chance}[labels[i]];
+    least = std::min(least, chance_wrong[i]);
   }
-  min_over_ranks(executor, least_chance);
   std::vector<Index> lost;
   for (Index j = 0; j < classes; ++j) {
     const double least = VectorView{least_chance}[j];
@@ -95,40 +59,87 @@ std::vector<Index> lost_classes(const std::vector<double>& chance_wrong, VectorV
   return lost;
 }
 
-/// One fit for each group of rows. All share one scale, so that a tight group is not blown up until
-/// its noise looks like two peaks.
-template <class E, class T, class GroupOf>
-LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index groups,
-                       GroupOf group_number, const LossMixtureOptions& options) {
+struct LossRange {
+  double least = infinity;
+  double most = -infinity;
+
+  /// `loss` on this scale. Halves have a range that cannot overflow.
+  [[nodiscard]] constexpr double scaled(double loss) const {
+    return most / 2 > least / 2 ? (std::min(loss, most) / 2 - least / 2) / (most / 2 - least / 2)
+                                : 0;
+  }
+
+  /// Both together.
+  constexpr LossRange operator()(LossRange a, LossRange b) const {
+    return {std::min(a.least, b.least), std::max(a.most, b.most)};
+  }
+};
+
+/// The mixture but for its lost classes. The fits of all classes share one scale, so that a tight
+/// one is not blown up until its noise looks like two peaks. A masked label has an infinite loss,
+/// which counts as the largest finite one.
+template <class E, class T, class Space = SpaceOf<E>>
+BasicLossMixture<Space> fit_mixture(const E& executor, VectorView<const T, Space> losses,
+                                    const std::int32_t* labels, Index classes,
+                                    LossMixtureOptions options) {
+  const Index count = losses.size();
+  const LossRange range =
+      executor.reduce(count, 1, LossRange{}, LossRange{}, [=] CANDOR_KERNEL(Index i) {
+        const auto loss = static_cast<double>(losses[i]);
+        return loss < infinity ? LossRange{loss, loss} : LossRange{};
+      });
+  auto item_memory = sort_items_for(executor, count);
+  const auto items = entries_of(item_memory);
+  executor.for_each(count, [=] CANDOR_KERNEL(Index i) {
+    items[i] = SortItem::of(options.per_class ? labels[i] : 0,
+                            rising_key(range.scaled(static_cast<double>(losses[i]))), i);
+  });
+  auto starts = vector_for<Index>(executor, (options.per_class ? classes : 1) + 1);
+  executor.sort(items, starts);
+
+  auto value_memory = vector_for<double>(executor, count);
+  const auto values = entries_of(value_memory);
+  const auto sums = offsets_of(executor, count, [=] CANDOR_KERNEL(Index n) {
+    values[n] = number_of(items[n].key);
+    return static_cast<Index>(values[n] * fixed_point_one);
+  });
+  BasicLossMixture<Space> mixture{vector_for<double>(executor, count), {}, {}};
+  const std::vector<Index> edges = in_space<Host>(executor, std::move(starts));
+  for (std::size_t g = 0; g + 1 < edges.size(); ++g) {
+    const auto group = values.slice(edges[g], edges[g + 1] - edges[g]);
+    mixture.fits.push_back(
+        fit_two_gaussians(executor, input_vector(group), sums.data() + edges[g], options));
+    transform(executor, ChanceOfHigh{mixture.fits.back()}, group, group);
+  }
+  double* chance_wrong = mixture.chance_wrong.data();
+  executor.for_each(count, [=] CANDOR_KERNEL(Index n) { chance_wrong[items[n].row] = values[n]; });
+  return mixture;
+}
+
+/// Every rank fits all ranks' losses, and keeps its own rows. `labels` may be empty.
+template <class E, class T>
+LossMixture fit_own_losses(const E& executor, VectorView<const T> losses,
+                           std::vector<std::int32_t> labels, Index classes,
+                           LossMixtureOptions options) {
   constexpr std::string_view where = "fit_loss_mixture";
   check_mixture_options(where, options);
   check_space<E>(losses);
   check_size(where, "losses", losses, losses.size());
   check_values(where, "losses", losses, finite);
-  const auto loss = [&](Index i) { return static_cast<double>(losses[i]); };
-  double least = infinity;
-  double most = -infinity;
-  std::vector<std::vector<Index>> members(static_cast<std::size_t>(groups));
-  for (Index i = 0; i < losses.size(); ++i) {
-    least = std::min(least, loss(i));
-    most = std::max(most, loss(i));
-    VectorView{members}[group_number(i)].push_back(i);
-  }
-  min_over_ranks(executor, VectorView{&least, 1});
-  max_over_ranks(executor, VectorView{&most, 1});
-  LossMixture mixture;
-  mixture.chance_wrong.resize(static_cast<std::size_t>(losses.size()));
-  std::vector<double> values;
-  for (const std::vector<Index>& rows : members) {
-    values.clear();
-    for (const Index i : rows) values.push_back(scaled_loss(loss(i), least, most));
-    const MixtureFit fit = fit_two_gaussians(group_of(executor, values), options);
-    mixture.fits.push_back(fit);
-    if (!fit.separated) continue;
-    transform(executor, ChanceOfHigh{fit}, values, values);
-    for (std::size_t n = 0; n < rows.size(); ++n) {
-      VectorView{mixture.chance_wrong}[rows[n]] = values[n];
-    }
+  std::vector<ComputeType<std::conditional_t<std::is_integral_v<T>, double, T>>> all;
+  resize(all, losses.size());
+  each_entry(losses, [&](Index i, T loss) {
+    VectorView{all}[i] = static_cast<Element<decltype(all)>>(loss);
+  });
+  all = executor.join_over_ranks(std::move(all));
+  labels = executor.join_over_ranks(std::move(labels));
+  LossMixture mixture =
+      fit_mixture(executor.local(), input_vector(all), labels.data(), classes, options);
+  if (!labels.empty()) mixture.lost_classes = lost_classes(mixture.chance_wrong, labels, classes);
+  if constexpr (E::spans_ranks) {
+    const auto own = mixture.chance_wrong.begin() +
+                     executor.with_own_rows(losses.size()).own_rows(std::ssize(all)).first;
+    mixture.chance_wrong = std::vector(own, own + losses.size());
   }
   return mixture;
 }
@@ -139,12 +150,11 @@ LossMixture fit_groups(const E& executor, VectorView<const T> losses, Index grou
 template <Executor E, VectorLike Losses>
 LossMixture fit_loss_mixture(const E& executor, const Losses& losses,
                              LossMixtureOptions options = {}) {
-  return detail::together(executor, [&] {
+  return executor.together([&] {
     if (options.per_class) {
       detail::fail("fit_loss_mixture", "per_class needs the labels and the number of classes");
     }
-    return detail::fit_groups(
-        executor, detail::input_vector(losses), 1, [](Index /*row*/) { return 0; }, options);
+    return detail::fit_own_losses(executor, detail::input_vector(losses), {}, 1, options);
   });
 }
 
@@ -155,15 +165,10 @@ LossMixture fit_loss_mixture(const E& executor, const Losses& losses, const S& l
   constexpr std::string_view where = "fit_loss_mixture";
   const auto values = detail::input_vector(losses);
   const auto given = detail::input_vector(labels);
-  return detail::together(executor, [&] {
+  return executor.together([&] {
     detail::check_size(where, "labels", given, values.size());
     detail::check_indices(where, "labels", given, detail::checked_classes(where, classes));
-    const auto label = [&](Index row) { return static_cast<Index>(given[row]); };
-    LossMixture mixture = detail::fit_groups(
-        executor, values, options.per_class ? classes : 1,
-        [&](Index row) { return options.per_class ? label(row) : 0; }, options);
-    mixture.lost_classes = detail::lost_classes(mixture.chance_wrong, given, classes, executor);
-    return mixture;
+    return detail::fit_own_losses(executor, values, detail::class_numbers(given), classes, options);
   });
 }
 

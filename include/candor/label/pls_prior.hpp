@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -14,13 +14,12 @@
 #include "candor/core/random.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/label/detail/mixture_checkpoint.hpp"
-#include "candor/label/detail/pls_changes.hpp"
 #include "candor/label/detail/pls_kernels.hpp"
 #include "candor/label/detail/pls_sets.hpp"
 #include "candor/label/detail/probability_table.hpp"
-#include "candor/label/detail/top_classes.hpp"
 #include "candor/label/fixed_labels.hpp"
 #include "candor/label/loss_mixture.hpp"
+#include "candor/loss/detail/top_classes.hpp"
 
 namespace candor {
 
@@ -59,22 +58,28 @@ struct PlsStatistics {
 ///
 /// The prior and the target are uniform on the set. Past the warm-up, `observe` every sample before
 /// `begin_epoch`.
-class PlsPrior {
+template <class MemorySpace>
+class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
  public:
+  using Space = MemorySpace;
+  static constexpr std::string_view name = "PlsPrior";
   static constexpr Field gives =
       Field::labels | Field::targets | Field::candidates | Field::prior | Field::class_totals;
 
-  explicit PlsPrior(FixedLabels given, PlsPriorOptions options = {})
+  explicit BasicPlsPrior(FixedLabels given, PlsPriorOptions options = {})
       : given_{std::move(given)},
         options_{options},
-        memory_{where, samples(), classes(), options.kept_classes},
-        seen_(static_cast<std::size_t>(samples())),
+        memory_{name, {samples(), classes()}, options.kept_classes},
+        losses_(static_cast<std::size_t>(samples()), static_cast<float>(detail::not_a_number)),
+        updates_(losses_.size()),
+        contradicted_(losses_.size()),
         totals_(static_cast<std::size_t>(classes()), 1),
-        next_totals_(totals_.size()) {
-    detail::checked(where, "warm_up_epochs", options.warm_up_epochs, detail::non_negative);
-    detail::checked(where, "momentum", options.momentum, detail::unit_interval);
-    detail::checked(where, "temperature", options.temperature, detail::positive);
-    detail::check_mixture_options(where, options.mixture);
+        next_totals_(totals_.size()),
+        merged_totals_(totals_.size()) {
+    detail::checked(name, "warm_up_epochs", options.warm_up_epochs, detail::non_negative);
+    detail::checked(name, "momentum", options.momentum, detail::unit_interval);
+    detail::checked(name, "temperature", options.temperature, detail::positive);
+    detail::check_mixture_options(name, options.mixture);
   }
 
   [[nodiscard]] Index samples() const { return given_.samples(); }
@@ -84,13 +89,11 @@ class PlsPrior {
   /// The moving average of a sample's probabilities.
   [[nodiscard]] std::vector<float> memory(Index sample) const {
     detail::checked("memory", "sample", sample, {'[', 0, static_cast<double>(samples()), ')'});
-    std::vector<float> row(totals_.size());
-    memory_.read(sample, row.data());
-    return row;
+    return memory_.row(sample);
   }
 
   /// This epoch's mixture on the observed losses. It is empty during the warm-up.
-  [[nodiscard]] const LossMixture& mixture() const { return mixture_; }
+  [[nodiscard]] const BasicLossMixture<Space>& mixture() const { return mixture_; }
 
   /// Every sample's set, as `read` would give it now.
   template <Executor E>
@@ -104,12 +107,11 @@ class PlsPrior {
   template <Executor E>
   [[nodiscard]] PlsStatistics statistics(const E& executor) const {
     PlsStatistics sums;
-    std::vector<float> row(totals_.size());
     each_set(executor, [&](Index sample, const std::vector<Index>& set) {
-      memory_.read(sample, row.data());
+      const std::vector<float> row = memory_.row(sample);
       sums.set_size += static_cast<double>(set.size());
       for (const Index j : set) sums.coverage += static_cast<double>(VectorView{row}[j]);
-      sums.noise_rate += VectorView{seen_}[sample].contradicted ? 1 : 0;
+      sums.noise_rate += VectorView{contradicted_}[sample] != 0 ? 1 : 0;
     });
     const auto count = static_cast<double>(std::max<Index>(samples(), 1));
     return {sums.set_size / count, sums.coverage / count, sums.noise_rate / count};
@@ -117,171 +119,164 @@ class PlsPrior {
 
   /// Keeps each sample's loss, and the class totals. A row with NaN or +inf keeps its last.
   template <Executor E, class Features>
-  void observe(const E& executor, VectorView<const Index> ids, const Features& /*features*/,
-               MatrixView<const float> log_probabilities) {
-    memory_.check_batch("observe", ids, log_probabilities);
-    const detail::Scratch<float> totals{classes()};
-    executor.sum_columns(log_probabilities, detail::ClassTotalKernel{log_probabilities},
-                         totals.vector());
-    for (Index j = 0; j < classes(); ++j) {
-      VectorView{next_totals_}[j] += static_cast<double>(totals.vector()[j]);
-    }
-    const detail::TopClasses top{executor, log_probabilities};
-    for (Index i = 0; i < ids.size(); ++i) {
-      if (top[i] < 0) continue;
-      VectorView{seen_}[ids[i]].observe(log_probabilities(i, given_.labels()[ids[i]]),
-                                        log_probabilities(i, top[i]));
-      changes_.observed.add(ids[i]);
-    }
+  void observe(const E& executor, VectorView<const Index, Space> batch,
+               const Features& /*features*/, MatrixView<const float, Space> log_probabilities) {
+    const auto ids = executor.checked_ids("observe", batch, samples());
+    detail::check_shape("observe", "log_probabilities", log_probabilities, {ids.size(), classes()});
+    const auto log_p = detail::local(log_probabilities);
+    const auto sum_memory = executor.template scratch<float>(classes());
+    const auto sums = sum_memory.vector();
+    executor.sum_columns(log_probabilities, detail::ClassTotalKernel{log_p}, sums);
+    double* totals = next_totals_.data();
+    executor.for_each(classes(),
+                      [=] CANDOR_KERNEL(Index j) { totals[j] += static_cast<double>(sums[j]); });
+
+    const auto top_memory = detail::top_classes(executor, log_probabilities);
+    const float* top = top_memory.data();
+    const auto labels = given_.labels();
+    float* losses = losses_.data();
+    std::uint8_t* contradicted = contradicted_.data();
+    executor.scatter(
+        ids, samples(),
+        [=] CANDOR_KERNEL(Index i, Index /*id*/, typename E::Team /*team*/) { return top[i] >= 0; },
+        [=] CANDOR_KERNEL(Index i, Index id, typename E::Team team) {
+          if (!team.leads()) return;
+          losses[id] = -log_p(i, labels[id]);
+          contradicted[id] = log_p(i, static_cast<Index>(top[i])) > log_p(i, labels[id]) ? 1 : 0;
+        },
+        this->changes(detail::Pass::observe));
   }
 
   /// Past the warm-up, fits the mixture.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
-    mixture_ = progress.epoch < options_.warm_up_epochs ? LossMixture{} : fit_mixture(executor);
-    move_to(progress);
+    if (progress.epoch < options_.warm_up_epochs) {
+      mixture_ = {};
+    } else {
+      const float* losses = losses_.data();
+      const Index missing = detail::find_first(
+          executor, samples(), [=] CANDOR_KERNEL(Index i) { return std::isnan(losses[i]); });
+      if (missing >= 0) {
+        detail::fail(
+            name, "sample ", missing,
+            " has no finite logits yet: past the warm-up, observe every sample before begin_epoch");
+      }
+      mixture_ = detail::fit_mixture(executor.local(), detail::input_vector(losses_),
+                                     given_.labels().data(), classes(), options_.mixture);
+    }
+    epoch_ = progress.epoch;
+    if (std::ranges::max(detail::in_space<Host>(executor, next_totals_)) > 0) {
+      detail::transfer(executor, next_totals_, totals_);
+      std::ranges::fill(merged_totals_, 0);
+      detail::transfer(executor, merged_totals_, next_totals_);
+    }
+    refresh(executor);
   }
 
+  /// The row of a bad id gets the label -1 and every class.
   template <Executor E>
-  Supervision<Labels<Index>, Targets<float>, Candidates<std::uint8_t>, Prior<float>,
-              ClassTotals<double>>
-  read(const E& executor, VectorView<const Index> ids, SupervisionBuffer<>& buffer) const {
-    const auto labels = given_.read(executor, ids, buffer).labels;
-    const MatrixView<float> prior = buffer.prior(ids.size(), classes());
-    const MatrixView<std::uint8_t> mask = buffer.candidates(ids.size(), classes());
+  Supervision<Labels<Index, Space>, Targets<float, Space>, Candidates<std::uint8_t, Space>,
+              Prior<float, Space>, ClassTotals<double, Space>>
+  read(const E& executor, VectorView<const Index, Space> batch,
+       SupervisionBuffer<float, Space>& buffer) const {
+    const auto ids = executor.checked_ids("read", batch, samples());
+    const auto labels = buffer.labels(ids.size());
+    const auto prior = buffer.prior(ids.size(), classes());
+    const auto mask = buffer.candidates(ids.size(), classes());
+    const auto totals = buffer.class_totals(classes());
     // Until a row's set is drawn, its prior holds the weights of its covering class.
-    const detail::Scratch<float> cover_totals{ids.size()};
+    const auto cover_memory = executor.template scratch<float>(ids.size());
+    const auto cover_totals = detail::local(cover_memory.vector());
     if (options_.coverage) {
       memory_.read(executor, ids, prior);
       executor.for_each_row(
-          MatrixView<const float>{prior},
-          detail::CoverWeightKernel{prior, 1 / options_.temperature, cover_totals.vector()});
+          detail::input_matrix(prior),
+          detail::CoverWeightKernel{detail::local(prior), 1 / options_.temperature, cover_totals});
     }
-    const detail::PlsSets sets = sets_with(mixture_.chance_wrong.data());
-    const auto fill = [&](Index i) {
-      const float share = sets.draw(ids[i], labels[i], VectorView{seen_}[ids[i]].updates,
-                                    prior.row(i), &cover_totals.vector()[i], &mask(i, 0));
-      std::transform(&mask(i, 0), &mask(i, 0) + classes(), &prior(i, 0),
-                     [share](std::uint8_t held) { return share * static_cast<float>(held); });
-    };
-    executor.for_each(ids.size(), fill, 32 + 2 * classes());
-    const VectorView<double> totals = buffer.class_totals(classes());
-    std::copy(totals_.begin(), totals_.end(), totals.data());
+    const auto sets = resident_(current_sets());
+    const auto given = given_.labels();
+    const std::uint32_t* updates = updates_.data();
+    const double* current_totals = totals_.data();
+    // The task after the last row copies the totals.
+    executor.for_each_team(
+        ids.size() + 1, 32 + 2 * classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+          if (i == ids.size()) return team.copy(current_totals, totals.size(), totals.data());
+          const Index id = ids[i];
+          float* const row = &prior(i, 0);
+          std::uint8_t* const held = &mask(i, 0);
+          if (team.leads()) labels[i] = id < 0 ? -1 : given[id];
+          if (id < 0) team.fill(held, totals.size(), std::uint8_t{1});
+          const float share =
+              id < 0 ? 0
+                     : sets->draw(id, given[id], updates[id], detail::local(prior.row(i)),
+                                  &cover_totals[i], held, team);
+          team.each(totals.size(), [=](Index j) { row[j] = share * static_cast<float>(held[j]); });
+        });
     return {{labels}, {prior}, {mask}, {prior}, {totals}};
   }
 
   template <Executor E>
-  void update(const E& executor, VectorView<const Index> ids,
-              MatrixView<const float> log_probabilities) {
-    memory_.revise(
-        executor, ids, log_probabilities,
-        [&](MatrixView<float> revised) {
-          memory_.read(executor, ids, revised);
-          executor.for_each_row(
-              log_probabilities,
-              detail::PlsMemoryKernel{log_probabilities, options_.momentum, revised});
-        },
-        [&](Index sample) {
-          ++VectorView{seen_}[sample].updates;
-          changes_.updated.add(sample);
-        });
+  void update(const E& executor, VectorView<const Index, Space> batch,
+              MatrixView<const float, Space> log_probabilities) {
+    const auto ids = executor.checked_ids("update", batch, samples());
+    detail::check_shape("update", "log_probabilities", log_probabilities, {ids.size(), classes()});
+    const auto revised = executor.template scratch<float>(ids.size(), classes());
+    const auto rows = detail::local(revised.matrix());
+    memory_.read(executor, ids, revised.matrix());
+    executor.for_each_row(
+        log_probabilities,
+        detail::PlsMemoryKernel{detail::local(log_probabilities), options_.momentum, rows});
+    memory_.write(executor, ids, {rows, detail::local(updates_)}, this->changes());
   }
 
-  template <Executor E>
-  void save(const E& executor, CheckpointWriter& out) const {
-    detail::write_policy(out, where, *this, given_.labels());
-    out.write("seed", options_.seed);
-    out.write("epoch", epoch_);
-    out.save(executor, "memory", memory_);
-    out.write("losses", detail::each_of(seen_, &detail::PlsSample::loss));
-    out.write("updates", detail::each_of(seen_, &detail::PlsSample::updates));
-    out.write("contradicted", detail::each_of(seen_, &detail::PlsSample::contradicted));
-    out.write("totals", totals_);
-    out.write("next_totals", next_totals_);
-    changes_.save(out);
-    if (has_mixture()) detail::write_mixture(out, mixture_);
-  }
+  /// Without samples.
+  BasicPlsPrior() = default;
 
-  template <Executor E>
-  void load(const E& executor, CheckpointReader& in) {
-    detail::expect_policy(in, where, *this, given_.labels());
-    in.restore("seed", options_.seed);
-    in.restore("epoch", epoch_, detail::within(detail::non_negative));
-    in.load(executor, "memory", memory_);
-    detail::restore_each(in, "losses", seen_, &detail::PlsSample::loss);
-    detail::restore_each(in, "updates", seen_, &detail::PlsSample::updates);
-    detail::restore_each(in, "contradicted", seen_, &detail::PlsSample::contradicted);
-    in.restore("totals", totals_, detail::within(detail::non_negative));
-    in.restore("next_totals", next_totals_, detail::within(detail::non_negative));
-    in.assign(mixture_, detail::read_mixture(in, given_.labels(), classes()));
-    changes_.load(in, samples(), next_totals_);
-  }
-
-  void track_changes() { changes_.start(given_.labels(), next_totals_); }
-
-  template <Executor E>
-  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    changes_.updated.write_export(out, where, *this);
-    changes_.write(out, memory_, seen_, next_totals_);
-  }
-
-  template <Executor E>
-  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
-    for (CheckpointReader& in : copies) {
-      changes_.read(in, changes_.updated.read_export(in, where, *this), memory_, seen_);
+  void refresh(const auto& executor) {
+    resident_.write(executor, current_sets());
+    if constexpr (std::is_same_v<Space, Host>) {
+      mixture_.lost_classes =
+          detail::lost_classes(mixture_.chance_wrong, given_.labels(), classes());
     }
-    copies.back().then([this] { changes_.settle(seen_, next_totals_); });
+  }
+
+  [[nodiscard]] std::uint32_t given_digest() const { return given_.given_digest(); }
+
+  static auto state(auto& self) {
+    using detail::Pass;
+    const auto not_negative = detail::within(detail::non_negative);
+    return std::tuple{declare::constant(self.given_, self.options_),
+                      declare::global("seed", self.options_.seed),
+                      declare::global("epoch", self.epoch_, not_negative),
+                      self.memory_.fields(self.memory_, "memory/"),
+                      detail::saved("losses", self.losses_),
+                      detail::saved("updates", self.updates_),
+                      detail::saved("contradicted", self.contradicted_),
+                      detail::exchanged("losses", self.losses_, {}, Pass::observe),
+                      detail::exchanged("contradicted", self.contradicted_, {}, Pass::observe),
+                      detail::update_counts(detail::local(self.updates_)),
+                      declare::global("totals", self.totals_, not_negative),
+                      declare::global("next_totals", self.next_totals_, not_negative),
+                      detail::observed_totals(self.next_totals_, self.merged_totals_),
+                      detail::encoded(
+                          self, std::tie(self.mixture_),
+                          [](auto& own, const auto& /*executor*/, auto& out) {
+                            detail::write_mixture(out, own.mixture_);
+                          },
+                          [](auto& own, const auto& /*executor*/, auto& in) {
+                            in.assign(own.mixture_,
+                                      detail::read_mixture(in, own.samples(), own.classes()));
+                          })};
   }
 
  private:
-  static constexpr std::string_view where = "PlsPrior";
-
-  template <class>
-  friend class candor::OnDevice;
-
-  [[noreturn]] static void fail_unobserved(Index sample) {
-    detail::fail(
-        where, "sample ", sample,
-        " has no finite logits yet: past the warm-up, observe every sample before begin_epoch");
-  }
-
-  void move_to(Progress progress) {
-    epoch_ = progress.epoch;
-    if (*std::max_element(next_totals_.begin(), next_totals_.end()) > 0) {
-      totals_.swap(next_totals_);
-      std::fill(next_totals_.begin(), next_totals_.end(), 0.0);
-      changes_.count_from(next_totals_);
-    }
-  }
-
-  [[nodiscard]] bool has_mixture() const { return !mixture_.fits.empty(); }
-
-  [[nodiscard]] detail::PlsSets sets_with(const double* chance_wrong) const {
+  [[nodiscard]] detail::PlsSets current_sets() const {
     return {classes(),
             options_.coverage,
             options_.uncertainty,
             options_.seed,
             epoch_,
-            has_mixture() ? chance_wrong : nullptr};
-  }
-
-  template <class E>
-  [[nodiscard]] LossMixture fit_mixture(const E& executor) const {
-    std::vector<float> losses;
-    float worst = 0;
-    for (const detail::PlsSample& sample : seen_) {
-      if (std::isnan(sample.loss)) fail_unobserved(std::ssize(losses));
-      losses.push_back(sample.loss);
-      if (std::isfinite(sample.loss)) worst = std::max(worst, sample.loss);
-    }
-    // A masked label has an infinite loss, which would flatten the scale of the others.
-    for (float& loss : losses) loss = std::min(loss, worst);
-    const auto [first, count] = detail::own_rows(executor, samples());
-    LossMixture mixture =
-        fit_loss_mixture(executor, VectorView{losses}.slice(first, count),
-                         given_.labels().slice(first, count), classes(), options_.mixture);
-    mixture.chance_wrong = detail::join_over_ranks(executor, std::move(mixture.chance_wrong));
-    return mixture;
+            mixture_.fits.empty() ? nullptr : mixture_.chance_wrong.data()};
   }
 
   /// Calls `visit(sample, its set)` for every sample, without holding all sets at once.
@@ -289,7 +284,7 @@ class PlsPrior {
   void each_set(const E& executor, Visit visit) const {
     SupervisionBuffer<> buffer;
     std::vector<Index> set;
-    detail::in_batches({0, samples()}, [&](VectorView<const Index> ids) {
+    detail::in_batches(executor, {0, samples()}, [&](VectorView<const Index> ids) {
       const auto mask = read(executor, ids, buffer).candidates;
       for (Index i = 0; i < ids.size(); ++i) {
         set.clear();
@@ -301,16 +296,23 @@ class PlsPrior {
     });
   }
 
-  FixedLabels given_;
+  BasicFixedLabels<Space> given_;
   PlsPriorOptions options_;
-  detail::ProbabilityTable memory_;
-  std::vector<detail::PlsSample> seen_;
-  /// Of the last pass, and of the one under way.
-  std::vector<double> totals_;
-  std::vector<double> next_totals_;
-  LossMixture mixture_;
+  detail::ProbabilityTable<Space> memory_;
+  VectorIn<Space, float> losses_;
+  VectorIn<Space, std::uint32_t> updates_;
+  /// Whether a sample's label was not its likeliest class.
+  VectorIn<Space, std::uint8_t> contradicted_;
+  /// Of the last pass, of the one under way, and of that as all copies have it.
+  VectorIn<Space, double> totals_;
+  VectorIn<Space, double> next_totals_;
+  std::vector<double> merged_totals_;
+  BasicLossMixture<Space> mixture_;
   Index epoch_ = 0;
-  detail::PlsChanges changes_;
+  detail::Resident<Space, detail::PlsSets> resident_;
 };
+
+/// Partial-label supervision on the host.
+using PlsPrior = BasicPlsPrior<Host>;
 
 }  // namespace candor

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <utility>
 
 #include "candor/core/concepts.hpp"
@@ -36,18 +37,20 @@ void candidate_softmax(const E& executor, const Logits& logits, const Mask& cand
 
 /// PRODEN (Lv et al. 2020): label weights on candidate sets, set by `candidate_softmax` after each
 /// batch. `label_weights()` returns them.
-template <class T = float>
-class Proden : public detail::CandidateWeights<T> {
+template <class T = float, class Space = Host>
+class Proden : public detail::CandidateWeights<Proden<T, Space>, T, Space> {
  public:
-  explicit Proden(CandidateSets candidates)
-      : detail::CandidateWeights<T>{"Proden", std::move(candidates)} {}
+  static constexpr std::string_view name = "Proden";
+
+  /// Without samples.
+  Proden() = default;
+
+  explicit Proden(CandidateSets candidates) : Proden::CandidateWeights{std::move(candidates)} {}
 
   template <Executor E>
-  void update(const E& executor, VectorView<const Index> ids,
-              MatrixView<const T> log_probabilities) {
-    this->revise(executor, ids, log_probabilities, [&](auto mask, auto weights) {
-      detail::reweight<detail::ProdenRule>(executor, log_probabilities, mask, weights);
-    });
+  void update(const E& executor, VectorView<const Index, Space> ids,
+              MatrixView<const T, Space> log_probabilities) {
+    this->template revise<detail::ProdenRule>(executor, ids, log_probabilities);
   }
 };
 

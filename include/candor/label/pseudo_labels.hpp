@@ -3,6 +3,7 @@
 #include <concepts>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "candor/core/metric.hpp"
@@ -28,11 +29,19 @@ struct PseudoLabelOptions {
 
 /// The selected rows, with their labels; and for every row a posterior, whose `top(row)`
 /// is the best guess at its class.
-struct PseudoLabels : Selection {
-  WeightedSets posterior;
+template <class Space>
+struct BasicPseudoLabels : BasicSelection<Space> {
+  BasicWeightedSets<Space> posterior;
 
-  friend bool operator==(const PseudoLabels&, const PseudoLabels&) = default;
+  friend bool operator==(const BasicPseudoLabels&, const BasicPseudoLabels&) = default;
+
+  static auto state(auto& self) {
+    return std::tie(self.labels, self.quotas, self.selected, self.posterior);
+  }
 };
+
+/// Pseudo-labels on the host.
+using PseudoLabels = BasicPseudoLabels<Host>;
 
 namespace detail {
 
@@ -82,20 +91,17 @@ struct PseudoLabelSteps {
 };
 
 /// Both votes and the selection. `ballots` are the candidates, or the annotators' votes.
-template <class E, class Ballots>
-PseudoLabels vote_and_select(const E& executor, const NeighbourGraph& graph, const Ballots& ballots,
-                             const CandidateSets& candidates, const PseudoLabelSteps& steps) {
-  const auto& [voting, selection, guesses_cosine] = steps;
-  check_built_graph(executor, graph, candidates.samples());
-  if (guesses_cosine &&
-      !executor.all_of(graph.similarities.view(), [](auto x) { return abs(x) < 1.001; })) {
-    fail("the FeatureIndex",
-         "its similarities are no cosines, so temperature and own_similarity must be set");
-  }
-  WeightedSets posterior = label_vote(
-      executor, graph, join_over_ranks(executor, candidate_vote(executor, graph, ballots, voting)),
-      candidates.classes(), voting);
-  return {select_rows(executor, posterior, candidates, selection), std::move(posterior)};
+template <class E, class Space = SpaceOf<E>>
+BasicPseudoLabels<Space> vote_and_select(const E& executor, const BasicNeighbourGraph<Space>& graph,
+                                         SetsView ballots,
+                                         const BasicCandidateSets<Space>& candidates,
+                                         const PseudoLabelSteps& steps) {
+  const Shape shape{candidates.samples(), candidates.classes()};
+  check_built_graph(executor, graph, shape.rows, steps.guesses_cosine);
+  const auto labels =
+      executor.join_over_ranks(winners(executor, graph, ballots, shape, steps.voting));
+  auto posterior = vote_shares(executor, graph, input_vector(labels), shape.columns, steps.voting);
+  return {selection_of(executor, posterior, candidates, steps.selection), std::move(posterior)};
 }
 
 template <class E, class I, class Features, class Ballots>
@@ -105,13 +111,13 @@ PseudoLabels pseudo_labels(const E& executor, I& index, const Features& features
   require_index<I, E>();
   constexpr std::string_view where = "knn_pseudo_labels";
   const auto rows = input_matrix(features);
-  return together(executor, [&] {
+  return executor.together([&] {
     const PseudoLabelSteps steps{where, options, index, std::same_as<Ballots, WeightedSets>};
     check_shape(where, "features", rows,
-                {own_rows(executor, candidates.samples()).count, rows.columns()});
+                {executor.own_rows(candidates.samples()).count, rows.columns()});
     NeighbourGraph graph;
     index.build_graph(executor, rows, options.k, graph);
-    return vote_and_select(executor, graph, ballots, candidates, steps);
+    return vote_and_select(executor, graph, ballots.view(), candidates, steps);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <utility>
 
 #include "candor/core/concepts.hpp"
@@ -38,24 +39,27 @@ void redistribute(const E& executor, const LogProbabilities& log_probabilities,
   const auto mask = detail::input_matrix(candidates);
   const auto output = detail::output_matrix(weights);
   detail::check_reweighting(executor, "redistribute", "log_probabilities", log_p, mask, output);
-  detail::check_log_probabilities(executor, "redistribute", log_p);
+  check_log_probabilities(executor, "redistribute", log_p);
   detail::reweight<detail::RedistributionRule>(executor, log_p, mask, output);
 }
 
 /// Label weights on candidate sets, set by `redistribute` after each batch. `label_weights()`
 /// returns them.
-template <class T = float>
-class Redistribution : public detail::CandidateWeights<T> {
+template <class T = float, class Space = Host>
+class Redistribution : public detail::CandidateWeights<Redistribution<T, Space>, T, Space> {
  public:
+  static constexpr std::string_view name = "Redistribution";
+
+  /// Without samples.
+  Redistribution() = default;
+
   explicit Redistribution(CandidateSets candidates)
-      : detail::CandidateWeights<T>{"Redistribution", std::move(candidates)} {}
+      : Redistribution::CandidateWeights{std::move(candidates)} {}
 
   template <Executor E>
-  void update(const E& executor, VectorView<const Index> ids,
-              MatrixView<const T> log_probabilities) {
-    this->revise(executor, ids, log_probabilities, [&](auto mask, auto weights) {
-      detail::reweight<detail::RedistributionRule>(executor, log_probabilities, mask, weights);
-    });
+  void update(const E& executor, VectorView<const Index, Space> ids,
+              MatrixView<const T, Space> log_probabilities) {
+    this->template revise<detail::RedistributionRule>(executor, ids, log_probabilities);
   }
 };
 

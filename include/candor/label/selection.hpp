@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <string_view>
 #include <utility>
@@ -9,7 +10,7 @@
 
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
-#include "candor/core/ranks.hpp"
+#include "candor/core/reductions.hpp"
 #include "candor/core/weighted_sets.hpp"
 
 namespace candor {
@@ -29,31 +30,37 @@ struct SelectionOptions {
 };
 
 /// The rows that `select_rows` has chosen to train on.
-struct Selection {
+template <class Space>
+struct BasicSelection {
   static constexpr Index unselected = -1;
 
   /// For each row, its class or `unselected`.
-  std::vector<Index> labels;
+  VectorIn<Space, Index> labels;
   /// For each class. All are 0 if no row's top class is a candidate, and nothing is then selected.
   std::vector<Index> quotas;
   /// How many rows have a class.
   Index selected = 0;
 
-  friend bool operator==(const Selection&, const Selection&) = default;
+  friend bool operator==(const BasicSelection&, const BasicSelection&) = default;
 };
+
+/// A selection on the host.
+using Selection = BasicSelection<Host>;
 
 namespace detail {
 
-/// Returns the sample that the posterior's first row belongs to.
 template <class E>
-Index check_same_table(const E& executor, std::string_view where, const WeightedSets& posterior,
-                       const CandidateSets& sets) {
-  const auto [first, count] = own_rows(executor, sets.samples());
-  if (posterior.samples() != count || posterior.classes() != sets.classes()) {
-    fail(where, "the posterior is ", posterior.samples(), " x ", posterior.classes(),
-         ", but the candidates are ", count, " x ", sets.classes());
-  }
-  return first;
+void check_selection(const E& executor, const WeightedSets& posterior, const CandidateSets& sets,
+                     SelectionOptions options) {
+  constexpr std::string_view where = "class_quotas";
+  executor.together([&] {
+    checked(where, "delta", options.delta, unit_interval);
+    const Index own = executor.own_rows(sets.samples()).count;
+    if (posterior.samples() != own || posterior.classes() != sets.classes()) {
+      fail(where, "the posterior is ", posterior.samples(), " x ", posterior.classes(),
+           ", but the candidates are ", own, " x ", sets.classes());
+    }
+  });
 }
 
 /// The floor of the interpolated quantile of the counts above 0. With the zeros in, a data set with
@@ -68,22 +75,88 @@ inline Index quantile_of_counts(std::vector<Index> counts, double delta) {
   return counts[below] + floor_of_share(place - static_cast<double>(below), rise);
 }
 
-inline std::vector<Index> quotas_of(std::vector<Index> counts, SelectionOptions options) {
-  if (options.quota == Quota::quantile) {
+template <class E, class Space = SpaceOf<E>>
+std::vector<Index> quotas_of(const E& executor, const BasicWeightedSets<Space>& posterior,
+                             const BasicCandidateSets<Space>& candidates,
+                             SelectionOptions options) {
+  const Index first = executor.own_rows(candidates.samples()).first;
+  const Index classes = candidates.classes();
+  const SetsView shares = posterior.view();
+  const SetsView sets = candidates.view();
+  auto item_memory = sort_items_for(executor, posterior.samples());
+  const auto items = entries_of(item_memory);
+  executor.for_each(
+      items.size(),
+      [=] CANDOR_KERNEL(Index i) {
+        const Index top = shares.members[shares.top(i)];
+        items[i] = SortItem::of(sets.find(first + i, top) >= 0 ? top : classes, 0, i);
+      },
+      32);
+  auto starts = vector_for<Index>(executor, classes + 2);
+  auto none = zeros<Index>(executor, classes + 1);
+  executor.local().sort(items, starts, entries_of(none));
+  const std::vector<Index> edges = in_space<Host>(executor, std::move(starts));
+  std::vector<Index> counts(static_cast<std::size_t>(classes));
+  std::transform(edges.begin() + 1, edges.end() - 1, edges.begin(), counts.begin(), std::minus{});
+  executor.sum_over_ranks(counts);
+  if (options.quota == Quota::quantile)
     counts.assign(counts.size(), quantile_of_counts(counts, options.delta));
-  }
   return counts;
 }
 
-/// A class's claim on a row that has it as a candidate.
-struct Claim {
-  double posterior;
-  Index row;
+template <class E, class Space = SpaceOf<E>>
+BasicSelection<Space> selection_of(const E& executor, const BasicWeightedSets<Space>& posterior,
+                                   const BasicCandidateSets<Space>& candidates,
+                                   SelectionOptions options) {
+  const std::vector<Index> quotas = quotas_of(executor, posterior, candidates, options);
+  const Index rows = posterior.samples();
+  const SetsView shares = posterior.view();
+  const SetsView sets{candidates.view().offsets + executor.own_rows(candidates.samples()).first,
+                      candidates.view().members};
+  const VectorView<const Index, Space> offsets{sets.offsets, rows + 1};
+  const Index base = entry(executor, offsets, 0);
 
-  [[nodiscard]] constexpr bool outranks(Claim other) const {
-    return posterior != other.posterior ? posterior > other.posterior : row < other.row;
-  }
-};
+  // A class has a claim on each row whose candidate it is, and takes its best ones.
+  auto claim_memory = sort_items_for(executor, entry(executor, offsets, rows) - base);
+  const auto claims = entries_of(claim_memory);
+  const Index cost = 16 * divide_up(claims.size(), std::max<Index>(rows, 1));
+  executor.for_each(
+      rows,
+      [=] CANDOR_KERNEL(Index i) {
+        for (Index n = offsets[i]; n < offsets[i + 1]; ++n) {
+          const Index label = sets.members[n];
+          claims[n - base] = SortItem::of(label, ~rising_key(shares.weight(i, label)), n - base);
+        }
+      },
+      cost);
+  auto start_memory = vector_for<Index>(executor, candidates.classes() + 1);
+  const auto starts = entries_of(start_memory);
+  const auto counts = staged(executor, quotas);
+  executor.sort(claims, starts, {counts.data(), candidates.classes()});
+  auto taken_memory = zeros<std::uint8_t>(executor, claims.size());
+  std::uint8_t* taken = taken_memory.data();
+  const Index* taken_counts = counts.data();
+  executor.for_each_team(candidates.classes(), rows / candidates.classes(),
+                         [=] CANDOR_KERNEL(Index j, typename E::Team team) {
+                           team.each(taken_counts[j],
+                                     [&](Index n) { taken[claims[starts[j] + n].row] = 1; });
+                         });
+
+  auto label_memory = vector_for<Index>(executor, rows);
+  Index* labels = label_memory.data();
+  Index selected = executor.reduce(rows, cost, Index{0}, Add{}, [=] CANDOR_KERNEL(Index i) {
+    Index best = Selection::unselected;
+    for (Index n = offsets[i]; n < offsets[i + 1]; ++n) {
+      if (taken[n - base] == 0) continue;
+      if (best < 0 || shares.weight(i, sets.members[n]) > shares.weight(i, best))
+        best = sets.members[n];
+    }
+    labels[i] = best;
+    return Index{best < 0 ? 0 : 1};
+  });
+  executor.sum_over_ranks(VectorView{&selected, 1});
+  return {executor.join_over_ranks(std::move(label_memory)), quotas, selected};
+}
 
 }  // namespace detail
 
@@ -91,17 +164,8 @@ struct Claim {
 template <Executor E>
 std::vector<Index> class_quotas(const E& executor, const WeightedSets& posterior,
                                 const CandidateSets& candidates, SelectionOptions options = {}) {
-  std::vector<Index> counts(static_cast<std::size_t>(candidates.classes()));
-  detail::together(executor, [&] {
-    detail::checked("class_quotas", "delta", options.delta, detail::unit_interval);
-    const Index first = detail::check_same_table(executor, "class_quotas", posterior, candidates);
-    for (Index i = 0; i < posterior.samples(); ++i) {
-      const Index top = posterior.top(i);
-      if (candidates.contains(first + i, top)) ++VectorView{counts}[top];
-    }
-  });
-  detail::sum_over_ranks(executor, counts);
-  return detail::quotas_of(std::move(counts), options);
+  detail::check_selection(executor, posterior, candidates, options);
+  return detail::quotas_of(executor, posterior, candidates, options);
 }
 
 /// Each class takes, up to its quota, the rows that have it as a candidate: the highest posterior
@@ -109,40 +173,8 @@ std::vector<Index> class_quotas(const E& executor, const WeightedSets& posterior
 template <Executor E>
 Selection select_rows(const E& executor, const WeightedSets& posterior,
                       const CandidateSets& candidates, SelectionOptions options = {}) {
-  using detail::Claim;
-  const auto rows = static_cast<std::size_t>(posterior.samples());
-  Selection selection{std::vector(rows, Selection::unselected),
-                      class_quotas(executor, posterior, candidates, options)};
-
-  std::vector<std::vector<Claim>> claims(selection.quotas.size());
-  const Index first = detail::own_rows(executor, candidates.samples()).first;
-  for (Index i = 0; i < posterior.samples(); ++i) {
-    for (const Index j : candidates[first + i])
-      VectorView{claims}[j].push_back({posterior(i, j), i});
-  }
-  std::vector<Index> quotas = selection.quotas;
-  if constexpr (detail::AcrossRanks<E>) quotas = executor.own_quotas(claims, quotas);
-  const auto keep_best = [&](Index j) {
-    std::vector<Claim>& own = VectorView{claims}[j];
-    const auto end = own.begin() + std::min(VectorView{quotas}[j], std::ssize(own));
-    std::nth_element(own.begin(), end, own.end(), [](Claim a, Claim b) { return a.outranks(b); });
-    own.erase(end, own.end());
-  };
-  executor.for_each(candidates.classes(), keep_best,
-                    4 * candidates.offset(candidates.samples()) / candidates.classes());
-
-  for (Index j = 0; j < candidates.classes(); ++j) {
-    for (const Claim claim : VectorView{claims}[j]) {
-      Index& label = VectorView{selection.labels}[claim.row];
-      selection.selected += label == Selection::unselected ? 1 : 0;
-      if (label == Selection::unselected || claim.posterior > posterior(claim.row, label)) {
-        label = j;
-      }
-    }
-  }
-  selection.labels = detail::join_over_ranks(executor, std::move(selection.labels));
-  detail::sum_over_ranks(executor, VectorView{&selection.selected, 1});
-  return selection;
+  detail::check_selection(executor, posterior, candidates, options);
+  return detail::selection_of(executor, posterior, candidates, options);
 }
 
 /// For `sample_selected`.
@@ -152,35 +184,37 @@ struct SamplingOptions {
   Index step = 0;
 };
 
-namespace detail {
-
-constexpr Random random_for(SamplingOptions options) {
-  return random_for(Stream::selected_rows, options.seed, 0, options.step);
-}
-
-inline std::vector<Index> shuffled_ids(Index samples, SamplingOptions options) {
-  std::vector<Index> ids(static_cast<std::size_t>(samples));
-  std::iota(ids.begin(), ids.end(), 0);
-  random_for(options).shuffle(ids);
-  return ids;
-}
-
-}  // namespace detail
-
 /// An epoch's ids: as many as there are rows, drawn with replacement from the selected ones. If
 /// none is selected, it is every row once, shuffled.
 template <Executor E>
-std::vector<Index> sample_selected(const E& /*executor*/, const Selection& selection,
-                                   SamplingOptions options = {}) {
-  std::vector<Index> selected;
-  for (Index i = 0; i < std::ssize(selection.labels); ++i) {
-    if (VectorView{selection.labels}[i] != Selection::unselected) selected.push_back(i);
+VectorIn<typename E::Space, Index> sample_selected(
+    const E& executor, const BasicSelection<typename E::Space>& selection,
+    SamplingOptions options = {}) {
+  const Index rows = std::ssize(selection.labels);
+  const Index* labels = selection.labels.data();
+  const Random random =
+      detail::random_for(detail::Stream::selected_rows, options.seed, 0, options.step);
+  const auto place_memory = detail::offsets_of(executor, rows, [=] CANDOR_KERNEL(Index i) {
+    return labels[i] != Selection::unselected ? 1 : 0;
+  });
+  const auto places = detail::entries_of(place_memory);
+  const Index count = detail::entry(executor, places, rows);
+  if (count == 0) {
+    std::vector<Index> all(static_cast<std::size_t>(rows));
+    std::iota(all.begin(), all.end(), 0);
+    Random{random}.shuffle(all);
+    return detail::in_space<typename E::Space>(executor, std::move(all));
   }
-  if (selected.empty()) return detail::shuffled_ids(std::ssize(selection.labels), options);
-  std::vector<Index> ids(selection.labels.size());
-  Random random = detail::random_for(options);
-  for (Index& id : ids) id = VectorView{selected}[random.below(std::ssize(selected))];
-  return ids;
+  auto selected_memory = detail::vector_for<Index>(executor, count);
+  auto id_memory = detail::vector_for<Index>(executor, rows);
+  Index* selected = selected_memory.data();
+  Index* ids = id_memory.data();
+  executor.for_each(rows, [=] CANDOR_KERNEL(Index i) {
+    if (labels[i] != Selection::unselected) selected[places[i]] = i;
+  });
+  executor.for_each(
+      rows, [=] CANDOR_KERNEL(Index i) { ids[i] = selected[random.after(i).below(count)]; });
+  return id_memory;
 }
 
 }  // namespace candor

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <string_view>
 #include <type_traits>
@@ -8,49 +7,59 @@
 
 #include "candor/core/concepts.hpp"
 #include "candor/core/matrix.hpp"
-#include "candor/core/ranks.hpp"
-#include "candor/core/scratch.hpp"
+#include "candor/core/reductions.hpp"
 #include "candor/core/value_checks.hpp"
 
 // A transition matrix T has T(j, k) = P(given label k | true class j). Its rows sum to 1.
 namespace candor {
 namespace detail {
 
-/// Sums the rows of each given label, and turns the sums into a transition matrix.
+/// Sums the rows of each given label, over batches of up to `batch` rows.
+template <class E>
 class TransitionCounts {
  public:
-  explicit TransitionCounts(Index classes) : by_label_{classes, classes} {}
-  explicit TransitionCounts(Matrix<double> by_label) : by_label_{std::move(by_label)} {}
+  using Space = SpaceOf<E>;
+
+  TransitionCounts(const E& executor, Index classes, Index batch)
+      : executor_{&executor},
+        sums_{executor, classes, classes, batch},
+        items_{sort_items_for(executor, batch)},
+        starts_{vector_for<Index>(executor, classes + 1)} {}
 
   template <class T, class Label>
-  void add(MatrixView<const T> probabilities, VectorView<const Label> labels) {
-    for (Index i = 0; i < labels.size(); ++i) {
-      double* sums = &by_label_(static_cast<Index>(labels[i]), 0);
-      each_entry(probabilities.row(i), [&](Index j, T q) { sums[j] += static_cast<double>(q); });
-    }
+  void add(MatrixView<const T, Space> probabilities, VectorView<const Label, Space> labels) {
+    const auto items = entries_of(items_).slice(0, labels.size());
+    executor_->for_each(items.size(), [=] CANDOR_KERNEL(Index i) {
+      items[i] = SortItem::of(static_cast<Index>(labels[i]), 0, i);
+    });
+    executor_->sort(items, starts_);
+    sums_.add(starts_.data(), [=] CANDOR_KERNEL(Index n, typename E::Team team, double* sums) {
+      each_entry(
+          local(probabilities.row(items[n].row)),
+          [&](Index j, T q) { sums[j] += static_cast<double>(q); }, team);
+    });
   }
 
-  template <class E>
-  void sum_over_ranks(const E& executor) {
-    detail::sum_over_ranks(executor,
-                           VectorView{by_label_.data(), by_label_.rows() * by_label_.columns()});
-  }
-
-  /// A class without mass gets a row of the identity.
-  [[nodiscard]] Matrix<double> matrix() const {
-    Matrix<double> result{by_label_.view().transposed()};
-    for (Index j = 0; j < result.rows(); ++j) {
-      double mass = 0;
-      for (Index k = 0; k < result.columns(); ++k) mass += result(j, k);
-      for (Index k = 0; k < result.columns() && mass > 0; ++k) result(j, k) /= mass;
-      if (mass == 0) result(j, j) = 1;
-    }
-    return result;
-  }
+  [[nodiscard]] Matrix<double> by_label() && { return std::move(sums_).totals(); }
 
  private:
-  Matrix<double> by_label_;
+  const E* executor_;
+  GroupSums<E> sums_;
+  VectorIn<Space, SortItem> items_;
+  VectorIn<Space, Index> starts_;
 };
+
+/// A class without mass gets a row of the identity.
+inline Matrix<double> transition_of(const Matrix<double>& by_label) {
+  Matrix<double> result{by_label.view().transposed()};
+  for (Index j = 0; j < result.rows(); ++j) {
+    double mass = 0;
+    for (Index k = 0; k < result.columns(); ++k) mass += result(j, k);
+    for (Index k = 0; k < result.columns() && mass > 0; ++k) result(j, k) /= mass;
+    if (mass == 0) result(j, j) = 1;
+  }
+  return result;
+}
 
 /// The rows of `probabilities` times rows `labels` of the transposed matrix.
 template <class P, class M, class T>
@@ -82,9 +91,10 @@ Matrix<double> transition_matrix(const E& executor, const Probabilities& probabi
   const auto q = detail::input_matrix(probabilities);
   const auto given = detail::input_vector(labels);
   detail::check_labelled_probabilities(executor, "transition_matrix", q, given);
-  detail::TransitionCounts counts{q.columns()};
+  if (q.columns() == 0) return {};
+  detail::TransitionCounts counts{executor, q.columns(), q.rows()};
   counts.add(q, given);
-  return counts.matrix();
+  return detail::transition_of(std::move(counts).by_label());
 }
 
 /// EM's E-step: a row's posterior is in proportion to q_j T(j, label). Where all those products are
@@ -104,13 +114,13 @@ void transition_posterior(const E& executor, const Probabilities& probabilities,
   detail::check_probabilities(executor, where, q);
   detail::check_size(where, "labels", given, q.rows());
   detail::check_shape(where, "transition", matrix, {q.columns(), q.columns()});
-  detail::check_entries(executor, where, "transition", matrix, detail::unit_interval);
+  check_entries(executor, where, "transition", matrix, detail::unit_interval);
   detail::check_output(where, "posterior", output, q);
-  const auto order = detail::checked_indices(executor, where, "labels", given, q.columns());
+  const auto order = checked_indices(executor, where, "labels", given, q.columns());
   executor.for_each_row(
       q, detail::TransitionPosteriorKernel<detail::Element<Probabilities>,
                                            detail::Element<Transition>, detail::Element<Output>>{
-             detail::local(q), detail::local(matrix.transposed()), order.vector().data(),
+             detail::local(q), detail::local(matrix.transposed()), order.data(),
              detail::local(output)});
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
 #include <optional>
-#include <span>
+#include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -53,148 +54,142 @@ struct SharpenKernel {
 /// It keeps the probabilities q of each sample's last update. The target is their
 /// `transition_posterior`, and before each epoch the matrix becomes the `transition_matrix` of
 /// those posteriors.
-class TransitionEm {
+template <class MemorySpace>
+class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
  public:
+  using Space = MemorySpace;
+  static constexpr std::string_view name = "TransitionEm";
   static constexpr Field gives = Field::labels | Field::targets;
 
-  explicit TransitionEm(FixedLabels given, TransitionEmOptions options = {})
+  explicit BasicTransitionEm(FixedLabels given, TransitionEmOptions options = {})
       : given_{std::move(given)},
         options_{options},
-        probabilities_{"TransitionEm", given_.labels(), classes(), options.kept_classes},
-        transition_{detail::TransitionCounts{classes()}.matrix()},
-        by_label_{transition_.view().transposed()} {
-    detail::checked("TransitionEm", "warm_up_epochs", options.warm_up_epochs, detail::positive);
-    detail::checked("TransitionEm", "temperature", options.temperature, {'[', 1e-6, 1e6, ']'});
+        probabilities_{name, {samples(), classes()}, options.kept_classes, given_.labels()},
+        transition_{detail::transition_of(Matrix<double>(classes(), classes()))},
+        by_label_{transition_},
+        updates_(1) {
+    detail::checked(name, "warm_up_epochs", options.warm_up_epochs, detail::positive);
+    detail::checked(name, "temperature", options.temperature, {'[', 1e-6, 1e6, ']'});
   }
 
   [[nodiscard]] Index samples() const { return given_.samples(); }
   [[nodiscard]] Index classes() const { return given_.classes(); }
   [[nodiscard]] const TransitionEmOptions& options() const { return options_; }
-
   /// T, which during the warm-up is the identity.
   [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
 
   /// The M-step. The first is on q itself, since EM never leaves the identity.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
-    const bool estimating = progress.epoch >= options_.warm_up_epochs && updated_;
-    detail::TransitionCounts counts{classes()};
-    SupervisionBuffer<> buffer;
-    detail::in_batches(estimating ? detail::own_rows(executor, samples()) : Shard{},
-                       [&](VectorView<const Index> ids) {
+    const bool updated = detail::entry(executor, detail::entries_of(updates_), 0) > 0;
+    const bool estimating = progress.epoch >= options_.warm_up_epochs && updated;
+    detail::TransitionCounts counts{executor.local(), classes(), detail::ids_per_batch};
+    SupervisionBuffer<float, Space> buffer;
+    detail::in_batches(executor, estimating ? executor.own_rows(samples()) : Shard{},
+                       [&](VectorView<const Index, Space> ids) {
                          const auto labels = given_.read(executor, ids, buffer).labels;
-                         const MatrixView<float> rows = buffer.targets(ids.size(), classes());
-                         read_estimates(executor, ids, labels, rows);
-                         counts.add(MatrixView<const float>{rows}, labels);
+                         const auto rows = buffer.targets(ids.size(), classes());
+                         probabilities_.read(executor, ids, rows);
+                         if (estimating_) to_posteriors(executor, labels, rows);
+                         counts.add(detail::input_matrix(rows), labels);
                        });
-    counts.sum_over_ranks(executor);
-    estimate(counts, estimating);
+    Matrix<double> sums = std::move(counts).by_label();
+    executor.sum_over_ranks(detail::entries_of(sums));
+    transition_ = detail::transition_of(sums);
+    estimating_ = estimating;
+    detail::transfer(executor, std::vector{updated ? 1U : 0U}, updates_);
+    refresh(executor);
   }
 
-  /// The E-step.
+  /// The E-step. The row of a bad id gets the label -1.
   template <Executor E>
-  Supervision<Labels<Index>, Targets<float>> read(const E& executor, VectorView<const Index> ids,
-                                                  SupervisionBuffer<>& buffer) const {
+  Supervision<Labels<Index, Space>, Targets<float, Space>> read(
+      const E& executor, VectorView<const Index, Space> ids,
+      SupervisionBuffer<float, Space>& buffer) const {
     const auto labels = given_.read(executor, ids, buffer).labels;
-    const MatrixView<float> targets = buffer.targets(ids.size(), classes());
-    if (estimating_) {
-      read_estimates(executor, ids, labels, targets);
-    } else {
-      std::fill_n(targets.data(), ids.size() * classes(), 0.0F);
-      for (Index i = 0; i < ids.size(); ++i) targets(i, labels[i]) = 1;
+    const auto targets = buffer.targets(ids.size(), classes());
+    // A captured graph must serve both the warm-up and the epochs after it.
+    constexpr bool may_be_replayed = !detail::OnHost<E>;
+    if (estimating_ || may_be_replayed) {
+      probabilities_.read(executor, executor.checked_ids("read", ids, samples()), targets);
+      to_posteriors(executor, labels, targets);
     }
+    const auto estimating = resident_(estimating_);
+    executor.for_each_team(estimating_ && !may_be_replayed ? 0 : ids.size(), 1,
+                           [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+                             if (*estimating) return;
+                             team.fill(&targets(i, 0), targets.columns(), 0.0F);
+                             team.sync();
+                             if (team.leads() && labels[i] >= 0) targets(i, labels[i]) = 1;
+                           });
     return {{labels}, {targets}};
   }
 
   template <Executor E>
-  void update(const E& executor, VectorView<const Index> ids,
-              MatrixView<const float> log_probabilities) {
-    probabilities_.revise(
-        executor, ids, log_probabilities,
-        [&](MatrixView<float> revised) {
-          executor.for_each_row(
-              log_probabilities,
-              detail::SharpenKernel{log_probabilities, options_.temperature, revised});
-        },
-        [&](Index sample) {
-          updated_ = true;
-          changed_.add(sample);
-        });
+  void update(const E& executor, VectorView<const Index, Space> batch,
+              MatrixView<const float, Space> log_probabilities) {
+    const auto ids = executor.checked_ids("update", batch, samples());
+    detail::check_shape("update", "log_probabilities", log_probabilities, {ids.size(), classes()});
+    const auto revised = executor.template scratch<float>(ids.size(), classes());
+    const auto rows = detail::local(revised.matrix());
+    executor.for_each_row(log_probabilities, detail::SharpenKernel{detail::local(log_probabilities),
+                                                                   options_.temperature, rows});
+    probabilities_.write(executor, ids, {rows, one_count(*this)}, this->changes());
   }
 
-  template <Executor E>
-  void save(const E& executor, CheckpointWriter& out) const {
-    detail::write_policy(out, "TransitionEm", *this, given_.labels());
-    out.save(executor, "q", probabilities_);
-    out.write("transition", transition_);
-    out.write("updated", updated_);
-    out.write("estimating", estimating_);
-    changed_.save(out);
+  /// Without samples.
+  BasicTransitionEm() = default;
+
+  void refresh(const auto& executor) {
+    detail::transfer(executor, Matrix<float>{transition_.view().transposed()}, by_label_);
+    resident_.write(executor, estimating_);
   }
 
-  template <Executor E>
-  void load(const E& executor, CheckpointReader& in) {
-    detail::expect_policy(in, "TransitionEm", *this, given_.labels());
-    in.load(executor, "q", probabilities_);
-    auto transition = detail::read_shaped<Matrix<double>>(in, "transition", {classes(), classes()},
-                                                          detail::within(detail::unit_interval));
-    in.assign(by_label_, Matrix<float>{transition.view().transposed()});
-    in.assign(transition_, std::move(transition));
-    in.restore("updated", updated_);
-    in.restore("estimating", estimating_);
-    changed_.load(in, samples());
-  }
+  [[nodiscard]] std::uint32_t given_digest() const { return given_.given_digest(); }
 
-  void track_changes() { changed_.start(given_.labels()); }
-
-  template <Executor E>
-  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    changed_.write_export(out, "TransitionEm", *this);
-    probabilities_.write_rows(out, changed_.ids());
-  }
-
-  template <Executor E>
-  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
-    for (CheckpointReader& in : copies) {
-      const std::vector<Index> ids = changed_.read_export(in, "TransitionEm", *this);
-      probabilities_.read_rows(in, ids);
-      in.then([this, any = !ids.empty()] {
-        updated_ = updated_ || any;
-        changed_.clear();
-      });
-    }
+  static auto state(auto& self) {
+    return std::tuple{
+        declare::constant(self.given_, self.options_),
+        self.probabilities_.fields(self.probabilities_, "q/"),
+        declare::global("transition", self.transition_, detail::within(detail::unit_interval)),
+        detail::encoded(
+            self, std::tie(self.updates_),
+            [](auto& own, const auto& /*executor*/, auto& out) {
+              out.write("updated", *own.updates_.data() > 0);
+            },
+            [](auto& own, const auto& /*executor*/, auto& in) {
+              in.assign(own.updates_, {in.template read<bool>("updated") ? 1U : 0U});
+            }),
+        detail::update_counts(one_count(self)),
+        declare::global("estimating", self.estimating_)};
   }
 
  private:
-  template <class>
-  friend class candor::OnDevice;
+  /// The one count, as that of every sample.
+  static auto one_count(auto& self) { return VectorView{self.updates_.data(), self.samples(), 0}; }
 
-  void estimate(const detail::TransitionCounts& counts, bool estimating) {
-    transition_ = counts.matrix();
-    by_label_ = Matrix<float>{transition_.view().transposed()};
-    estimating_ = estimating;
-  }
-
-  /// The posteriors; or q itself while there is no estimate of the matrix.
   template <class E>
-  void read_estimates(const E& executor, VectorView<const Index> ids,
-                      VectorView<const Index> labels, MatrixView<float> rows) const {
-    probabilities_.read(executor, ids, rows);
-    if (!estimating_) return;
-    executor.for_each_row(MatrixView<const float>{rows},
+  void to_posteriors(const E& executor, VectorView<const Index, Space> labels,
+                     MatrixView<float, Space> rows) const {
+    using detail::local;
+    executor.for_each_row(detail::input_matrix(rows),
                           detail::TransitionPosteriorKernel<float, float, float>{
-                              rows, by_label_, labels.data(), rows});
+                              local(rows), local(by_label_), labels.data(), local(rows)});
   }
 
-  FixedLabels given_;
+  BasicFixedLabels<Space> given_;
   TransitionEmOptions options_;
-  detail::ProbabilityTable probabilities_;
+  detail::ProbabilityTable<Space> probabilities_;
   Matrix<double> transition_;
   /// Its transpose, so that a label's column is contiguous.
-  Matrix<float> by_label_;
-  bool updated_ = false;
+  Matrix<float, Space> by_label_;
+  /// One count, which is 0 until a sample is updated.
+  VectorIn<Space, std::uint32_t> updates_;
   bool estimating_ = false;
-  detail::ChangeLog changed_;
+  detail::Resident<Space, bool> resident_;
 };
+
+/// The classic EM on the host.
+using TransitionEm = BasicTransitionEm<Host>;
 
 }  // namespace candor

@@ -1,20 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <numeric>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "candor/core/concepts.hpp"
-#include "candor/core/neighbour_graph.hpp"
-#include "candor/core/ranks.hpp"
-#include "candor/core/value_checks.hpp"
+#include "candor/core/reductions.hpp"
 #include "candor/core/weighted_sets.hpp"
 #include "candor/index/detail/check_graph.hpp"
+#include "candor/label/detail/tally.hpp"
 #include "candor/math/exponential.hpp"
 #include "candor/math/transform.hpp"
 
@@ -36,115 +32,154 @@ inline void check_vote_options(std::string_view where, VoteOptions options) {
   checked(where, "own_similarity", options.own_similarity, finite);
 }
 
-/// The weight that each class has been given. Clearing costs only as much as voting did.
-class Tally {
- public:
-  explicit Tally(Index classes)
-      : totals_(static_cast<std::size_t>(classes), unseen), labels_(totals_.size() + 1) {}
-
-  /// It has no branch, since whether a class is new cannot be predicted.
-  void add(std::int32_t label, double weight) {
-    double& total = VectorView{totals_}[label];
-    labels_[count_] = label;
-    count_ += static_cast<std::size_t>(std::signbit(total));
-    total += weight;
-  }
-
-  /// Makes `drain` begin with the lowest class.
-  void sort() { std::sort(labels_.data(), labels_.data() + count_); }
-
-  /// Calls `visit(label, total)` for each class with a vote, and starts afresh.
-  template <class Visit>
-  void drain(Visit visit) {
-    for (const std::int32_t label : std::span{labels_}.first(std::exchange(count_, 0))) {
-      visit(label, std::exchange(VectorView{totals_}[label], unseen));
-    }
-  }
-
- private:
-  /// Adding any weight, even 0, clears its sign.
-  static constexpr double unseen = -0.0;
-
-  std::vector<double> totals_;
-  std::vector<std::int32_t> labels_;
-  std::size_t count_ = 0;
-};
-
 /// Weights are relative to a row's largest, so that no temperature overflows them.
-template <class B>
-CANDOR_HOST_DEVICE Lanes<B> voter_weight(Lanes<B> gap_to_largest, double temperature) {
-  return exp_bounded(gap_to_largest / temperature);
-}
-
 struct VoterWeight {
   double temperature;
-  auto operator()(auto gap) const { return voter_weight(gap, temperature); }
+
+  CANDOR_HOST_DEVICE auto operator()(auto gap_to_largest) const {
+    return exp_bounded(gap_to_largest / temperature);
+  }
 };
 
-/// The part of a voter's weight that goes to a class with `count` of its annotators' `total` votes.
-CANDOR_HOST_DEVICE inline double crowd_share(double count, double total) {
-  return total > 0 ? std::abs(count / total) : 0;
-}
-
-/// For `count` rows from `first` on, the weight of the row itself and then those of its neighbours.
-template <class E>
-Matrix<double> voter_weights(const E& executor, const NeighbourGraph& graph, Index first,
-                             Index count, VoteOptions options) {
-  const Index k = graph.similarities.columns();
-  Matrix<double> weights(count, k + 1, options.own_similarity);
-  for (Index i = 0; i < count; ++i) {
-    double* row = &weights(i, 0);
-    std::copy_n(graph.similarities.data() + (first + i) * k, k, row + 1);
-    const double top = *std::max_element(row, row + k + 1);
-    for (Index n = 0; n <= k; ++n) row[n] -= top;
-  }
-  const VectorView all{weights.data(), count * (k + 1)};
+/// For each row of `similarities`, the weight of the row itself and then those of its neighbours.
+template <class E, class Space = SpaceOf<E>>
+void weigh_voters(const E& executor, MatrixView<const float, Space> similarities,
+                  VoteOptions options, MatrixView<double, Space> weights) {
+  const Index k = similarities.columns();
+  executor.for_each(
+      weights.rows(),
+      [=] CANDOR_KERNEL(Index i) {
+        const float* others = similarities.row(i).data();
+        double* row = weights.row(i).data();
+        double top = options.own_similarity;
+        for (Index n = 0; n < k; ++n) top = std::max(top, static_cast<double>(others[n]));
+        row[0] = options.own_similarity - top;
+        for (Index n = 0; n < k; ++n) row[n + 1] = static_cast<double>(others[n]) - top;
+      },
+      2 * k);
+  const VectorView<double, Space> all{weights.data(), weights.rows() * (k + 1)};
   transform(executor, VoterWeight{options.temperature}, all, all);
-  return weights;
 }
 
 /// For each row of the graph, calls `cast(tally, voter, weight)` for itself and its neighbours,
 /// then `count(row, tally)`. The voters are among `shape.rows` samples.
 template <class E, class Cast, class Count>
-void hold_votes(const E& executor, const NeighbourGraph& graph, Shape shape, VoteOptions options,
-                Cast cast, Count count) {
-  const Index first_voter = own_rows(executor, shape.rows).first;
-  constexpr Index run = 512;
-  const Index rows = graph.neighbours.rows();
-  const Index k = graph.neighbours.columns();
-  const auto vote = [&](Index at) {
-    const Index first = at * run;
-    const Matrix<double> weights =
-        voter_weights(executor, graph, first, std::min(run, rows - first), options);
-    Tally tally{shape.columns};
-    for (Index i = 0; i < weights.rows(); ++i) {
-      cast(tally, first_voter + first + i, weights(i, 0));
-      for (Index n = 0; n < k; ++n) {
-        cast(tally, Index{graph.neighbours(first + i, n)}, weights(i, n + 1));
-      }
-      count(first + i, tally);
-    }
-  };
-  executor.for_each(divide_up(rows, run), vote, 16 * run * (k + 1));
+void hold_votes(const E& executor, const BasicNeighbourGraph<SpaceOf<E>>& graph, Shape shape,
+                VoteOptions options, Cast cast, Count count) {
+  const Index first_voter = executor.own_rows(shape.rows).first;
+  const auto neighbours = graph.neighbours.view();
+  const Index k = neighbours.columns();
+  // Each task has a tally of its own, and a run of the rows whose weights are in the cache.
+  const Index tasks =
+      std::clamp<Index>((Index{1} << 22) / shape.columns, 1, 4 * executor.concurrency());
+  const Index pass = std::min({neighbours.rows(), 256 * tasks, divide_up(Index{1} << 22, k + 1)});
+  auto weight_memory = zeros<double>(executor, pass, k + 1);
+  auto tally_memory =
+      zeros<Tally::Entry>(executor, std::min(tasks, pass), Tally::entries_for(shape.columns));
+  const auto tallies = tally_memory.view();
+  for (Index first = 0; first < neighbours.rows(); first += pass) {
+    const auto weights = weight_memory.view().slice(0, std::min(pass, neighbours.rows() - first));
+    weigh_voters(executor, graph.similarities.view().slice(first, weights.rows()), options,
+                 weights);
+    const Index run = divide_up(weights.rows(), tasks);
+    executor.for_each(
+        divide_up(weights.rows(), run),
+        [=] CANDOR_KERNEL(Index task) {
+          Tally tally{&tallies(task, 0)};
+          for (Index i = task * run, end = std::min(i + run, weights.rows()); i < end; ++i) {
+            cast(tally, first_voter + first + i, weights(i, 0));
+            for (Index n = 0; n < k; ++n)
+              cast(tally, Index{neighbours(first + i, n)}, weights(i, n + 1));
+            count(first + i, tally);
+          }
+        },
+        16 * run * (k + 1));
+  }
 }
 
-template <class E, class Cast>
-std::vector<Index> winners(const E& executor, const NeighbourGraph& graph,
-                           const CandidateSets& sets, VoteOptions options, Cast cast) {
+/// `ballots` with weights are a crowd's votes.
+template <class E>
+VectorIn<SpaceOf<E>, Index> winners(const E& executor, const BasicNeighbourGraph<SpaceOf<E>>& graph,
+                                    SetsView ballots, Shape shape, VoteOptions options) {
+  auto memory = vector_for<Index>(executor, graph.neighbours.rows());
+  Index* labels = memory.data();
+  const auto cast = [=] CANDOR_KERNEL(Tally & tally, Index voter, double weight) {
+    if (ballots.weights == nullptr) {
+      const auto set = ballots[voter];
+      for (Index n = 0; n < set.size(); ++n) tally.add(set[n], weight);
+      return;
+    }
+    double total = 0;
+    ballots.each(voter, [&](Index /*label*/, double votes) { total += votes; });
+    ballots.each(voter, [&](std::int32_t label, double votes) {
+      tally.add(label, total > 0 ? weight * (votes / total) : 0);
+    });
+  };
+  hold_votes(executor, graph, shape, options, cast, [=] CANDOR_KERNEL(Index row, Tally & tally) {
+    double best = -1;
+    Index winner = 0;
+    tally.drain([&](Index label, double total) {
+      if (total > best || (total == best && label < winner)) winner = label;
+      best = std::max(best, total);
+    });
+    labels[row] = winner;
+  });
+  return memory;
+}
+
+template <class E, class Label, class Space = SpaceOf<E>>
+BasicWeightedSets<Space> vote_shares(const E& executor, const BasicNeighbourGraph<Space>& graph,
+                                     VectorView<const Label, Space> labels, Index classes,
+                                     VoteOptions options) {
+  const Index rows = graph.neighbours.rows();
+  const Index most = std::min(graph.neighbours.columns() + 1, classes);
+  Matrix<std::int32_t, Space> voted_memory(rows, most);
+  Matrix<double, Space> total_memory(rows, most);
+  auto size_memory = vector_for<Index>(executor, rows);
+  const auto voted = voted_memory.view();
+  const auto totals = total_memory.view();
+  Index* sizes = size_memory.data();
+  hold_votes(
+      executor, graph, {labels.size(), classes}, options,
+      [=] CANDOR_KERNEL(Tally & tally, Index voter, double weight) {
+        tally.add(static_cast<std::int32_t>(labels[voter]), weight);
+      },
+      [=] CANDOR_KERNEL(Index row, Tally & tally) {
+        Index size = 0;
+        tally.sort();
+        tally.drain([&](std::int32_t label, double total) {
+          voted(row, size) = label;
+          totals(row, size++) = total;
+        });
+        sizes[row] = size;
+      });
+
+  auto offset_memory = offsets_of(executor, rows, [=] CANDOR_KERNEL(Index i) { return sizes[i]; });
+  const auto offsets = entries_of(offset_memory);
+  auto member_memory = vector_for<std::int32_t>(executor, entry(executor, offsets, rows));
+  auto share_memory = vector_for<double>(executor, std::ssize(member_memory));
+  std::int32_t* members = member_memory.data();
+  double* shares = share_memory.data();
+  executor.for_each(
+      rows,
+      [=] CANDOR_KERNEL(Index i) {
+        double all = 0;
+        for (Index n = 0; n < sizes[i]; ++n) all += totals(i, n);
+        for (Index n = 0; n < sizes[i]; ++n) {
+          members[offsets[i] + n] = voted(i, n);
+          shares[offsets[i] + n] = totals(i, n) / all;
+        }
+      },
+      4 * most);
+  return {classes, std::move(offset_memory), std::move(member_memory), std::move(share_memory)};
+}
+
+template <class E, class Ballots>
+std::vector<Index> checked_winners(const E& executor, const NeighbourGraph& graph,
+                                   const Ballots& ballots, VoteOptions options) {
   check_vote_options("candidate_vote", options);
-  check_graph(executor, "candidate_vote", graph, sets.samples());
-  std::vector<Index> labels(static_cast<std::size_t>(graph.neighbours.rows()));
-  hold_votes(executor, graph, {sets.samples(), sets.classes()}, options, cast,
-             [&](Index row, Tally& tally) {
-               double best = -1;
-               Index winner = 0;
-               tally.drain([&](Index label, double total) {
-                 if (total > best || (total == best && label < winner)) winner = label;
-                 best = std::max(best, total);
-               });
-               VectorView{labels}[row] = winner;
-             });
-  return labels;
+  check_graph(executor, "candidate_vote", graph, ballots.samples());
+  return winners(executor, graph, ballots.view(), {ballots.samples(), ballots.classes()}, options);
 }
 
 }  // namespace detail
@@ -154,12 +189,7 @@ std::vector<Index> winners(const E& executor, const NeighbourGraph& graph,
 template <Executor E>
 std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph,
                                   const CandidateSets& candidates, VoteOptions options = {}) {
-  return detail::winners(executor, graph, candidates, options,
-                         [&](detail::Tally& tally, Index voter, double weight) {
-                           for (const std::int32_t label : candidates[voter]) {
-                             tally.add(label, weight);
-                           }
-                         });
+  return detail::checked_winners(executor, graph, candidates, options);
 }
 
 /// The first vote for crowd labels: a voter splits its weight as its annotators split their
@@ -167,15 +197,7 @@ std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph
 template <Executor E>
 std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph,
                                   const WeightedSets& votes, VoteOptions options = {}) {
-  return detail::winners(executor, graph, votes.support(), options,
-                         [&](detail::Tally& tally, Index voter, double weight) {
-                           const std::span<const double> counts = votes[voter];
-                           const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-                           auto count = counts.begin();
-                           for (const std::int32_t label : votes.support()[voter]) {
-                             tally.add(label, weight * detail::crowd_share(*count++, total));
-                           }
-                         });
+  return detail::checked_winners(executor, graph, votes, options);
 }
 
 /// The second vote: each voter gives its weight to its label. Returns each row's shares, which sum
@@ -188,36 +210,7 @@ WeightedSets label_vote(const E& executor, const NeighbourGraph& graph, const S&
   detail::check_vote_options(where, options);
   detail::check_indices(where, "labels", given, detail::checked_classes(where, classes));
   detail::check_graph(executor, where, graph, given.size());
-
-  const Index most = std::min(graph.neighbours.columns() + 1, classes);
-  const Index rows = graph.neighbours.rows();
-  Matrix<std::int32_t> voted(rows, most);
-  Matrix<double> totals(rows, most);
-  std::vector<Index> sizes(static_cast<std::size_t>(rows));
-  detail::hold_votes(
-      executor, graph, {given.size(), classes}, options,
-      [&](detail::Tally& tally, Index voter, double weight) {
-        tally.add(static_cast<std::int32_t>(given[voter]), weight);
-      },
-      [&](Index row, detail::Tally& tally) {
-        Index& size = VectorView{sizes}[row];
-        tally.sort();
-        tally.drain([&](std::int32_t label, double total) {
-          voted(row, size) = label;
-          totals(row, size++) = total;
-        });
-      });
-
-  CandidateSets support{classes};
-  std::vector<double> shares;
-  shares.reserve(static_cast<std::size_t>(std::accumulate(sizes.begin(), sizes.end(), Index{0})));
-  for (Index i = 0; i < rows; ++i) {
-    const Index size = VectorView{sizes}[i];
-    const double all = std::accumulate(&totals(i, 0), &totals(i, 0) + size, 0.0);
-    support.push_back(voted.row(i).slice(0, size));
-    for (Index n = 0; n < size; ++n) shares.push_back(totals(i, n) / all);
-  }
-  return {std::move(support), std::move(shares)};
+  return detail::vote_shares(executor, graph, given, classes, options);
 }
 
 }  // namespace candor

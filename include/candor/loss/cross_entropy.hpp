@@ -1,6 +1,5 @@
 #pragma once
 
-#include "candor/core/error.hpp"
 #include "candor/loss/detail/row_loss.hpp"
 
 namespace candor {
@@ -14,6 +13,8 @@ struct CrossEntropyOptions {
 /// -sum t'_j log p_j, with t' = (1 - r) t + r / K.
 class CrossEntropy : public detail::SoftmaxLoss<CrossEntropy> {
  public:
+  static constexpr bool is_light = true;
+
   CrossEntropy() = default;
   explicit CrossEntropy(CrossEntropyOptions options) : options_{options} {
     detail::checked("CrossEntropy", "smoothing", options.smoothing, detail::unit_interval);

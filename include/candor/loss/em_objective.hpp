@@ -7,8 +7,6 @@
 #include <type_traits>
 
 #include "candor/core/concepts.hpp"
-#include "candor/core/ranks.hpp"
-#include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/em_kernels.hpp"
 #include "candor/loss/detail/planned_rows.hpp"
@@ -73,21 +71,27 @@ class EmObjective {
     // Class weights follow the label, even where an updater gives targets too.
     auto rows = detail::plan_rows<detail::Statistics<EmTerms, Kernel::count, 0>>(
         executor, detail::without<Field::targets>(supervision), shape, options);
-    const auto padded = detail::scratch_for<T>(
-        executor, 3, detail::divide_up(shape.columns, detail::max_lanes) * detail::max_lanes);
-    if constexpr (detail::OnHost<E>) {
-      std::fill_n(padded.vector().data(), padded.vector().size(), T{0});
-    }
-    const MatrixView<T, typename E::Space> by_class{padded.vector().data(), 3, shape.columns,
+    const auto padded = executor.template scratch<T>(
+        3, detail::divide_up(shape.columns, detail::max_lanes) * detail::max_lanes);
+    const MatrixView<T, typename E::Space> by_class{padded.data(), 3, shape.columns,
                                                     padded.matrix().columns(), 1};
 
-    const auto kept = detail::scratch_for<T>(executor, 3, executor.kept_size(logits.clean));
-    const auto shares = detail::scratch_for<T>(executor, shape.rows);
+    const auto kept = executor.template scratch<T>(3, executor.kept_size(logits.clean));
+    const auto shares = executor.template scratch<T>(shape.rows);
     const auto kept_array = [&](Index i) { return kept.matrix().row(i).data(); };
     const detail::EmMemory<T> memory{kept_array(0), kept_array(1), kept_array(2),
                                      local(shares.vector())};
 
-    detail::ProxyTotals<T> totals = batch_totals(executor, rows, logits.clean, memory, by_class);
+    detail::ProxyTotals<T> totals{by_class.data(), nullptr};
+    if constexpr (detail::OnHost<E>) {
+      std::fill_n(padded.data(), padded.vector().size(), T{0});
+      totals = batch_totals(executor, rows, logits.clean, memory, by_class);
+    } else {
+      // A stream cannot wait to see whether a total is tiny, so a device always sums in logarithms.
+      rows.template sum_columns<true>(
+          logits.clean, detail::CleanSoftmaxKernel<Z, true>{local(logits.clean), memory},
+          by_class.row(0));
+    }
     if constexpr (detail::Has<S, Field::class_totals>) {
       if (!over_batch && shape.rows > 0) {
         totals = given_totals(executor, supervision.class_totals, by_class);
@@ -99,7 +103,7 @@ class EmObjective {
                             options_.reverse_prior_term, options_.direction == Direction::y_to_x,
                             local(gradient.noisy)},
                      slopes);
-    detail::sum_over_ranks(executor, slopes);
+    executor.sum_over_ranks(slopes);
     if (detail::given(gradient.clean)) {
       executor.for_each_row(logits.clean, detail::CleanGradientKernel<T, G>{
                                               memory, totals, over_batch ? slopes.data() : nullptr,
@@ -117,7 +121,7 @@ class EmObjective {
                                              MatrixView<T> memory) {
     const VectorView<T> totals = memory.row(0);
     rows.sum_columns(logits, detail::CleanSoftmaxKernel<Z, false>{logits, kept}, totals);
-    detail::sum_over_ranks(executor, totals);
+    executor.sum_over_ranks(totals);
     const auto plain = [](T total) {
       return static_cast<double>(total) >= detail::ProxyTotals<T>::least_plain;
     };
@@ -131,33 +135,22 @@ class EmObjective {
 
     // Some class is unlikely in every row: sum each column in units of its largest entry.
     const VectorView<T> units = memory.row(1);
-    executor.max_columns(logits, detail::ProxyPeakKernel<T>{kept}, units);
-    detail::max_over_ranks(executor, units);
+    executor.max_columns(logits, detail::ScaledTotalKernel<T>{kept}, units);
+    executor.max_over_ranks(units);
     for (Index j = 0; j < units.size(); ++j) units[j] = std::isfinite(units[j]) ? units[j] : 0;
     executor.sum_columns(logits, detail::ScaledTotalKernel<T>{kept, units.data()}, totals);
-    detail::sum_over_ranks(executor, totals);
+    executor.sum_over_ranks(totals);
     for (Index j = 0; j < totals.size(); ++j) {
       totals[j] = totals[j] > 0 ? units[j] + std::log(totals[j]) : 0;
     }
     return {totals.data(), nullptr};
   }
 
-  /// A stream cannot wait to see whether a total is tiny, so a device always sums in logarithms.
-  template <class E, class Rows, class Z, class T>
-  static detail::ProxyTotals<T> batch_totals(const E& /*executor*/, const Rows& rows,
-                                             MatrixView<const Z, Device> logits,
-                                             const detail::EmMemory<T>& kept,
-                                             MatrixView<T, Device> memory) {
-    rows.sum_columns_in_logs(
-        logits, detail::CleanSoftmaxKernel<Z, true>{detail::local(logits), kept}, memory.row(0));
-    return {memory.data(), nullptr};
-  }
-
   template <class E, class C, class T, class Space>
   static detail::ProxyTotals<T> given_totals(const E& executor, VectorView<const C, Space> totals,
                                              MatrixView<T, Space> memory) {
     using detail::local;
-    if constexpr (!detail::OnHost<E>) executor.check_class_totals(totals);
+    if constexpr (!detail::OnHost<E>) check_class_totals(executor, totals);
     const auto row = detail::as_column(totals).transposed();
     executor.for_each_row(row, detail::GivenTotalKernel<C, T>{local(row), local(memory.slice(0, 1)),
                                                               local(memory.slice(1, 1))});
@@ -208,7 +201,7 @@ void em_posterior(const E& executor, const Logits& noisy_logits, const PriorTabl
   const auto output = detail::output_matrix(posterior);
   detail::check_space<E>(logits, known, output);
   detail::check_shape(where, "prior", known, detail::checked_shape(where, "noisy_logits", logits));
-  detail::check_entries(executor, where, "prior", known, detail::non_negative);
+  check_entries(executor, where, "prior", known, detail::non_negative);
   detail::check_output(where, "posterior", output, logits);
   executor.for_each_row(
       logits, detail::EmPosteriorKernel<detail::Element<Logits>, detail::Element<PriorTable>,

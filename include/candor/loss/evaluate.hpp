@@ -6,7 +6,6 @@
 #include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/evaluation.hpp"
-#include "candor/core/ranks.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/loss/detail/check_evaluation.hpp"
 
@@ -136,7 +135,7 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& s
   static_assert(detail::heads_of<L> == (detail::TwoHeads<Logits> ? 2 : 1),
                 "candor: a loss on two heads takes candor::Heads, and any other loss one matrix");
   static_assert(!std::is_integral_v<detail::LogitOf<Logits>>, "candor: logits cannot be integers");
-  return detail::together(executor, [&] {
+  return executor.together([&] {
     return detail::check_and_evaluate(executor, loss, logits, supervision, gradient, options);
   });
 }

@@ -3,7 +3,6 @@
 #include <array>
 #include <optional>
 
-#include "candor/core/error.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/loss/detail/dirichlet.hpp"
 #include "candor/loss/detail/row_loss.hpp"

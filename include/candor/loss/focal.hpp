@@ -1,6 +1,5 @@
 #pragma once
 
-#include "candor/core/error.hpp"
 #include "candor/loss/detail/row_loss.hpp"
 
 namespace candor {

@@ -32,9 +32,8 @@ struct LogProbabilityKernel {
 };
 
 template <class E, class Model, class Z, class T>
-void write_log_probabilities(const E& executor, Model model,
-                             MatrixView<const Z, typename E::Space> logits,
-                             MatrixView<T, typename E::Space> output) {
+void write_log_probabilities(const E& executor, Model model, MatrixView<const Z, SpaceOf<E>> logits,
+                             MatrixView<T, SpaceOf<E>> output) {
   executor.for_each_row(logits,
                         LogProbabilityKernel<Model, Z, T>{model, local(logits), local(output)});
 }
@@ -60,6 +59,19 @@ struct ExponentiateKernel {
   }
 };
 
+template <class E, class L, class From, class To>
+void write_loss_log_probabilities(const E& executor, const L& loss, From from, To to) {
+  if constexpr (requires { loss.log_probabilities(executor, from, to); }) {
+    loss.log_probabilities(executor, from, to);
+  } else {
+    static_assert(
+        !names_log_probabilities<L>,
+        "candor: the loss's `log_probabilities` must be const and take (executor, logits, "
+        "output)");
+    write_log_probabilities(executor, PlainSoftmax{}, from, to);
+  }
+}
+
 template <class E, class L, class Logits, class Output>
 auto checked_log_probabilities(std::string_view where, const E& executor, const L& loss,
                                const Logits& logits, Output& output) {
@@ -71,15 +83,7 @@ auto checked_log_probabilities(std::string_view where, const E& executor, const 
   check_space<E>(from, to);
   checked_shape(where, "logits", from);
   check_output(where, "output", to, from);
-  if constexpr (requires { loss.log_probabilities(executor, from, to); }) {
-    loss.log_probabilities(executor, from, to);
-  } else {
-    static_assert(
-        !names_log_probabilities<L>,
-        "candor: the loss's `log_probabilities` must be const and take (executor, logits, "
-        "output)");
-    write_log_probabilities(executor, PlainSoftmax{}, from, to);
-  }
+  write_loss_log_probabilities(executor, loss, from, to);
   return to;
 }
 

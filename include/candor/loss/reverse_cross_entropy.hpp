@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "candor/core/error.hpp"
 #include "candor/loss/detail/row_loss.hpp"
 
 namespace candor {

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "candor/core/error.hpp"
 #include "candor/core/schedule.hpp"
 #include "candor/loss/detail/row_loss.hpp"
 #include "candor/loss/probabilities.hpp"

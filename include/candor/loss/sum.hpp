@@ -5,7 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "candor/core/error.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/row_loss.hpp"
 

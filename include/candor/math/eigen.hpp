@@ -6,7 +6,7 @@
 
 #include "candor/core/view.hpp"
 
-// Candor takes Eigen's matrices and vectors as they are. This header is for the other direction.
+// Views as Eigen's types.
 namespace candor {
 namespace detail {
 

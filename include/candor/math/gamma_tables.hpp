@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "candor/core/config.hpp"
+
 // Made by tests/tools/fit_gamma.py: polynomials in 2/x - 1, the constant term first.
 namespace candor::detail {
 

@@ -2,7 +2,6 @@
 
 #include "candor/core/checks.hpp"
 #include "candor/core/concepts.hpp"
-#include "candor/core/view.hpp"
 
 namespace candor {
 namespace detail {

@@ -4,11 +4,12 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
-#include <type_traits>
+#include <tuple>
 #include <utility>
 
-#include "candor/core/scratch.hpp"
+#include "candor/core/search.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/method/supervisor.hpp"
 
@@ -20,10 +21,50 @@ struct SmallLossOptions {
   double share = 1;
 };
 
+namespace detail {
+
+/// `keep_small_losses`, with the share behind a pointer.
+template <class E, class Losses, class Kept, class Share>
+void drop_large_losses(const E& executor, Losses losses, Kept weights, Share share) {
+  constexpr std::uint64_t weightless = ~std::uint64_t{0};
+  const auto memory = executor.template scratch<SortItem>(losses.size());
+  const auto starts = executor.template scratch<Index>(2);
+  const auto items = memory.vector();
+  executor.for_each(items.size(), [=] CANDOR_KERNEL(Index i) {
+    const auto loss = static_cast<double>(losses[i]);
+    items[i] = SortItem::of(
+        0, weights[i] > 0 ? rising_key(std::isnan(loss) ? infinity : loss) : weightless, i);
+  });
+  executor.sort(items, starts.vector());
+  executor.for_each(items.size(), [=] CANDOR_KERNEL(Index n) {
+    const Index count =
+        partition_point(items.size(), [&](Index at) { return items[at].key != weightless; });
+    if (n >= std::max<Index>(floor_of_share(*share, count), 1)) weights[items[n].row] = 0;
+  });
+}
+
+/// The weights of one network's rows, as its peer chooses them.
+template <class E, class S, class T, class Share, class Space = SpaceOf<E>>
+void weigh_by_peer(const E& executor, S known, EvaluateOptions<T, Space> options,
+                   VectorView<T, Space> own_losses, VectorView<T, Space> peer_losses, Share share,
+                   VectorView<T, Space> weights) {
+  executor.for_each(weights.size(), [=] CANDOR_KERNEL(Index i) {
+    weights[i] = static_cast<T>(sample_weight(known, options, i));
+  });
+  drop_large_losses(executor, peer_losses, weights, share);
+  // A row that is not finite stays in, so that it is reported.
+  executor.for_each(weights.size(), [=] CANDOR_KERNEL(Index i) {
+    if (!std::isfinite(own_losses[i]))
+      weights[i] = static_cast<T>(sample_weight(known, options, i));
+  });
+}
+
+}  // namespace detail
+
 /// Sets the weights of the rows with the largest losses to 0. Of the rows that have weight, the
 /// floor of `share` stay, and one at least. NaN counts as largest, and a tie keeps the lower row.
 template <Executor E, VectorLike Losses, VectorLike Output>
-void keep_small_losses(const E& /*executor*/, const Losses& losses, Output&& weights,
+void keep_small_losses(const E& executor, const Losses& losses, Output&& weights,
                        SmallLossOptions options) {
   constexpr std::string_view where = "keep_small_losses";
   const auto values = detail::input_vector(losses);
@@ -34,20 +75,7 @@ void keep_small_losses(const E& /*executor*/, const Losses& losses, Output&& wei
   detail::check_size(where, "weights", kept, values.size());
   detail::check_values(where, "weights", detail::input_vector(kept), detail::non_negative);
 
-  const detail::Scratch<Index> scratch{values.size()};
-  Index* const rows = scratch.vector().data();
-  Index count = 0;
-  for (Index i = 0; i < values.size(); ++i) {
-    if (kept[i] > 0) rows[count++] = i;
-  }
-  const Index wanted = detail::floor_of_share(options.share, count);
-  Index* const cut = rows + std::min(std::max<Index>(wanted, 1), count);
-  const auto rank = [&](Index i) {
-    const auto loss = static_cast<double>(values[i]);
-    return std::pair{std::isnan(loss) ? detail::infinity : loss, i};
-  };
-  std::nth_element(rows, cut, rows + count, [&](Index a, Index b) { return rank(a) < rank(b); });
-  std::for_each(cut, rows + count, [&](Index i) { kept[i] = 0; });
+  detail::drop_large_losses(executor, values, kept, &options.share);
 }
 
 /// For `CoTeaching`.
@@ -67,6 +95,7 @@ class CoTeaching {
 
  public:
   using Member = Supervisor<L, U>;
+  using Space = typename Member::Space;
 
   explicit CoTeaching(Member method, CoTeachingOptions options = {})
       : members_{method, std::move(method)}, options_{options} {
@@ -96,6 +125,7 @@ class CoTeaching {
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     for (Member& member : members_) member.begin_epoch(executor, progress);
+    refresh(executor);
   }
 
   /// One step of both networks on the samples `ids`. Returns their two results. The options are for
@@ -105,7 +135,7 @@ class CoTeaching {
             const Logits& second_logits, Gradient&& first_gradient, Gradient&& second_gradient,
             const detail::OptionsFor<Logits>& options = {}) {
     using T = ComputeType<detail::Element<Logits>>;
-    return detail::alone(executor, [&] {
+    return executor.deferring_errors([&] {
       if (detail::given(options.row_values) || options.reduction == Reduction::none) {
         detail::fail("CoTeaching",
                      "two networks cannot share one row_values, which Reduction::none needs too");
@@ -117,9 +147,9 @@ class CoTeaching {
       const std::array known{members_[0].read(executor, ids, buffers_[0]),
                              members_[1].read(executor, ids, buffers_[1])};
       const Index rows = detail::input_vector(ids).size();
-      const detail::Scratch<T> scratch{3, rows};
+      const auto scratch = executor.template scratch<T>(3, rows);
       const std::array losses{scratch.matrix().row(0), scratch.matrix().row(1)};
-      const VectorView<T> weights = scratch.matrix().row(2);
+      const auto weights = scratch.matrix().row(2);
 
       for (const std::size_t m : {0U, 1U}) {
         detail::check_shape("step", "logits", logits[m], {rows, members_[m].updater().classes()});
@@ -133,15 +163,8 @@ class CoTeaching {
         members_[m].evaluate(executor, logits[m], known[m], no_gradient, ranking);
       }
       const auto train = [&](std::size_t m) {
-        const auto given = [&](Index i) {
-          return static_cast<T>(detail::sample_weight(known[m], options, i));
-        };
-        for (Index i = 0; i < rows; ++i) weights[i] = given(i);
-        keep_small_losses(executor, losses[1 - m], weights, {kept_share()});
-        // A row that is not finite stays in, so that it is reported.
-        for (Index i = 0; i < rows; ++i) {
-          weights[i] = std::isfinite(losses[m][i]) ? weights[i] : given(i);
-        }
+        detail::weigh_by_peer(executor, known[m], options, losses[m], losses[1 - m],
+                              share_(kept_share()), weights);
         // The update comes first, since a gradient may overwrite its logits.
         members_[m].update(executor, ids, logits[m]);
         const auto kept = detail::without<Field::weights>(known[m]).with(Weights{weights});
@@ -163,12 +186,23 @@ class CoTeaching {
     in.expect("policy", "CoTeaching");
     in.load(executor, "first", members_[0]);
     in.load(executor, "second", members_[1]);
+    in.then([this, executor] { refresh(executor); });
   }
+
+  /// @cond
+  explicit CoTeaching(detail::Unfilled unfilled) : members_{Member{unfilled}, Member{unfilled}} {}
+
+  void refresh(const auto& executor) { share_.write(executor, kept_share()); }
+  static auto state(auto& self) {
+    return std::tie(self.members_[0], self.members_[1], self.options_);
+  }
+  /// @endcond
 
  private:
   std::array<Member, 2> members_;
   std::array<typename Member::Buffer, 2> buffers_;
   CoTeachingOptions options_;
+  detail::Resident<Space, double> share_;
 };
 
 }  // namespace candor

@@ -16,7 +16,7 @@ Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embedding
                                               const Given& given, ConsensusOptions options = {}) {
   AutoIndex index;
   auto [held_out, groups] =
-      detail::held_out_and_groups(executor, embeddings, LabelShares{given},
+      detail::held_out_and_groups(executor, detail::input_matrix(embeddings), LabelShares{given},
                                   {.groups = options.groups, .seed = options.seed}, index);
   options.groups = std::move(groups);
   return {CrossEntropy{}, Consensus{given, held_out, std::move(options)}};

@@ -5,10 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "candor/core/error.hpp"
 #include "candor/core/random.hpp"
 #include "candor/core/scratch.hpp"
-#include "candor/core/view.hpp"
 
 namespace candor {
 
@@ -98,7 +96,7 @@ class LoopWatch {
   void check_ids(std::string_view where, VectorView<const Index> ids, Index samples,
                  Index classes) const {
     const Scratch<Index> scratch{ids.size()};
-    Index* const sorted = scratch.vector().data();
+    Index* const sorted = scratch.data();
     Index* const end = sorted + ids.size();
     for (Index i = 0; i < ids.size(); ++i) sorted[i] = ids[i];
     std::sort(sorted, end);

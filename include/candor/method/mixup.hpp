@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
@@ -8,7 +7,6 @@
 
 #include "candor/core/concepts.hpp"
 #include "candor/core/random.hpp"
-#include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/loss/detail/check_evaluation.hpp"
@@ -108,10 +106,9 @@ void mix(const E& executor, const Mixup<Id, typename E::Space>& mixup, const Inp
   if (!to.empty() && static_cast<const void*>(to.data()) == from.data()) {
     detail::fail(where, "output is the inputs, whose rows are still needed as partners");
   }
-  const auto partners =
-      detail::checked_indices(executor, where, "partners", mixup.partners, from.rows());
+  const auto partners = checked_indices(executor, where, "partners", mixup.partners, from.rows());
   executor.for_each_row(from, detail::MixKernel<detail::Element<Inputs>, detail::Element<Output>>{
-                                  detail::local(from), partners.vector().data(), mixup.mu,
+                                  detail::local(from), partners.data(), mixup.mu,
                                   detail::local(mixup.current_mu), detail::local(to)});
 }
 

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
-#include "candor/core/scratch.hpp"
 #include "candor/label/complementary_labels.hpp"
 #include "candor/label/fixed_labels.hpp"
 #include "candor/loss/cross_entropy.hpp"
 #include "candor/loss/negative_learning.hpp"
+#include "candor/loss/sum.hpp"
 #include "candor/method/supervisor.hpp"
 
 namespace candor {
@@ -31,109 +30,149 @@ enum class NlnlStage : std::uint8_t {
   selective_positive,  ///< `CrossEntropy` on the rows whose label has one above the threshold.
 };
 
-/// NLNL (Kim et al. 2019). "It is not class k" is rarely wrong even if the label is, so training
-/// starts with that, and ends on the labels that it has confirmed.
-class Nlnl {
+namespace detail {
+
+/// The given labels, beside complementary ones.
+template <class Space>
+struct PositiveLabels {
+  static constexpr Field field = Field{1U << 31U};
+  VectorView<const Index, Space> positive_labels;
+};
+
+template <class Space>
+class NlnlLabels : public BasicComplementaryLabels<Space> {
  public:
-  explicit Nlnl(const FixedLabels& given, NlnlOptions options = {})
-      : positive_{CrossEntropy{}, given},
-        negative_{NegativeLearning{},
-                  ComplementaryLabels{{given.labels(), given.classes()}, {options.seed}}},
-        options_{options} {
-    detail::checked("Nlnl", "selective_from", options.selective_from, detail::unit_interval);
-    detail::checked("Nlnl", "positive_from", options.positive_from,
-                    {'[', options.selective_from, 1, ']'});
-    detail::checked("Nlnl", "threshold", options.threshold, {'[', 0, 1, ')'});
+  using BasicComplementaryLabels<Space>::BasicComplementaryLabels;
+
+  template <Executor E>
+  Supervision<Labels<Index, Space>, Weights<float, Space>, Complementary, PositiveLabels<Space>>
+  read(const E& executor, VectorView<const Index, Space> batch,
+       SupervisionBuffer<float, Space>& buffer) const {
+    const auto both = buffer.labels(2 * batch.size());
+    const auto negative = both.slice(0, batch.size());
+    const auto given_labels = both.slice(batch.size(), batch.size());
+    const auto weights = buffer.weights(batch.size());
+    this->draw(executor, batch, negative, weights);
+    const auto ids = executor.checked_ids("read", batch, this->samples());
+    const SetsView given = this->candidates().view();
+    executor.for_each(ids.size(), [=] CANDOR_KERNEL(Index i) {
+      const Index id = ids[i];
+      given_labels[i] = id < 0 ? -1 : given[id][0];
+    });
+    return {{negative}, {weights}, {}, {given_labels}};
+  }
+};
+
+/// The stage's loss on the stage's rows. All stages run the same kernels, so that a captured graph
+/// follows them.
+class NlnlLoss {
+ public:
+  static constexpr Field needs = Field::labels | Field::weights | Field::complementary;
+
+  NlnlLoss(NlnlOptions options, Index classes, Progress progress = {})
+      : options_{options}, classes_{classes} {
+    checked("Nlnl", "selective_from", options.selective_from, unit_interval);
+    checked("Nlnl", "positive_from", options.positive_from, {'[', options.selective_from, 1, ']'});
+    checked("Nlnl", "threshold", options.threshold, {'[', 0, 1, ')'});
+    const double done = static_cast<double>(progress.epoch) / static_cast<double>(progress.epochs);
+    if (done >= options.positive_from) {
+      rows_ = {NlnlStage::selective_positive, -std::log(options.threshold)};
+      losses_ = {{0.0, 1.0}, {}, {}};
+    } else if (done >= options.selective_from) {
+      rows_ = {NlnlStage::selective_negative, std::log(static_cast<double>(classes))};
+    }
   }
 
   [[nodiscard]] const NlnlOptions& options() const { return options_; }
+  [[nodiscard]] NlnlStage stage() const { return rows_.stage; }
+  [[nodiscard]] NlnlLoss at(Progress progress) const { return {options_, classes_, progress}; }
 
-  /// As `Supervisor::set_checks`.
-  void set_checks(LoopChecks checks) {
-    positive_.set_checks(checks);
-    negative_.set_checks(checks);
+  template <class E, class Z, class S, class G, class Space = SpaceOf<E>>
+  ResultIn<Space, NoTerms> evaluate(const E& executor, MatrixView<const Z, Space> logits,
+                                    const S& known, MatrixView<G, Space> gradient,
+                                    const EvaluateOptions<ComputeType<Z>, Space>& options) const {
+    using T = ComputeType<Z>;
+    if (options.ignore_label)
+      fail("Nlnl", "ignore_label is set, but the stages have different labels");
+    const auto label_memory = executor.template scratch<Index>(logits.rows());
+    const auto weight_memory = executor.template scratch<T>(logits.rows());
+    const auto labels = label_memory.vector();
+    const auto weights = weight_memory.vector();
+    // Until a row is judged, its weight holds its cross-entropy.
+    CrossEntropy{}.evaluate(executor, logits, Supervision{Labels{known.positive_labels}},
+                            MatrixView<G, Space>{}, {.row_values = weights});
+    const auto rows = executor.hold(rows_);
+    executor.for_each(logits.rows(), [=] CANDOR_KERNEL(Index i) {
+      const bool is_positive = rows->stage == NlnlStage::selective_positive;
+      // A row that is not finite stays in, so that it is reported.
+      const bool left_out =
+          std::isfinite(weights[i]) && static_cast<double>(weights[i]) >= rows->loss_limit;
+      labels[i] = is_positive ? known.positive_labels[i] : known.labels[i];
+      weights[i] = !left_out && (is_positive || known.weights[i] > 0) ? 1 : 0;
+    });
+    return losses_.evaluate(executor, logits,
+                            without<Field::labels>(without<Field::weights>(known))
+                                .with(Labels{labels})
+                                .with(Weights{weights}),
+                            gradient, options);
+  }
+
+  /// Which rows a stage takes.
+  struct Rows {
+    NlnlStage stage = NlnlStage::negative;
+    /// The cross-entropy from which on a row is left out.
+    double loss_limit = infinity;
+  };
+
+ private:
+  NlnlOptions options_;
+  Index classes_;
+  Rows rows_;
+  Sum<NegativeLearning, CrossEntropy> losses_{{1.0, 0.0}, {}, {}};
+};
+
+}  // namespace detail
+
+/// NLNL (Kim et al. 2019). "It is not class k" is rarely wrong even if the label is, so training
+/// starts with that, and ends on the labels that it has confirmed. A step's `count` says how many
+/// rows were trained on.
+template <class Space>
+class BasicNlnl : public Supervisor<detail::NlnlLoss, detail::NlnlLabels<Space>> {
+  using Base = Supervisor<detail::NlnlLoss, detail::NlnlLabels<Space>>;
+
+ public:
+  explicit BasicNlnl(const FixedLabels& given, NlnlOptions options = {})
+      : Base{{options, given.classes()},
+             detail::NlnlLabels<Space>{{given.labels(), given.classes()}, {options.seed}}} {}
+
+  [[nodiscard]] NlnlOptions options() const {
+    NlnlOptions result = Base::loss().options();
+    result.seed = this->updater().options().seed;
+    return result;
   }
 
   /// For `probabilities`: every stage means the softmax by its logits.
-  [[nodiscard]] const CrossEntropy& loss() const { return positive_.loss(); }
-
-  [[nodiscard]] NlnlStage stage() const {
-    const Progress progress = negative_.progress();
-    const double done = static_cast<double>(progress.epoch) / static_cast<double>(progress.epochs);
-    if (done >= options_.positive_from) return NlnlStage::selective_positive;
-    return done >= options_.selective_from ? NlnlStage::selective_negative : NlnlStage::negative;
-  }
-
-  template <Executor E>
-  void begin_epoch(const E& executor, Progress progress) {
-    negative_.begin_epoch(executor, progress);
-  }
-
-  /// As `Supervisor::step`. The result's `count` says how many rows were trained on.
-  template <Executor E, VectorLike Ids, MatrixLike Logits, class Gradient>
-  LossResult<> step(const E& executor, const Ids& ids, const Logits& logits, Gradient&& gradient,
-                    const detail::OptionsFor<Logits>& options = {}) {
-    using T = ComputeType<detail::Element<Logits>>;
-    return detail::alone(executor, [&] {
-      if (options.ignore_label) {
-        detail::fail("Nlnl", "ignore_label is set, but the stages have different labels");
-      }
-      const auto given = positive_.read(executor, ids, positive_buffer_);
-      const detail::Scratch<T> scratch{given.labels.size()};
-      const VectorView<T> weights = scratch.vector();
-      detail::check_shape("step", "logits", detail::input_matrix(logits),
-                          {weights.size(), positive_.updater().classes()});
-      if (stage() == NlnlStage::negative) {
-        std::fill_n(weights.data(), weights.size(), T{0});
-      } else {
-        positive_.evaluate(executor, logits, given, no_gradient, {.row_values = weights});
-      }
-      // A row that is not finite stays in, so that it is reported.
-      const double limit = loss_limit();
-      for (Index i = 0; i < weights.size(); ++i) {
-        weights[i] = std::isfinite(weights[i]) && static_cast<double>(weights[i]) >= limit ? 0 : 1;
-      }
-
-      if (stage() == NlnlStage::selective_positive) {
-        return positive_.evaluate(executor, logits, given.with(Weights{weights}), gradient,
-                                  options);
-      }
-      const auto others = negative_.read(executor, ids, negative_buffer_);
-      // It learns nothing, but notices a missing `begin_epoch`.
-      negative_.update(executor, ids, logits);
-      for (Index i = 0; i < weights.size(); ++i) weights[i] *= others.weights[i];
-      return negative_.evaluate(executor, logits,
-                                detail::without<Field::weights>(others).with(Weights{weights}),
-                                gradient, options);
-    });
-  }
+  [[nodiscard]] static CrossEntropy loss() { return {}; }
+  [[nodiscard]] NlnlStage stage() const { return Base::loss().stage(); }
 
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
     out.write("policy", "Nlnl");
-    out.save(executor, "negative", negative_);
+    out.save(executor, "negative", static_cast<const Base&>(*this));
   }
 
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
     in.expect("policy", "Nlnl");
-    in.load(executor, "negative", negative_);
-    in.then([this] { options_.seed = negative_.updater().options().seed; });
+    in.load(executor, "negative", static_cast<Base&>(*this));
   }
 
- private:
-  /// The cross-entropy from which on a row is left out.
-  [[nodiscard]] double loss_limit() const {
-    if (stage() == NlnlStage::negative) return detail::infinity;
-    if (stage() == NlnlStage::selective_positive) return -std::log(options_.threshold);
-    return std::log(static_cast<double>(positive_.updater().classes()));
-  }
-
-  Supervisor<CrossEntropy, FixedLabels> positive_;
-  Supervisor<NegativeLearning, ComplementaryLabels> negative_;
-  SupervisionBuffer<> positive_buffer_;
-  SupervisionBuffer<> negative_buffer_;
-  NlnlOptions options_;
+  /// @cond
+  explicit BasicNlnl(detail::Unfilled unfilled) : Base{unfilled} {}
+  /// @endcond
 };
+
+/// NLNL on the host.
+using Nlnl = BasicNlnl<Host>;
 
 }  // namespace candor

@@ -3,16 +3,14 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
-#include <variant>
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/concepts.hpp"
 #include "candor/core/optional_members.hpp"
-#include "candor/core/ranks.hpp"
 #include "candor/core/schedule.hpp"
-#include "candor/core/scratch.hpp"
 #include "candor/core/value_checks.hpp"
 #include "candor/loss/evaluate.hpp"
 #include "candor/loss/probabilities.hpp"
@@ -21,12 +19,9 @@
 namespace candor {
 namespace detail {
 
-struct Transfer;
-class ResidentLoss;
-
 /// Makes NaN of each row of `log_probabilities` whose row of `logits` holds NaN or +inf.
 template <class Z, class T>
-struct SpoilKernel {
+struct PropagateNanKernel {
   static constexpr int arrays = 2;
 
   MatrixView<const Z> logits;
@@ -81,13 +76,16 @@ class Supervisor {
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     check_executor<E>();
-    L scheduled = detail::together(executor, [&] {
+    L scheduled = executor.together([&] {
       detail::check_progress("begin_epoch", progress);
       watch_.begin_epoch(updater_.samples(), needs_predictions());
       return loss_at(progress);
     });
-    detail::together(executor, [&] {
-      if constexpr (observes) share_changes(executor);
+    executor.together([&] {
+      if constexpr (observes) {
+        executor.track_changes(*this);
+        executor.share_changes(*this);
+      }
       if constexpr (requires { updater_.begin_epoch(executor, progress); }) {
         updater_.begin_epoch(executor, progress);
       } else {
@@ -110,15 +108,10 @@ class Supervisor {
   auto evaluate(const E& executor, const Logits& logits, const S& supervision, Gradient&& gradient,
                 const detail::OptionsFor<Logits>& options = {}) const {
     const auto clean = detail::clean_head(logits);
-    detail::alone(executor, [&] {
+    executor.deferring_errors([&] {
       detail::check_shape("evaluate", "logits", clean, {clean.rows(), updater_.classes()});
     });
-    if constexpr (resides) {
-      return candor::evaluate(resident_.attach(executor, loss()), loss(), logits, supervision,
-                              gradient, options);
-    } else {
-      return candor::evaluate(executor, loss(), logits, supervision, gradient, options);
-    }
+    return evaluate_loss(executor, logits, supervision, gradient, options);
   }
 
   /// Lets the updater learn from the logits of the samples `ids`, which must not be of mixed
@@ -130,8 +123,7 @@ class Supervisor {
       check_batch("update", checked, logits);
       watch_.train("update", checked.size(), updater_.samples(), depends_on_epoch());
       // No rank learns before all have passed the checks.
-      update_after(executor, checked, logits,
-                   [&] { return detail::together(executor, [] { return 0; }); });
+      update_after(executor, checked, logits, [&] { return executor.together([] { return 0; }); });
     });
   }
 
@@ -144,7 +136,7 @@ class Supervisor {
       detail::check_shape("observe", "features", rows, {checked.size(), rows.columns()});
       check_batch("observe", checked, logits);
       if constexpr (observes) {
-        track_for<E>();
+        executor.track_changes(*this);
         with_log_probabilities(executor, logits, [&](auto log_p) {
           updater_.observe(executor, checked, rows, log_p);
         });
@@ -179,7 +171,7 @@ class Supervisor {
       watch_.train("step", checked.size(), updater_.samples(), depends_on_epoch());
       const auto supervision = read_checked(executor, "step", checked, buffer_);
       return update_after(executor, checked, logits, [&] {
-        return evaluate(executor, logits, supervision, gradient, options);
+        return evaluate_loss(executor, logits, supervision, gradient, options);
       });
     });
   }
@@ -237,9 +229,17 @@ class Supervisor {
     if constexpr (learns) updater_.load_changes(executor, copies);
   }
 
- private:
-  friend struct detail::Transfer;
+  /// @cond
+  explicit Supervisor(detail::Unfilled /*unfilled*/) : updater_{} {}
 
+  void refresh(const auto& executor) const { resident_.write(executor, loss()); }
+
+  static auto state(auto& self) {
+    return std::tie(self.loss_, self.updater_, self.progress_, self.watch_, self.expects_epochs_);
+  }
+  /// @endcond
+
+ private:
   static constexpr bool learns = observes || detail::names_update<U> || requires { &U::update; };
 
   using Checked = VectorView<const Index, Space>;
@@ -263,6 +263,18 @@ class Supervisor {
         "buffer) that returns a Supervision with the fields in `gives`");
     watch_.read(where, ids, updater_.samples(), updater_.classes());
     return updater_.read(executor, ids, buffer);
+  }
+
+  template <class E, class Logits, class S, class Gradient>
+  auto evaluate_loss(const E& executor, const Logits& logits, const S& supervision,
+                     Gradient& gradient, const detail::OptionsFor<Logits>& options) const {
+    if constexpr (resides) {
+      if (resident_(loss()) == nullptr) refresh(executor);
+      return candor::evaluate(executor.with_resident(loss(), resident_(loss())), loss(), logits,
+                              supervision, gradient, options);
+    } else {
+      return candor::evaluate(executor, loss(), logits, supervision, gradient, options);
+    }
   }
 
   [[nodiscard]] bool depends_on_epoch() const {
@@ -294,8 +306,8 @@ class Supervisor {
   }
 
   template <class E>
-  void move_to([[maybe_unused]] const E& executor, Progress progress, L scheduled) {
-    if constexpr (resides) resident_.write(executor, scheduled);
+  void move_to(const E& executor, Progress progress, L scheduled) {
+    resident_.write(executor, scheduled);
     loss_.emplace(std::move(scheduled));
     progress_ = progress;
   }
@@ -306,24 +318,11 @@ class Supervisor {
     const auto view = detail::input_vector(ids);
     check_executor<E>();
     detail::check_space<E>(view);
-    return detail::alone(executor, [&] {
+    return executor.deferring_errors([&] {
       detail::check_size(where, "ids", view, view.size());
-      const auto checked =
-          detail::checked_indices(executor, where, "ids", view, updater_.samples());
+      const auto checked = checked_indices(executor, where, "ids", view, updater_.samples());
       return use(Checked(checked.vector()));
     });
-  }
-
-  /// Across ranks, each has a copy of the updater.
-  template <class E>
-  void track_for() {
-    if constexpr (detail::AcrossRanks<E>) track_changes();
-  }
-
-  template <class E>
-  void share_changes([[maybe_unused]] const E& executor) {
-    track_for<E>();
-    if constexpr (detail::AcrossRanks<E>) executor.share_changes(*this);
   }
 
   template <class Logits>
@@ -338,22 +337,23 @@ class Supervisor {
   template <class E, class Logits, class Use>
   auto with_log_probabilities(const E& executor, const Logits& logits, Use use) const {
     const auto clean = detail::clean_head(logits);
-    const auto log_p = detail::scratch_for<Scalar>(executor, clean.rows(), updater_.classes());
-    log_probabilities(executor, loss(), clean, log_p.matrix());
+    detail::check_space<E>(clean);
+    const auto log_p = executor.template scratch<Scalar>(clean.rows(), updater_.classes());
+    detail::write_loss_log_probabilities(executor, loss(), clean, log_p.matrix());
     if constexpr (detail::TwoHeads<Logits>) {
-      spoil_overflowed(executor, detail::input_matrix(logits.noisy), log_p.matrix());
+      propagate_nan(executor, detail::input_matrix(logits.noisy), log_p.matrix());
     }
     return use(LogProbabilities{log_p.matrix()});
   }
 
   /// A row that has overflowed in the noisy head alone must not reach the updater either.
   template <class E, class Z>
-  static void spoil_overflowed(const E& executor, MatrixView<const Z, Space> noisy,
-                               MatrixView<Scalar, Space> log_p) {
+  static void propagate_nan(const E& executor, MatrixView<const Z, Space> noisy,
+                            MatrixView<Scalar, Space> log_p) {
     if constexpr (detail::OnHost<E>) {
       if (executor.all_of(noisy, [](auto z) { return z < detail::infinity; })) return;
     }
-    executor.for_each_row(LogProbabilities{log_p}, detail::SpoilKernel<Z, Scalar>{
+    executor.for_each_row(LogProbabilities{log_p}, detail::PropagateNanKernel<Z, Scalar>{
                                                        detail::local(noisy), detail::local(log_p)});
   }
 
@@ -364,10 +364,10 @@ class Supervisor {
     if constexpr (requires { updater_.update(executor, ids, LogProbabilities{}); }) {
       return with_log_probabilities(executor, logits, [&](auto log_p) {
         auto result = first();
-        track_for<E>();
+        executor.track_changes(*this);
         updater_.update(executor, ids, log_p);
         watch_.learn();
-        share_changes(executor);
+        executor.share_changes(*this);
         return result;
       });
     } else {
@@ -384,8 +384,7 @@ class Supervisor {
   Buffer buffer_;
   detail::LoopWatch watch_;
   bool expects_epochs_ = false;
-  [[no_unique_address]] mutable std::conditional_t<resides, detail::ResidentLoss, std::monostate>
-      resident_;
+  mutable detail::Resident<std::conditional_t<resides, Device, Host>, L> resident_;
 };
 
 }  // namespace candor

@@ -7,6 +7,8 @@ foreach(file ${files})
   foreach(line IN LISTS lines)
     if(line MATCHES "\\.entry ([^(]*)")
       set(idle ${CMAKE_MATCH_1})
+      # CUB asks the driver about this one to learn which architecture it was built for.
+      list(FILTER idle EXCLUDE REGEX "^_ZN3cub.*EmptyKernel")
       math(EXPR count "${count} + 1")
     elseif(line STREQUAL "}" AND idle)
       message(FATAL_ERROR "An empty kernel in ${file}: ${idle}")

@@ -26,6 +26,7 @@ using emulator::gridDim;
 using emulator::threadIdx;
 
 inline void __syncthreads() { emulator::wait_for(emulator::Scope::block); }
+inline void __syncwarp() { emulator::wait_for(emulator::Scope::warp); }
 inline void __threadfence() {}
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 

@@ -9,8 +9,8 @@
 
 #include "candor/core/random.hpp"
 #include "candor/cpu/dense.hpp"
+#include "candor/cpu/neighbours/duplicate_rows.hpp"
 #include "candor/cpu/neighbours/points.hpp"
-#include "candor/cpu/neighbours/twins.hpp"
 
 namespace candor::detail {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "candor/core/random.hpp"
-#include "candor/cpu/neighbours/meeting.hpp"
+#include "candor/cpu/neighbours/tile.hpp"
 
 namespace candor::detail {
 
@@ -20,10 +20,10 @@ std::vector<std::span<RowId>> split_by_pivots(const E& executor, const RoundedPo
   for (RowId& pivot : pivots) pivot = VectorView{ids}[random.below(std::ssize(ids))];
   std::vector<std::uint8_t> nearest(ids.size());
   for_each_run(executor, std::ssize(ids), 256, [&](Index first, Index size) {
-    Meeting<S> meeting{points};
-    meeting.across(run_of(ids, first, size), pivots);
+    Tile<S> tile{points};
+    tile.across(run_of(ids, first, size), pivots);
     for (Index i = 0; i < size; ++i) {
-      VectorView{nearest}[first + i] = static_cast<std::uint8_t>(meeting.nearest_host(i));
+      VectorView{nearest}[first + i] = static_cast<std::uint8_t>(tile.nearest_candidate(i));
     }
   });
 

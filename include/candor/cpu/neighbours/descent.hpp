@@ -18,10 +18,11 @@
 
 namespace candor::detail {
 
-/// NN-Descent (Dong, Charikar and Li 2011): rows that share a neighbour meet, round after round.
+/// NN-Descent (Dong, Charikar and Li 2011): rows that share a neighbour are compared, round after
+/// round.
 ///
-/// Who meets is settled before each round, and a list does not depend on the order of its offers,
-/// so the outcome does not depend on the threads.
+/// Which pairs are compared is settled before each round, and a list does not depend on the order
+/// of its offers, so the outcome does not depend on the threads.
 template <class S>
 class Descent {
  public:
@@ -85,7 +86,7 @@ class Descent {
     // is likely to finish. Even a good start gets one, for rows that have moved far.
     for (int split = 0; split < max_splits; ++split) {
       const double before = sample.judge(best_).recall;
-      meet_in_cells(executor);
+      join_cells(executor);
       const double after = sample.judge(best_).recall;
       // After a single split no link leaves its cell, and a round would find nothing.
       const bool fruitless = split > 0 && 1 - after > 0.9 * (1 - before);
@@ -105,8 +106,8 @@ class Descent {
       }
       last_recall = report.recall;
       links.take(executor, best_, degree_);
-      meet_in_circles(executor, links);
-      if (is_a_split_short(sample.judge(best_))) meet_in_cells(executor);
+      join_neighbourhoods(executor, links);
+      if (is_a_split_short(sample.judge(best_))) join_cells(executor);
     }
   }
 
@@ -135,7 +136,7 @@ class Descent {
   template <class E>
   void fill_gaps(const E& executor) {
     const auto fill = [&](Index row) {
-      for (Index step = 1; best_(row, best_.k() - 1).id == Twins::none; ++step) {
+      for (Index step = 1; best_(row, best_.k() - 1).id == DuplicateRows::none; ++step) {
         offer(row, (row + step) % size());
       }
     };
@@ -157,52 +158,52 @@ class Descent {
     };
     executor.for_each(size(), copy, 16 * best_.k());
     best_ = std::move(wider);
-    meet_in_cells(executor);
+    join_cells(executor);
     fill_gaps(executor);
   }
 
   template <class E>
-  void meet_in_cells(const E& executor) {
+  void join_cells(const E& executor) {
     std::vector<RowId> ids(locks_.size());
     std::iota(ids.begin(), ids.end(), 0);
     for_each_cell(executor, *points_, ids, max_cell, random_.bits(), [&](Ids cell) {
-      Meeting<S> meeting{*points_};
-      pairs_ += meet(meeting, cell, std::ssize(cell));
+      Tile<S> tile{*points_};
+      pairs_ += local_join(tile, cell, std::ssize(cell));
     });
   }
 
   template <class E>
-  void meet_in_circles(const E& executor, const Links<S>& links) {
+  void join_neighbourhoods(const E& executor, const Links<S>& links) {
     for_each_run(executor, size(), 1024, [&](Index first, Index count) {
-      Meeting<S> meeting{*points_};
+      Tile<S> tile{*points_};
       Index pairs = 0;
-      Circle circle;
+      Neighbourhood neighbourhood;
       const VectorView<const RowId> rows = VectorView{links.order()}.slice(first, count);
       for (Index at = 0; at < count; ++at) {
         links.prefetch(rows[std::min(at + 1, count - 1)]);
-        for (Index number = 0; number < links.circles(rows[at]); ++number) {
-          links.find_circle(rows[at], number, circle);
-          pairs += meet(meeting, circle.members, circle.fresh);
+        for (Index number = 0; number < links.neighbourhoods(rows[at]); ++number) {
+          links.find_neighbourhood(rows[at], number, neighbourhood);
+          pairs += local_join(tile, neighbourhood.members, neighbourhood.fresh);
         }
       }
       pairs_ += pairs;
     });
   }
 
-  /// The first `fresh` members meet all others. Returns how many pairs that makes.
-  Index meet(Meeting<S>& meeting, Ids members, Index fresh) {
+  /// The first `fresh` members are compared with all others. Returns how many pairs that makes.
+  Index local_join(Tile<S>& tile, Ids members, Index fresh) {
     const Index count = std::ssize(members);
     if (fresh == 0) return 0;
     for (const RowId id : members) {
       best_.prefetch(id);
       prefetch(&VectorView{locks_}[id]);
     }
-    meeting.among(members, fresh);
+    tile.among(members, fresh);
     for (Index i = 0; i < count; ++i) {
       const RowId id = VectorView{members}[i];
       std::atomic<bool>& lock = VectorView{locks_}[id].held;
       while (lock.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-      meeting.offer(i, id, i < fresh ? count : fresh, best_, id);
+      tile.offer(i, id, i < fresh ? count : fresh, best_, id);
       lock.store(false, std::memory_order_release);
     }
     return fresh * (2 * count - fresh - 1) / 2;

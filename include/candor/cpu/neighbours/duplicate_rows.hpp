@@ -18,15 +18,15 @@ inline std::span<const RowId> run_of(std::span<const RowId> ids, Index first, In
   return ids.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count));
 }
 
-/// The groups of identical rows. No bound can rule out a tie, so a search that met each of a
-/// collapsed network's rows would check every pair; it meets the first of each group instead.
-class Twins {
+/// The groups of identical rows. No bound can rule out a tie, so a search that compared each of a
+/// collapsed network's rows would check every pair; it compares the first of each group instead.
+class DuplicateRows {
  public:
   static constexpr RowId none = -1;
 
   /// `rows` are contiguous.
   template <class E>
-  Twins(const E& executor, MatrixView<const float> rows)
+  DuplicateRows(const E& executor, MatrixView<const float> rows)
       : next_(static_cast<std::size_t>(rows.rows()), none) {
     const auto bytes = [&](Index i) {
       return std::string_view{reinterpret_cast<const char*>(&rows(i, 0)),

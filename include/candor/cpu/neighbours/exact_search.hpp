@@ -23,9 +23,9 @@ class ExactSearch {
   ExactSearch(const E& executor, MatrixView<const T> features, Metric metric, double unit = 0)
       : dimensions_{features.columns()},
         points_{executor, "ExactIndex", "features", features, metric, unit},
-        twins_{executor, points_.rows().view()},
-        basis_{executor, points_, twins_.firsts()},
-        layout_{lay_out(executor, points_, twins_.firsts(), block)},
+        duplicates_{executor, points_.rows().view()},
+        basis_{executor, points_, duplicates_.firsts()},
+        layout_{lay_out(executor, points_, duplicates_.firsts(), block)},
         codes_{executor, basis_, points_, layout_.ids} {}
 
   [[nodiscard]] Index size() const { return points_.size(); }
@@ -71,7 +71,7 @@ class ExactSearch {
       std::vector<Match> matches;
       for (Index place = first; place < first + count; ++place) {
         expand(best, place, {}, result.neighbours.columns(), matches);
-        write(matches, Twins::none, VectorView{layout.ids}[place], result);
+        write(matches, DuplicateRows::none, VectorView{layout.ids}[place], result);
       }
     });
   }
@@ -121,23 +121,23 @@ class ExactSearch {
     return {executor, rows, k, Codes<S>::multiple};
   }
 
-  /// The best matches of each group of twins among the other groups, starting from `earlier`.
+  /// The best matches of each group of duplicates among the other groups, starting from `earlier`.
   template <class E>
   [[nodiscard]] FlooredTopK<S> join(const E& executor, Index k,
                                     const Matrix<RowId>& earlier) const {
     FlooredTopK<S> best = top_k(executor, groups(), std::min(k, std::max<Index>(groups() - 1, 0)));
     if (earlier.rows() == size()) start_from(executor, earlier, best);
     const Scan<S, true> scan{side(), side(), best};
-    // Blocks meet in the order of their gap, since near rows lie in near blocks. The pairs of one
-    // round share no block, so no list needs a lock.
+    // Blocks are compared in the order of their gap, since near rows lie in near blocks. The pairs
+    // of one round share no block, so no list needs a lock.
     const Index blocks = divide_up(groups(), block);
     for (Index gap = 0; gap < blocks; ++gap) {
       const Index span = std::max<Index>(gap, 1);
       for (const Index round : {0, 1}) {
-        const auto meet = [&](Index b) {
+        const auto compare = [&](Index b) {
           if (b / span % 2 == round) scan(places_of(b), places_of(b + gap));
         };
-        executor.for_each(blocks - gap, meet, heavy_task);
+        executor.for_each(blocks - gap, compare, heavy_task);
       }
     }
     return best;
@@ -156,7 +156,8 @@ class ExactSearch {
         const RowId own = VectorView{layout_.ids}[place];
         expand(best, place, {points_.score(own, points_, own), own}, graph.neighbours.columns() + 1,
                matches);
-        for (RowId id = own; id != Twins::none; id = twins_.next(id)) write(matches, id, id, graph);
+        for (RowId id = own; id != DuplicateRows::none; id = duplicates_.next(id))
+          write(matches, id, id, graph);
       }
     });
     points_.scale().to_similarities(graph.similarities);
@@ -177,8 +178,8 @@ class ExactSearch {
   template <class E>
   void start_from(const E& executor, const Matrix<RowId>& earlier, FlooredTopK<S>& best) const {
     std::vector<RowId> first_of(static_cast<std::size_t>(size()));
-    for (const RowId first : twins_.firsts()) {
-      for (RowId id = first; id != Twins::none; id = twins_.next(id)) {
+    for (const RowId first : duplicates_.firsts()) {
+      for (RowId id = first; id != DuplicateRows::none; id = duplicates_.next(id)) {
         VectorView{first_of}[id] = first;
       }
     }
@@ -199,9 +200,9 @@ class ExactSearch {
     matches.clear();
     for (Index n = -1; n < best.k(); ++n) {
       Match match = n < 0 ? own : best(place, n);
-      for (Index taken = 0; match.id != Twins::none && taken < count; ++taken) {
+      for (Index taken = 0; match.id != DuplicateRows::none && taken < count; ++taken) {
         matches.push_back(match);
-        match.id = twins_.next(match.id);
+        match.id = duplicates_.next(match.id);
       }
     }
     std::sort(matches.begin(), matches.end(), [](Match a, Match b) { return a.beats(b); });
@@ -219,7 +220,7 @@ class ExactSearch {
 
   Index dimensions_;
   Points<S> points_;
-  Twins twins_;
+  DuplicateRows duplicates_;
   Basis<S> basis_;
   Layout layout_;
   Codes<S> codes_;

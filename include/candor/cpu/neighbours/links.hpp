@@ -52,8 +52,8 @@ inline std::vector<RowId> order_by_links(MatrixView<const RowId> links) {
   return order;
 }
 
-/// Rows that are linked with one row. The first `fresh` have yet to meet the others.
-struct Circle {
+/// Rows that are linked with one row. The first `fresh` have yet to be compared with the others.
+struct Neighbourhood {
   std::vector<RowId> members;
   Index fresh = 0;
 };
@@ -83,17 +83,18 @@ class Links {
 
   [[nodiscard]] std::span<const RowId> order() const { return order_; }
 
-  /// A hub is the match of too many rows for all of them to meet, so it has several circles.
-  [[nodiscard]] Index circles(RowId row) const {
+  /// A hub is the match of too many rows to compare them all, so it has several neighbourhoods.
+  [[nodiscard]] Index neighbourhoods(RowId row) const {
     return std::max<Index>(divide_up(start(row + 1) - start(row), most_incoming()), 1);
   }
 
-  /// Sets `circle` to `row`, its matches, and that circle's share of the rows whose match it is.
-  void find_circle(RowId row, Index number, Circle& circle) const {
+  /// Sets `neighbourhood` to `row`, its matches, and that neighbourhood's share of the rows whose
+  /// match it is.
+  void find_neighbourhood(RowId row, Index number, Neighbourhood& neighbourhood) const {
     const Index begin = start(row) + number * most_incoming();
     const Index end = std::min(begin + most_incoming(), start(row + 1));
-    circle.members.resize(static_cast<std::size_t>(1 + degree() + end - begin));
-    RowId* members = circle.members.data();
+    neighbourhood.members.resize(static_cast<std::size_t>(1 + degree() + end - begin));
+    RowId* members = neighbourhood.members.data();
     Index fresh = 0;
     Index size = 0;
     const auto add = [&](RowId id, bool unmet) {
@@ -108,8 +109,8 @@ class Links {
       const RowId from = std::max(coded, ~coded);
       if (!targets_.has(row, from)) add(from, coded < 0);
     }
-    circle.members.resize(static_cast<std::size_t>(size));
-    circle.fresh = fresh;
+    neighbourhood.members.resize(static_cast<std::size_t>(size));
+    neighbourhood.fresh = fresh;
   }
 
   void prefetch(RowId row) const {
@@ -127,7 +128,7 @@ class Links {
       rows_ = rows;
       columns_ = columns;
       stride_ = divide_up(columns, S::width) * S::width;
-      ids_.assign(static_cast<std::size_t>(rows * stride_), Twins::none);
+      ids_.assign(static_cast<std::size_t>(rows * stride_), DuplicateRows::none);
     }
 
     RowId* data(Index row) { return ids_.data() + row * stride_; }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "candor/cpu/dense.hpp"
-#include "candor/cpu/neighbours/twins.hpp"
+#include "candor/cpu/neighbours/duplicate_rows.hpp"
 
 namespace candor::detail {
 

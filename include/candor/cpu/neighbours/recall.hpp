@@ -4,12 +4,11 @@
 #include <cmath>
 #include <cstddef>
 #include <numeric>
-#include <utility>
 #include <vector>
 
 #include "candor/core/neighbour_graph.hpp"
 #include "candor/core/random.hpp"
-#include "candor/cpu/neighbours/meeting.hpp"
+#include "candor/cpu/neighbours/tile.hpp"
 
 namespace candor::detail {
 
@@ -38,13 +37,14 @@ class RecallSample {
     });
     for (const TopK<S>& part : found) {
       for (Index i = 0; i < truth_.rows(); ++i) {
-        for (Index n = 0; n < k && part(i, n).id != Twins::none; ++n) truth_.offer(i, part(i, n));
+        for (Index n = 0; n < k && part(i, n).id != DuplicateRows::none; ++n)
+          truth_.offer(i, part(i, n));
       }
     }
   }
 
   /// Scores are compared, not ids, so any of several tied rows will do.
-  [[nodiscard]] SearchReport judge(const TopK<S>& best) const {
+  [[nodiscard]] CANDOR_NOINLINE SearchReport judge(const TopK<S>& best) const {
     const Index k = truth_.k();
     double sum = 0;
     double squares = 0;
@@ -82,14 +82,14 @@ class RecallSample {
 
   void search(const RoundedPoints<S>& points, Index begin, Index end, TopK<S>& found) const {
     constexpr Index block = 256;
-    Meeting<S> meeting{points};
-    std::vector<RowId> hosts;
+    Tile<S> tile{points};
+    std::vector<RowId> candidates;
     for (Index first = begin; first < end; first += block) {
-      hosts.resize(static_cast<std::size_t>(std::min(block, end - first)));
-      std::iota(hosts.begin(), hosts.end(), static_cast<RowId>(first));
-      meeting.across(rows_, hosts);
+      candidates.resize(static_cast<std::size_t>(std::min(block, end - first)));
+      std::iota(candidates.begin(), candidates.end(), static_cast<RowId>(first));
+      tile.across(rows_, candidates);
       for (Index i = 0; i < found.rows(); ++i) {
-        meeting.offer(i, VectorView{rows_}[i], std::ssize(hosts), found, i);
+        tile.offer(i, VectorView{rows_}[i], std::ssize(candidates), found, i);
       }
     }
   }

@@ -54,7 +54,7 @@ class RoundedPoints : public Points<S> {
   /// A lane's sum has a term per register.
   [[nodiscard]] double score_rounding() const { return rounding(this->rows().registers()); }
 
-  /// The mean of a few rows. It affects speed alone.
+  /// The mean of a few rows.
   [[nodiscard]] Rows<S> find_centre() const {
     Rows<S> centre{1, this->rows().columns()};
     centre.fill(0);

@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <vector>
 
 #include "candor/cpu/dense.hpp"
 #include "candor/cpu/integer_simd.hpp"
-#include "candor/cpu/neighbours/twins.hpp"
+#include "candor/cpu/neighbours/duplicate_rows.hpp"
 
 namespace candor::detail {
 
 struct Match {
   float score = -std::numeric_limits<float>::infinity();
-  RowId id = Twins::none;
+  RowId id = DuplicateRows::none;
 
   [[nodiscard]] bool beats(Match other) const {
     return score != other.score ? score > other.score : id < other.id;
@@ -34,7 +33,7 @@ class TopK {
       : k_{k}, registers_{divide_up(k, S::width)}, lists_{rows, 2 * registers_ * S::width} {
     const auto clear = [&](Index row) {
       std::fill_n(lists_[row], registers_, Real{Match{}.score});
-      std::fill_n(lists_[row] + registers_, registers_, Integers::repeated(Twins::none));
+      std::fill_n(lists_[row] + registers_, registers_, Integers::repeated(DuplicateRows::none));
     };
     executor.for_each(rows, clear, k);
   }
@@ -45,7 +44,7 @@ class TopK {
   /// The score that a match must reach. `k` must not be 0.
   [[nodiscard]] float floor(Index row) const { return S::lane_of(lists_[row], k_ - 1); }
 
-  /// The best comes first. A place not yet taken has the id `Twins::none`.
+  /// The best comes first. A place not yet taken has the id `DuplicateRows::none`.
   [[nodiscard]] Match operator()(Index row, Index place) const {
     return {S::lane_of(lists_[row], place),
             std::bit_cast<RowId>(S::lane_of(lists_[row] + registers_, place))};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "candor/cuda/neighbours/graph.cuh"
+#include "candor/core/neighbour_graph.hpp"
 #include "candor/cuda/neighbours/points.cuh"
 #include "candor/cuda/neighbours/products.cuh"
 
@@ -23,7 +23,8 @@ struct ScanTile {
   MatrixView<std::int32_t> ids;
   MatrixView<float> scores;
 
-  __device__ void operator()(Index row, int lane) const {
+  __device__ void operator()(Index row, Warp /*warp*/) const {
+    const int lane = Warp::lane();
     const Index query = first_query + row;
     float least = __shfl_sync(whole_warp, lane == 0 ? scores(query, scores.columns() - 1) : 0, 0);
     for (Index first = 0; first < products.columns(); first += warp_size) {
@@ -34,7 +35,7 @@ struct ScanTile {
           eligible ? queries.bound(query, set, own, products(row, first + lane)) : least;
       for (unsigned open = __ballot_sync(whole_warp, bound > least); open != 0;) {
         const Index point = first_point + first + __ffs(static_cast<int>(open)) - 1;
-        const float score = queries.score(query, set, point, lane);
+        const float score = queries.score(query, set, point);
         if (score > least)
           least = __shfl_sync(whole_warp, lane == 0 ? insert(query, point, score) : 0, 0);
         open &= (open - 1) & __ballot_sync(whole_warp, bound > least);
@@ -71,7 +72,7 @@ void search_on_device(const E& executor, PointsView queries, PointsView set, boo
   });
   const DotProducts multiply{executor.stream()};
   const auto memory =
-      scratch_for<float>(executor, std::min(tile.rows, rows), std::min(tile.columns, points));
+      executor.template scratch<float>(std::min(tile.rows, rows), std::min(tile.columns, points));
   for (Index i = 0; i < rows; i += tile.rows) {
     for (Index j = 0; j < points; j += tile.columns) {
       const MatrixView products{memory.data(), std::min(tile.rows, rows - i),

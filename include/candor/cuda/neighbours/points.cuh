@@ -19,16 +19,16 @@ struct PointsView {
   const float* half_squares;
 
   /// The score of a pair, which the lanes of a warp work out together.
-  [[nodiscard]] __device__ float score(Index i, const PointsView& others, Index j, int lane) const {
+  [[nodiscard]] __device__ float score(Index i, const PointsView& others, Index j) const {
     const bool by_product = scale.metric() == Metric::inner_product;
     if (scale.metric() == Metric::cosine && (lengths[i] == 0 || others.lengths[j] == 0)) return -1;
     double sum = 0;
-    for (Index n = lane; n < rows.columns(); n += warp_size) {
+    Warp::each(rows.columns(), [&](Index n) {
       const auto a = static_cast<double>(rows(i, n));
       const auto b = static_cast<double>(others.rows(j, n));
       sum += by_product ? a * b : (a - b) * (a - b);
-    }
-    return static_cast<float>((by_product ? 1 : -0.5) * fold_warp(sum, Add{}));
+    });
+    return static_cast<float>((by_product ? 1 : -0.5) * Warp::fold(sum, Add{}));
   }
 
   /// No less than the score, given the pair's product as a sum in float of any order. Such a sum is
@@ -44,17 +44,17 @@ struct PointsView {
 
 template <class T>
 void measure_rows(const Cuda& executor, MatrixView<const T, Device> features, double* lengths) {
-  each_in_warp(executor.context(), features.rows(), [=] __device__(Index i, int lane) {
+  each_in_warp(executor.context(), features.rows(), [=] __device__(Index i, Warp /*warp*/) {
     const auto fold_row = [&](auto value, auto merge) {
       double total = 0;
-      for (Index j = lane; j < features.columns(); j += warp_size) {
+      Warp::each(features.columns(), [&](Index j) {
         total = merge(total, value(static_cast<double>(features(i, j))));
-      }
-      return fold_warp(total, merge);
+      });
+      return Warp::fold(total, merge);
     };
     const double scale = scale_to_one(fold_row([](double x) { return std::abs(x); }, Larger{}));
     const double square = fold_row([&](double x) { return x * scale * (x * scale); }, Add{});
-    if (lane == 0) lengths[i] = std::sqrt(square) / scale;
+    if (Warp::leads()) lengths[i] = std::sqrt(square) / scale;
   });
 }
 
@@ -83,7 +83,7 @@ class DevicePoints {
     constexpr std::string_view where = "ExactIndex";
     measure_rows(executor, features, lengths_.data());
     scale_.settle(where, name, to_host(executor, lengths_), [&] {
-      executor.check_values(where, name, features, finite);
+      check_entries(executor, where, name, features, finite);
       executor.synchronize();
     });
     scale_rows(executor, features, lengths_.data(), scale_, rows_.view(), half_squares_.data());

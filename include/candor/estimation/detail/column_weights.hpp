@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "candor/estimation/label_shares.hpp"
@@ -123,9 +122,11 @@ std::vector<double> learn_column_weights(const E& executor, const TrainingPoints
   }
   if (best.size() < 2 || std::min(halves[0].size(), halves[1].size()) < least_rows) return best;
   const Matrix<float> targets = given.targets();
-  const LabelledSample training{rows_at(rows.points, halves[0]), rows_at(targets, halves[0])};
-  const LabelledSample validation{rows_at(rows.points, halves[1]),
-                                  rows_at(standardised_targets(targets), halves[1])};
+  const LabelledSample training{rows_at(executor, rows.points, halves[0]),
+                                rows_at(executor, targets, halves[0])};
+  const LabelledSample validation{
+      rows_at(executor, rows.points, halves[1]),
+      rows_at(executor, standardised_targets(executor, targets), halves[1])};
 
   Random random = random_for(Stream::column_weights, seed, 0, 2);
   std::vector<double> weights = best;

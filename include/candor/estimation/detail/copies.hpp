@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <numeric>
 #include <span>
@@ -125,9 +124,9 @@ RowGroups find_copies(const E& executor, const Matrix<float>& points, const Labe
   }
   std::vector<Index> ids = std::move(sets).names();
   const RowGroups close{points.rows(), ids};
-  const std::vector<double> class_shares = given.class_shares();
+
   for (Index set = 0; set < close.size(); ++set) {
-    if (close[set].size() == 1 || !is_a_class(close[set], given, class_shares)) continue;
+    if (close[set].size() == 1 || !is_a_class(close[set], given, given.class_shares())) continue;
     for (const Index i : close[set]) VectorView{ids}[i] = identical[identical.of(i)].front();
   }
   return RowGroups{points.rows(), ids};

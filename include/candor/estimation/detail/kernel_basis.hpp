@@ -58,7 +58,7 @@ struct KernelBasis {
     random_for(Stream::kernel_centres, seed, 0).shuffle(distinct);
     const Index members = std::clamp<Index>(std::ssize(distinct) / count, 4, 16);
     distinct.resize(std::min(distinct.size(), static_cast<std::size_t>(4 * members * count)));
-    const Matrix<float> points = rows_at(rows.points, distinct);
+    const Matrix<float> points = rows_at(executor, rows.points, distinct);
     NeighbourGraph nearest;
     ExactIndex{{Metric::euclidean}}
         .prepare(executor, points)

@@ -1,19 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
-#include <vector>
 
 #include "candor/estimation/detail/noisy_pool.hpp"
+#include "candor/loss/detail/top_classes.hpp"
 
 // How much noise out-of-sample scores show, as far as it can be told from overlap.
 namespace candor::detail {
 
 /// What one table of out-of-sample scores shows of the labels' noise.
-template <class Noise>
-struct NoiseFit : NoisyPool<Noise> {
+template <class Noise, class Space = Host>
+struct NoiseFit : NoisyPool<Noise, Space> {
   /// Whether the scores predict the labels better than the classes' sizes do.
   bool informative = false;
   /// Whether they show that there is noise. If not, the model has next to none.
@@ -32,39 +33,43 @@ struct Separation {
   /// own. The prior may have split such a pair at random.
   double arbitrary = 0;
 
-  CANDOR_NOINLINE Separation(const Matrix<float>& prior, const LabelShares& given) {
-    Matrix<double> counts(given.classes(), given.classes());
-    // Of a count, over that count: a set's shares vary less than whole labels do.
-    double variance = 0;
-    for (Index i = 0; i < prior.rows(); ++i) {
-      const Index top = top_class(prior.row(i));
-      error += (1 - prior(i, top)) / static_cast<double>(prior.rows());
-      if (!given.is_labelled(i)) continue;
-      given.each(i, [&](Index k, double share) {
-        counts(top, k) += share;
-        variance += share * share / static_cast<double>(given.labelled().size());
-      });
-    }
-    beside_guessing = error / (1 - std::ranges::max(column_means(prior)) + 1e-9);
-    for (Index j = 0; j < counts.rows(); ++j) {
-      const double size = std::accumulate(&counts(j, 0), &counts(j, 0) + counts.columns(), 0.0);
-      const double own = std::exchange(counts(j, j), 0);
-      const double other = counts(j, top_class(counts.row(j)));
-      if (other > 0.8 * own || own - other < 2 * std::sqrt(variance * (own + other))) {
-        arbitrary += size / static_cast<double>(given.labelled().size());
-      }
-    }
-  }
-
   [[nodiscard]] bool far_apart() const { return beside_guessing < 0.25 && !is_arbitrary(); }
   [[nodiscard]] bool is_arbitrary() const { return arbitrary > 0.5; }
   [[nodiscard]] bool overlapping() const { return beside_guessing > 0.35 && error > 0.15; }
 };
 
+template <class E>
+Separation separation_of(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  const auto top_memory = top_classes(executor, prior);
+  const float* top = top_memory.data();
+  const auto doubt = [=] CANDOR_KERNEL(Index i) {
+    return 1.0 - prior(i, static_cast<Index>(top[i]));
+  };
+  Separation result;
+  result.error = executor.reduce(prior.rows(), 1, 0.0, Add{}, doubt) /
+                 static_cast<double>(std::max<Index>(prior.rows(), 1));
+  result.beside_guessing =
+      result.error / (1 - std::ranges::max(column_means(executor, prior)) + 1e-9);
+  Matrix<double> counts = given.sum_by_label(
+      executor, [=] CANDOR_KERNEL(LabelEntry entry, typename E::Team team, double* sums) {
+        if (team.leads()) sums[static_cast<Index>(top[entry.row])] += entry.share;
+      });
+  for (Index j = 0; j < counts.rows(); ++j) {
+    const double size = std::accumulate(&counts(j, 0), &counts(j, 0) + counts.columns(), 0.0);
+    const double own = std::exchange(counts(j, j), 0);
+    const double other = counts(j, top_class(counts.row(j)));
+    // A set's shares vary less than whole labels do.
+    if (other > 0.8 * own || own - other < 2 * std::sqrt(given.sharpness() * (own + other))) {
+      result.arbitrary += size / static_cast<double>(given.labelled().size());
+    }
+  }
+  return result;
+}
+
 /// Fits the noise and the pool together, from the anchors' noise on. Returns the log-probability.
 template <class E, class Noise>
-double fit_by_em(const E& executor, const PoolFitter& fitter, const LabelShares& given,
-                 NoisyPool<Noise>& fit) {
+double fit_by_em(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>& given,
+                 NoisyPool<Noise, SpaceOf<E>>& fit) {
   constexpr int most_turns = 20;
   fit.noise.fit(executor, given, anchors_of(executor, fit.prior, given));
   fit.fit_by_anchors(executor, fitter, given, 2);
@@ -82,12 +87,17 @@ double fit_by_em(const E& executor, const PoolFitter& fitter, const LabelShares&
 
 /// Takes every label that is not its row's likeliest class for noise. Returns the log-probability.
 template <class E, class Noise>
-double fit_as_separate(const E& executor, const PoolFitter& fitter, const LabelShares& given,
-                       NoisyPool<Noise>& fit) {
+double fit_as_separate(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>& given,
+                       NoisyPool<Noise, SpaceOf<E>>& fit) {
   double value = 0;
   for (int turn = 0; turn < 2; ++turn) {
-    Matrix<float> likeliest(given.samples(), given.classes());
-    for (const Index i : given.labelled()) likeliest(i, top_class(fit.prior.row(i))) = 1;
+    Table<E> likeliest = zeros<float>(executor, given.samples(), given.classes());
+    const auto marks = likeliest.view();
+    const TableView<E> prior = fit.prior;
+    executor.for_each(
+        given.samples(),
+        [=] CANDOR_KERNEL(Index i) { marks(i, top_class(local(prior.row(i)))) = 1; },
+        given.classes());
     fit.noise.fit(executor, given, likeliest);
     value = fit.fit_pool(executor, fitter, given);
   }
@@ -96,21 +106,19 @@ double fit_as_separate(const E& executor, const PoolFitter& fitter, const LabelS
 
 /// Whether a prior's anchors have its likeliest class as their label more often than the other rows
 /// do, by four standard errors. If all that disagrees were noise, they would not.
-CANDOR_NOINLINE inline bool anchors_agree_more(const Matrix<float>& prior,
-                                               const Matrix<float>& anchors,
-                                               const LabelShares& given) {
-  double marked = 0;
-  double marked_sum = 0;
-  double sum = 0;
-  double squares = 0;
-  for (const Index i : given.labelled()) {
-    const Index top = top_class(prior.row(i));
-    const double share = given(i, top);
-    marked += anchors(i, top);
-    marked_sum += anchors(i, top) * share;
-    sum += share;
-    squares += share * share;
-  }
+template <class E>
+bool anchors_agree_more(const E& executor, TableView<E> prior, TableView<E> anchors,
+                        const SharesOn<E>& given) {
+  const Index* labelled = given.labelled().data();
+  const SetsView shares = given.view();
+  const auto [marked, marked_sum, sum, squares] =
+      executor.reduce(std::ssize(given.labelled()), given.classes(), std::array<double, 4>{},
+                      AddEach{}, [=] CANDOR_KERNEL(Index n) {
+                        const Index top = top_class(local(prior.row(labelled[n])));
+                        const double share = shares.weight(labelled[n], top);
+                        const double mark = anchors(labelled[n], top);
+                        return std::array<double, 4>{mark, mark * share, share, share * share};
+                      });
   const auto rows = static_cast<double>(given.labelled().size());
   const double mean = sum / rows;
   const double variance = std::max(squares / rows - mean * mean, 0.0);
@@ -120,15 +128,15 @@ CANDOR_NOINLINE inline bool anchors_agree_more(const Matrix<float>& prior,
 /// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
 /// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
 /// stands only if it leaves the classes far apart, which is the simplest account of such labels.
-template <class E, class Noise>
-NoiseFit<Noise> fit_noise(const E& executor, MatrixView<const float> scores,
-                          const LabelShares& given, const Noise& untrained) {
+template <class E, class Noise, class Fit = NoiseFit<Noise, SpaceOf<E>>>
+Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
+              const Noise& untrained) {
   // In nats, of which chance alone gives about a half for each fitted number.
   constexpr double clear_gain = 3;
   constexpr double informative_gain = 6;
 
-  const PoolFitter fitter{{scores}, given.class_shares()};
-  NoiseFit<Noise> clean{{fitter.belief.mean, untrained}};
+  const PoolFitter fitter{executor, {scores}, given.class_shares()};
+  Fit clean{{fitter.belief.mean, untrained}};
   clean.prior.resize(given.samples(), given.classes());
   clean.likelihood.resize(given.samples(), given.classes());
   TransitionNoise{given.classes(), 1e-6}.likelihoods(executor, given, clean.likelihood);
@@ -140,24 +148,27 @@ NoiseFit<Noise> fit_noise(const E& executor, MatrixView<const float> scores,
   clean.informative = by_overlap > by_sizes + informative_gain;
 
   if (clean.informative) {
-    NoiseFit<Noise> both{{clean.pool, untrained, clean.prior}, true, true};
-    NoiseFit<Noise> separate = both;
+    Fit both{{clean.pool, untrained}, true, true};
+    Fit separate{{clean.pool, untrained}, true, true};
+    transfer(executor, clean.prior, both.prior);
+    transfer(executor, clean.prior, separate.prior);
     const double by_both = fit_by_em(executor, fitter, given, both);
     const double by_noise = fit_as_separate(executor, fitter, given, separate);
     // Its likelihood alone would not do: a large matrix takes in the scores' own confusions, and
     // gains by fitting the labels' chance patterns with them.
     if (by_noise > std::max(by_both, by_overlap) - clear_gain &&
-        Separation{separate.prior, given}.far_apart() &&
-        !anchors_agree_more(separate.prior, anchors_of(executor, separate.prior, given, 0.7),
-                            given)) {
+        separation_of(executor, separate.prior, given).far_apart() &&
+        !anchors_agree_more(executor, separate.prior,
+                            anchors_of(executor, separate.prior, given, 0.7), given)) {
       // The likelihood is flat in the weight there, and the belief alone would keep it low.
-      NoiseFit<Noise> sharper = separate;
+      Fit sharper{{separate.pool, separate.noise}, true, true};
       PoolFitter doubled = fitter;
       doubled.belief.mean.weights = sharper.pool.weights = {2 * separate.pool.weights[0]};
       doubled.belief.weight_deviations = {0};
-      return sharper.fit_pool(executor, doubled, given) > by_noise - 1 ? sharper : separate;
+      return std::move(sharper.fit_pool(executor, doubled, given) > by_noise - 1 ? sharper
+                                                                                 : separate);
     }
-    const Separation separation{both.prior, given};
+    const Separation separation = separation_of(executor, both.prior, given);
     both.overlapping = separation.overlapping();
     const double needed = separation.far_apart() ? -clear_gain : clear_gain;
     if (by_both > by_overlap + needed && !separation.is_arbitrary()) return both;
@@ -167,16 +178,9 @@ NoiseFit<Noise> fit_noise(const E& executor, MatrixView<const float> scores,
   return clean;
 }
 
-/// Probabilities as scores for `fit_noise` or a pool.
 template <class E>
-Matrix<float> scores_of(const E& executor, Matrix<float> probabilities, double floor = 1e-12) {
-  write_log_ratios(executor, probabilities, column_means(probabilities), floor, probabilities);
-  return probabilities;
-}
-
-template <class E>
-NoiseFit<TransitionNoise> fit_transition(const E& executor, const Matrix<float>& held_out,
-                                         const LabelShares& given) {
+NoiseFit<TransitionNoise, SpaceOf<E>> fit_transition(const E& executor, TableView<E> held_out,
+                                                     const SharesOn<E>& given) {
   return fit_noise(executor, scores_of(executor, held_out), given,
                    TransitionNoise{given.classes()});
 }

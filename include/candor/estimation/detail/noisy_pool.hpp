@@ -1,29 +1,27 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <utility>
 #include <vector>
 
 #include "candor/estimation/detail/anchors.hpp"
+#include "candor/estimation/detail/pool_fitter.hpp"
 #include "candor/estimation/noise_model.hpp"
-#include "candor/estimation/pool.hpp"
 
 // Fitting a pool and a noise model to each other.
 namespace candor::detail {
 
 /// A pool, the model of the labels' noise that goes with it, and their tables.
-template <class Noise>
+template <class Noise, class Space = Host>
 struct NoisyPool {
   Pool pool;
   Noise noise;
-  Matrix<float> prior{};
-  Matrix<float> likelihood{};
+  Matrix<float, Space> prior{};
+  Matrix<float, Space> likelihood{};
 
   /// Fits the pool under the noise model as it stands, and returns the log-probability of the fit.
   template <class E>
-  double fit_pool(const E& executor, const PoolFitter& fitter, const LabelShares& given,
+  double fit_pool(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given,
                   int steps = 30) {
     likelihood.resize(given.samples(), given.classes());
     prior.resize(given.samples(), given.classes());
@@ -35,7 +33,7 @@ struct NoisyPool {
 
   /// In turn, fits the noise model to the pool's anchors and the pool to the labels.
   template <class E>
-  void fit_by_anchors(const E& executor, const PoolFitter& fitter, const LabelShares& given,
+  void fit_by_anchors(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given,
                       int turns) {
     constexpr int steps = 12;
     fit_pool(executor, fitter, given, steps);
@@ -50,12 +48,12 @@ struct NoisyPool {
   /// that gives this prior. Where two classes get each other's labels, the likelihood hardly tells
   /// their sizes, and one would swallow the other.
   template <class E>
-  Pool steady_class_sizes(const E& executor, const PoolFitter& fitter, const LabelShares& given,
-                          int steps = 1) {
-    const std::vector<double> shares = given.class_shares();
+  Pool steady_class_sizes(const E& executor, const PoolFitter<Space>& fitter,
+                          const SharesOn<E>& given, int steps = 1) {
+    const std::vector<double>& shares = given.class_shares();
     Pool steadied = pool;
     for (int step = 0; step < steps; ++step) {
-      const std::vector<double> sizes = column_means(prior);
+      const std::vector<double> sizes = column_means(executor, prior);
       for (std::size_t j = 0; j < sizes.size(); ++j) {
         steadied.offsets[j] += std::log(shares[j] / (sizes[j] + 1e-3 * shares[j]));
       }
@@ -67,7 +65,8 @@ struct NoisyPool {
   /// Moves the fitted pool that way as far as chance explains the difference, by James and Stein's
   /// factor. Under heavy noise the likeliest sizes are mostly chance.
   template <class E>
-  void shrink_class_sizes(const E& executor, const PoolFitter& fitter, const LabelShares& given) {
+  void shrink_class_sizes(const E& executor, const PoolFitter<Space>& fitter,
+                          const SharesOn<E>& given) {
     const Pool steadied = steady_class_sizes(executor, fitter, given, 3);
     const double loss = fitter.log_probability(executor, likelihood, pool) -
                         fitter.log_probability(executor, likelihood, steadied);
@@ -80,8 +79,8 @@ struct NoisyPool {
   }
 
   template <class E>
-  [[nodiscard]] Matrix<float> posterior(const E& executor) const {
-    Matrix<float> result(prior.rows(), prior.columns());
+  [[nodiscard]] Table<E> posterior(const E& executor) const {
+    Table<E> result(prior.rows(), prior.columns());
     write_posterior(executor, prior, likelihood, result);
     return result;
   }

@@ -4,53 +4,21 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include "candor/core/concepts.hpp"
+#include "candor/estimation/detail/cholesky.hpp"
 #include "candor/estimation/detail/tables.hpp"
 #include "candor/estimation/row_groups.hpp"
 
 namespace candor::detail {
-
-/// The lower triangular W for which W'W is the inverse of `sign * matrix + shift * I`. That must be
-/// symmetric and positive definite; pivots that rounding has made smaller than `least` are raised.
-CANDOR_NOINLINE inline Matrix<float> inverse_cholesky(MatrixView<const float> matrix, double sign,
-                                                      double shift, double least) {
-  // Gaussian elimination beside the identity, in one array: a finished row has W's entries up to
-  // its diagonal, and those of Cholesky's upper factor beyond.
-  const Index size = matrix.rows();
-  Matrix<double> work(size, size);
-  Matrix<float> inverse(size, size);
-  for (Index i = 0; i < size; ++i) {
-    double* const row = &work(i, 0);
-    for (Index j = i; j < size; ++j) row[j] = sign * matrix(i, j);
-    row[i] += shift;
-    for (Index k = 0; k < i; ++k) {
-      const double* const done = &work(k, 0);
-      const double factor = done[i];
-      for (Index j = 0; j <= k; ++j) row[j] -= factor * done[j];
-      for (Index j = i; j < size; ++j) row[j] -= factor * done[j];
-    }
-    const double scale = 1 / std::sqrt(std::max(std::exchange(row[i], 1), least));
-    for (Index j = 0; j < size; ++j) row[j] *= scale;
-    std::copy_n(row, i + 1, &inverse(i, 0));
-  }
-  return inverse;
-}
 
 /// W'W b.
 template <class E>
 Matrix<float> solve_by_factor(const E& executor, MatrixView<const float> factor,
                               MatrixView<const float> b) {
   return product_of(executor, factor.transposed(), product_of(executor, factor, b));
-}
-
-CANDOR_NOINLINE inline void subtract(MatrixView<float> from, MatrixView<const float> amount) {
-  for (Index i = 0; i < from.rows(); ++i) {
-    for (Index j = 0; j < from.columns(); ++j) from(i, j) -= amount(i, j);
-  }
 }
 
 /// Ridge regression on fixed rows, which predicts each group's targets from the other groups'
@@ -190,29 +158,6 @@ class RidgeRegression {
         whitened.rows() == 1 ? Matrix<float>(1, 1, static_cast<float>(sum_of_squares(whitened)))
                              : product_of(executor, whitened, whitened.transposed());
     return inverse_cholesky(hat, -1, 1, least_residual_share);
-  }
-
-  /// A group's residuals without it are (I - H)^-1 times those with it.
-  CANDOR_NOINLINE static void leave_out(MatrixView<const float> factor,
-                                        MatrixView<const float> targets, MatrixView<float> fitted) {
-    const Index rows = targets.rows();
-    const Index columns = targets.columns();
-    // Both triangular products are done in place, each in the order that spares its inputs.
-    for (Index i = rows; i-- > 0;) {
-      for (Index j = 0; j < columns; ++j)
-        fitted(i, j) = factor(i, i) * (targets(i, j) - fitted(i, j));
-      for (Index k = 0; k < i; ++k) {
-        for (Index j = 0; j < columns; ++j)
-          fitted(i, j) += factor(i, k) * (targets(k, j) - fitted(k, j));
-      }
-    }
-    for (Index i = 0; i < rows; ++i) {
-      for (Index j = 0; j < columns; ++j)
-        fitted(i, j) = targets(i, j) - factor(i, i) * fitted(i, j);
-      for (Index k = i + 1; k < rows; ++k) {
-        for (Index j = 0; j < columns; ++j) fitted(i, j) -= factor(k, i) * fitted(k, j);
-      }
-    }
   }
 
   Matrix<float> design_;

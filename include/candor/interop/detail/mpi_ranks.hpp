@@ -54,9 +54,9 @@ inline void check_mpi(const char* call, int outcome) {
 
 /// A communicator on which no rank waits for one that has failed or left.
 ///
-/// Each exchange begins with a *meeting*: one small reduction, in which the ranks say what they
-/// have come for. A rank that fails or leaves comes to a meeting too, which is whichever the others
-/// hold next.
+/// Each exchange begins with a handshake: one small reduction, in which the ranks say what they
+/// are about to do. A rank that fails or leaves joins a handshake too, which is whichever the
+/// others make next.
 class Ranks {
  public:
   /// MPI counts in `int`, so longer messages go in pieces of `piece` bytes.
@@ -76,7 +76,7 @@ class Ranks {
   ~Ranks() {
     if (!is_running()) return;
     try {
-      meet(Purpose::leaving, 0);
+      handshake(Purpose::leaving, 0);
     } catch (...) {  // NOLINT(*-empty-catch): those that stay report it.
     }
     MPI_Comm_free(&own_);
@@ -86,7 +86,7 @@ class Ranks {
   [[nodiscard]] int size() const { return size_; }
 
   template <class Work>
-  decltype(auto) alone(Work work) {
+  decltype(auto) deferring_errors(Work work) {
     try {
       return work();
     } catch (const RankError& error) {
@@ -102,11 +102,11 @@ class Ranks {
   template <class Work>
   auto together(Work work) {
     if constexpr (std::is_void_v<decltype(work())>) {
-      alone(work);
-      meet(Purpose::agreeing, 0);
+      deferring_errors(work);
+      handshake(Purpose::agreeing, 0);
     } else {
-      auto result = alone(work);
-      meet(Purpose::agreeing, 0);
+      auto result = deferring_errors(work);
+      handshake(Purpose::agreeing, 0);
       return result;
     }
   }
@@ -119,10 +119,6 @@ class Ranks {
   void max(VectorView<T> values) {
     reduce(values, Purpose::maximising, MPI_MAX);
   }
-  template <class T>
-  void min(VectorView<T> values) {
-    reduce(values, Purpose::minimising, MPI_MIN);
-  }
 
   /// Sends `outgoing[r]` to rank r, and returns what each rank has sent to this one.
   template <class T>
@@ -131,7 +127,7 @@ class Ranks {
     std::vector<std::uint64_t> sizes(outgoing.size());
     std::ranges::transform(outgoing, sizes.begin(), [](auto part) { return part.size(); });
     std::vector<std::vector<T>> incoming(outgoing.size());
-    meet(Purpose::swapping, sizeof(T));
+    handshake(Purpose::swapping, sizeof(T));
     check_mpi("MPI_Alltoall",
               MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, own_));
     together([&] {
@@ -163,7 +159,9 @@ class Ranks {
   /// The same, end to end.
   template <class T>
   std::vector<T> join(std::span<const T> own) {
-    return end_to_end(gather(own));
+    std::vector<T> all;
+    for (const auto& part : gather(own)) all.insert(all.end(), part.begin(), part.end());
+    return all;
   }
 
   template <class T>
@@ -182,26 +180,8 @@ class Ranks {
 
   [[nodiscard]] int rank_at(int distance) const { return (rank_ + size_ + distance) % size_; }
 
-  template <class T>
-  static std::vector<T> end_to_end(const std::vector<std::vector<T>>& parts) {
-    std::size_t size = 0;
-    for (const auto& part : parts) size += part.size();
-    std::vector<T> all;
-    all.reserve(size);
-    for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
-    return all;
-  }
-
  private:
-  enum class Purpose : std::uint8_t {
-    agreeing,
-    summing,
-    maximising,
-    minimising,
-    swapping,
-    failing,
-    leaving
-  };
+  enum class Purpose : std::uint8_t { agreeing, summing, maximising, swapping, failing, leaving };
 
   static bool is_running() {
     int begun = 0;
@@ -231,7 +211,7 @@ class Ranks {
   template <class T>
   void reduce(VectorView<T> values, Purpose purpose, MPI_Op operation) {
     const std::span all{values.data(), static_cast<std::size_t>(values.size())};
-    meet(purpose, 16 * all.size() + sizeof(T) + (std::is_integral_v<T> ? 1 : 0));
+    handshake(purpose, 16 * all.size() + sizeof(T) + (std::is_integral_v<T> ? 1 : 0));
     in_pieces(all, [&](T* first, int count) {
       check_mpi("MPI_Allreduce",
                 MPI_Allreduce(MPI_IN_PLACE, first, count, type_of<T>(), operation, own_));
@@ -241,16 +221,16 @@ class Ranks {
   /// Called while the cause is being handled.
   [[noreturn]] void announce(const std::string& problem) {
     std::throw_with_nested(
-        hold_meeting(Purpose::failing, 0, problem).value());  // NOLINT(*-optional-access)
+        exchange_status(Purpose::failing, 0, problem).value());  // NOLINT(*-optional-access)
   }
 
-  /// Throws on every rank unless all have come for the same, and with data of one `form`.
-  void meet(Purpose purpose, std::size_t form) {
-    if (const auto error = hold_meeting(purpose, form, {})) throw RankError{*error};
+  /// Throws on every rank unless all are about to do the same, and with data of one `form`.
+  void handshake(Purpose purpose, std::size_t form) {
+    if (const auto error = exchange_status(purpose, form, {})) throw RankError{*error};
   }
 
-  std::optional<RankError> hold_meeting(Purpose purpose, std::size_t form,
-                                        const std::string& problem) {
+  std::optional<RankError> exchange_status(Purpose purpose, std::size_t form,
+                                           const std::string& problem) {
     if (gone_ >= 0)
       return purpose == Purpose::failing ? RankError{rank_, problem, this} : has_left();
     const auto call = static_cast<Index>(8 * form) + static_cast<Index>(purpose);

@@ -39,10 +39,10 @@ class ShardedSearch : public Local {
         const Index first = std::min(done, features.rows());
         const Matrix<T> block{
             features.slice(first, std::min(shards.block(), features.rows() - first))};
-        const std::vector<T> guests = ranks.shift(distance, entries_of(block));
+        const std::vector<T> queries = ranks.shift(distance, entries_of(block));
         // At home, a row may find itself.
         own.query_scores(executor.local(),
-                         MatrixView{guests, std::ssize(guests) / shards.columns, shards.columns},
+                         MatrixView{queries, std::ssize(queries) / shards.columns, shards.columns},
                          shards.k + (distance == 0 ? 1 : 0), found);
         const auto ids = ranks.shift(-distance, entries_of(found.neighbours));
         const auto scores = ranks.shift(-distance, entries_of(found.similarities));

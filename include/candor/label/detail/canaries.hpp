@@ -1,58 +1,69 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
-#include "candor/core/matrix.hpp"
 #include "candor/core/random.hpp"
+#include "candor/estimation/detail/tables.hpp"
 #include "candor/estimation/row_groups.hpp"
+#include "candor/label/detail/validation_rows.hpp"
 
 namespace candor::detail {
 
 /// A random class for each sample, of which its target holds a little. A network can reproduce that
-/// only by memorising. The samples of a small group share theirs.
+/// only by memorising.
 struct Canaries {
   static constexpr float share = 0.05F;
 
   std::uint64_t seed;
-  const RowGroups& groups;
+  /// Samples with the same key have the same canary.
+  const Index* keys;
   Index classes;
 
-  [[nodiscard]] Index of(Index sample) const {
-    // What a large group has in common, a network can learn without memorising.
+  /// The samples of a small group share theirs. What a large group has in common, a network can
+  /// learn without memorising.
+  static std::vector<Index> keys_for(const RowGroups& groups) {
     constexpr std::size_t largest_group = 32;
-    const std::span<const Index> group = groups[groups.of(sample)];
-    return random_for(Stream::canaries, seed,
-                      group.size() <= largest_group ? group.front() : sample)
-        .below(classes);
+    std::vector<Index> result(groups.ids().size());
+    for (Index i = 0; i < groups.rows(); ++i) {
+      const std::span<const Index> group = groups[groups.of(i)];
+      VectorView{result}[i] = group.size() <= largest_group ? group.front() : i;
+    }
+    return result;
   }
 
-  /// The slope of the predictions on the canaries, over all rows but the sorted `unseen` ones. What
-  /// the posteriors explain of them is taken out first, which only makes it less noisy.
-  [[nodiscard]] CANDOR_NOINLINE double memorisation(const Matrix<float>& predicted,
-                                                    const Matrix<float>& posterior,
-                                                    std::span<const Index> unseen) const {
-    const Index rows = posterior.rows() - std::ssize(unseen);
-    if (rows <= 0 || classes == 1) return 0;
-    const double even = 1 / static_cast<double>(classes);
-    double product = 0;
-    double square = 1e-9;
-    double predicted_at_canaries = 0;
-    double posterior_at_canaries = 0;
-    for (Index i = 0; i < posterior.rows(); ++i) {
-      if (std::ranges::binary_search(unseen, i)) continue;
-      for (Index j = 0; j < classes; ++j) {
-        product += (predicted(i, j) - even) * (posterior(i, j) - even);
-        square += (posterior(i, j) - even) * (posterior(i, j) - even);
-      }
-      predicted_at_canaries += predicted(i, of(i)) - even;
-      posterior_at_canaries += posterior(i, of(i)) - even;
-    }
-    return (predicted_at_canaries - product / square * posterior_at_canaries) /
-           (static_cast<double>(rows) * (1 - even) * share);
+  [[nodiscard]] constexpr Index of(Index sample) const {
+    return random_for(Stream::canaries, seed, keys[sample]).below(classes);
   }
 };
+
+/// The slope of the predictions on the canaries, over all rows but the `unseen` ones. What the
+/// posteriors explain of them is taken out first, which only makes it less noisy.
+template <class E>
+double memorisation(const E& executor, Canaries canaries, TableView<E> predicted,
+                    TableView<E> posterior, SortedRows unseen) {
+  const Index rows = posterior.rows() - unseen.rows.size();
+  if (rows <= 0 || canaries.classes == 1) return 0;
+  const double even = 1 / static_cast<double>(canaries.classes);
+  const auto [product, square, predicted_at_canaries, posterior_at_canaries] =
+      executor.reduce(posterior.rows(), canaries.classes, std::array<double, 4>{}, AddEach{},
+                      [=] CANDOR_KERNEL(Index i) {
+                        std::array<double, 4> sums{};
+                        if (unseen.contains(i)) return sums;
+                        for (Index j = 0; j < canaries.classes; ++j) {
+                          sums[0] += (predicted(i, j) - even) * (posterior(i, j) - even);
+                          sums[1] += (posterior(i, j) - even) * (posterior(i, j) - even);
+                        }
+                        const Index canary = canaries.of(i);
+                        sums[2] = predicted(i, canary) - even;
+                        sums[3] = posterior(i, canary) - even;
+                        return sums;
+                      });
+  return (predicted_at_canaries - product / (square + 1e-9) * posterior_at_canaries) /
+         (static_cast<double>(rows) * (1 - even) * Canaries::share);
+}
 
 }  // namespace candor::detail

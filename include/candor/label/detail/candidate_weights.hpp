@@ -1,38 +1,53 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <iterator>
 #include <span>
-#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/candidate_sets.hpp"
-#include "candor/core/matrix.hpp"
-#include "candor/core/scratch.hpp"
-#include "candor/core/supervision.hpp"
-#include "candor/core/supervision_buffer.hpp"
-#include "candor/core/value_checks.hpp"
+#include "candor/label/detail/reweighting.hpp"
+#include "candor/label/gather_scatter.hpp"
 
 namespace candor::detail {
 
-/// The state of an updater that keeps a weight per candidate, at first uniform within each set.
-template <class T>
-class CandidateWeights {
+/// Writes a row of `classes` entries, which are 0 but for `value(place)` at each candidate of the
+/// sample `id`, if that is one.
+template <class T, class Value, class Team>
+CANDOR_HOST_DEVICE void write_set(SetsView sets, Index id, Value value, T* row, Index classes,
+                                  Team team) {
+  team.fill(row, classes, T{0});
+  if (id < 0) return;
+  team.sync();
+  const Index first = sets.offsets[id];
+  const std::int32_t* members = sets.members + first;
+  team.each(sets.offsets[id + 1] - first, [=](Index n) { row[members[n]] = value(first + n); });
+}
+
+/// The same for a mask. The row of a bad id has every class, so that only the id is reported.
+template <class Team>
+CANDOR_HOST_DEVICE void write_mask(SetsView sets, Index id, std::uint8_t* row, Index classes,
+                                   Team team) {
+  if (id < 0) return team.fill(row, classes, std::uint8_t{1});
+  write_set(sets, id, [](Index /*place*/) { return std::uint8_t{1}; }, row, classes, team);
+}
+
+/// An updater that keeps a weight per candidate, at first uniform within each set.
+template <class Derived, class T, class MemorySpace>
+class CandidateWeights : public Stateful<Derived> {
   static_assert(std::is_same_v<T, ComputeType<T>>, "candor: label weights are float or double");
 
  public:
+  using Space = MemorySpace;
   using Scalar = T;
   static constexpr Field gives = Field::targets | Field::candidates;
 
-  /// `name`, a literal, tells its checkpoints from those of the others.
-  CandidateWeights(std::string_view name, CandidateSets candidates)
-      : name_{name}, sets_{std::move(candidates)} {
-    weights_.reserve(static_cast<std::size_t>(sets_.offset(samples())));
+  CandidateWeights() = default;
+
+  explicit CandidateWeights(CandidateSets candidates) : sets_{std::move(candidates)} {
+    weights_.reserve(static_cast<std::size_t>(sets_.entries()));
     for (Index i = 0; i < samples(); ++i) {
       weights_.insert(weights_.end(), sets_[i].size(), 1 / static_cast<T>(sets_[i].size()));
     }
@@ -40,7 +55,7 @@ class CandidateWeights {
 
   [[nodiscard]] Index samples() const { return sets_.samples(); }
   [[nodiscard]] Index classes() const { return sets_.classes(); }
-  [[nodiscard]] const CandidateSets& candidates() const { return sets_; }
+  [[nodiscard]] const BasicCandidateSets<Space>& candidates() const { return sets_; }
 
   /// A sample's label weights, in the order of `candidates()[sample]`.
   [[nodiscard]] std::span<const T> label_weights(Index sample) const {
@@ -51,114 +66,70 @@ class CandidateWeights {
   /// All label weights as an N x K matrix.
   [[nodiscard]] Matrix<T> label_weights() const {
     Matrix<T> result(samples(), classes());
-    for (Index i = 0; i < samples(); ++i) write_weights(i, result.row(i).data());
+    for (Index i = 0, place = 0; i < samples(); ++i) {
+      for (const Index j : sets_[i]) result(i, j) = VectorView{weights_}[place++];
+    }
     return result;
   }
 
   template <class E>
-  Supervision<Targets<T>, Candidates<std::uint8_t>> read(const E& executor,
-                                                         VectorView<const Index> ids,
-                                                         SupervisionBuffer<T>& buffer) const {
-    check_indices("read", "ids", ids, samples());
-    const MatrixView<T> targets = buffer.targets(ids.size(), classes());
-    const MatrixView<std::uint8_t> mask = buffer.candidates(ids.size(), classes());
-    executor.for_each(
-        ids.size(),
-        [&](Index i) {
-          write_weights(ids[i], &targets(i, 0));
-          write_mask(ids[i], &mask(i, 0));
-        },
-        cost_of_filling());
+  Supervision<Targets<T, Space>, Candidates<std::uint8_t, Space>> read(
+      const E& executor, VectorView<const Index, Space> batch,
+      SupervisionBuffer<T, Space>& buffer) const {
+    const auto ids = executor.checked_ids("read", batch, samples());
+    const auto targets = buffer.targets(ids.size(), classes());
+    const auto mask = buffer.candidates(ids.size(), classes());
+    const SetsView sets = sets_.view();
+    const T* weights = weights_.data();
+    executor.for_each_team(
+        ids.size(), divide_up(classes(), 8), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+          const Index id = ids[i];
+          write_set(
+              sets, id, [=](Index n) { return weights[n]; }, &targets(i, 0), mask.columns(), team);
+          write_mask(sets, id, &mask(i, 0), mask.columns(), team);
+        });
     return {{targets}, {mask}};
   }
 
-  template <Executor E>
-  void save(const E& /*executor*/, CheckpointWriter& out) const {
-    write_policy(out, name_, *this, sets_);
-    out.write("weights", weights_);
-    changed_.save(out);
-  }
-
-  template <Executor E>
-  void load(const E& /*executor*/, CheckpointReader& in) {
-    expect_policy(in, name_, *this, sets_);
-    in.restore("weights", weights_, within(non_negative));
-    changed_.load(in, samples());
-  }
-
-  void track_changes() { changed_.start(sets_); }
-
-  template <Executor E>
-  void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
-    std::vector<T> weights;
-    for (const Index id : changed_.ids())
-      std::ranges::copy(label_weights(id), std::back_inserter(weights));
-    changed_.write_export(out, name_, *this);
-    out.write("weights", weights);
-  }
-
-  template <Executor E>
-  void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
-    for (CheckpointReader& in : copies) {
-      const std::vector<Index> ids = changed_.read_export(in, name_, *this);
-      Index count = 0;
-      for (const Index id : ids) count += std::ssize(sets_[id]);
-      in.then(
-          [this, ids,
-           weights = read_shaped<std::vector<T>>(in, "weights", {count, 1}, within(non_negative))] {
-            const T* next = weights.data();
-            for (const Index id : ids) {
-              std::copy_n(next, sets_[id].size(), weights_.data() + sets_.offset(id));
-              next += sets_[id].size();
-            }
-            changed_.clear();
-          });
-    }
-  }
-
- protected:
-  /// Replaces the weights of `ids` by what `rule(mask, weights)` writes. A row that comes out as
-  /// NaN changes nothing, and of the others with one id the last counts.
-  template <class E, class Rule>
-  void revise(const E& executor, VectorView<const Index> ids, MatrixView<const T> log_probabilities,
-              Rule rule) {
-    check_indices("update", "ids", ids, samples());
+  /// Replaces the weights of a batch by those of `Rule`.
+  template <class Rule, class E>
+  void revise(const E& executor, VectorView<const Index, Space> batch,
+              MatrixView<const T, Space> log_probabilities) {
+    const auto ids = executor.checked_ids("update", batch, samples());
     check_shape("update", "log_probabilities", log_probabilities, {ids.size(), classes()});
-    const Scratch<std::uint8_t> mask{ids.size(), classes()};
-    const Scratch<T> revised{ids.size(), classes()};
-    executor.for_each(
-        ids.size(), [&](Index i) { write_mask(ids[i], &mask.matrix()(i, 0)); }, cost_of_filling());
-    rule(MatrixView<const std::uint8_t>{mask.matrix()}, revised.matrix());
-    for (Index i = 0; i < ids.size(); ++i) {
-      const VectorView<T> row = revised.matrix().row(i);
-      if (std::isnan(row[0])) continue;
-      T* weight = weights_.data() + sets_.offset(ids[i]);
-      for (const Index j : sets_[ids[i]]) *weight++ = row[j];
-      changed_.add(ids[i]);
-    }
+    const auto mask_memory = executor.template scratch<std::uint8_t>(ids.size(), classes());
+    const auto revised_memory = executor.template scratch<T>(ids.size(), classes());
+    const auto mask = mask_memory.matrix();
+    const auto revised = revised_memory.matrix();
+    const SetsView sets = sets_.view();
+    executor.for_each_team(ids.size(), divide_up(classes(), 8),
+                           [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+                             write_mask(sets, ids[i], &mask(i, 0), mask.columns(), team);
+                           });
+    reweight<Rule>(executor, log_probabilities, input_matrix(mask), revised);
+    T* weights = weights_.data();
+    executor.scatter(
+        ids, samples(), UnlessNan<T>{local(revised)},
+        [=] CANDOR_KERNEL(Index i, Index id, typename E::Team team) {
+          const auto set = sets[id];
+          T* const own = weights + sets.offsets[id];
+          team.each(set.size(), [&](Index n) { own[n] = revised(i, set[n]); });
+        },
+        this->changes());
+  }
+
+  [[nodiscard]] std::uint32_t given_digest() const { return digest_of(sets_); }
+
+  static auto state(auto& self) {
+    return std::tuple{declare::constant(self.sets_),
+                      saved("weights", self.weights_, within(non_negative)),
+                      exchanged("weights", self.weights_, within(non_negative), Pass::update,
+                                self.sets_.view().offsets)};
   }
 
  private:
-  template <class>
-  friend class candor::OnDevice;
-
-  [[nodiscard]] Index cost_of_filling() const { return divide_up(classes(), 8); }
-
-  void write_weights(Index sample, T* row) const {
-    std::fill_n(row, classes(), T{0});
-    const T* weight = weights_.data() + sets_.offset(sample);
-    for (const Index j : sets_[sample]) row[j] = *weight++;
-  }
-
-  void write_mask(Index sample, std::uint8_t* row) const {
-    std::fill_n(row, classes(), std::uint8_t{0});
-    for (const Index j : sets_[sample]) row[j] = 1;
-  }
-
-  std::string_view name_;
-  CandidateSets sets_;
-  std::vector<T> weights_;
-  ChangeLog changed_;
+  BasicCandidateSets<Space> sets_;
+  VectorIn<Space, T> weights_;
 };
 
 }  // namespace candor::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "candor/checkpoint.hpp"
@@ -11,6 +10,7 @@ namespace candor::detail {
 inline constexpr Index numbers_per_fit = 8;
 
 inline void write_mixture(CheckpointWriter& out, const LossMixture& mixture) {
+  if (mixture.fits.empty()) return;
   std::vector<double> numbers;
   for (const auto& [low, high, separated, rounds] : mixture.fits) {
     numbers.insert(numbers.end(),
@@ -21,9 +21,8 @@ inline void write_mixture(CheckpointWriter& out, const LossMixture& mixture) {
   out.write("mixture/chance_wrong", mixture.chance_wrong);
 }
 
-/// It is empty if none was written.
-inline LossMixture read_mixture(CheckpointReader& in, VectorView<const std::int32_t> labels,
-                                Index classes) {
+/// It is empty if none was written, and has no lost classes yet.
+inline LossMixture read_mixture(CheckpointReader& in, Index samples, Index classes) {
   LossMixture mixture;
   if (!in.has("mixture/fits")) return mixture;
   const auto numbers = in.read<Matrix<double>>("mixture/fits");
@@ -37,9 +36,8 @@ inline LossMixture read_mixture(CheckpointReader& in, VectorView<const std::int3
     mixture.fits.push_back(
         {{x[0], x[1], x[2]}, {x[3], x[4], x[5]}, x[6] != 0, static_cast<Index>(x[7])});
   }
-  mixture.chance_wrong = read_shaped<std::vector<double>>(
-      in, "mixture/chance_wrong", {labels.size(), 1}, within(unit_interval));
-  mixture.lost_classes = lost_classes(mixture.chance_wrong, labels, classes);
+  mixture.chance_wrong = read_shaped<std::vector<double>>(in, "mixture/chance_wrong", {samples, 1},
+                                                          within(unit_interval));
   return mixture;
 }
 

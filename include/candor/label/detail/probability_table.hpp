@@ -1,242 +1,211 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <numeric>
+#include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "candor/checkpoint.hpp"
-#include "candor/core/matrix.hpp"
-#include "candor/core/ranks.hpp"
-#include "candor/core/scratch.hpp"
-#include "candor/core/value_checks.hpp"
+#include "candor/label/gather_scatter.hpp"
 
 namespace candor::detail {
 
-/// Calls `visit(ids)` for the ids of `rows`, in batches.
-template <class Visit>
-void in_batches(Shard rows, Visit visit) {
-  constexpr Index batch = 1024;
-  std::vector<Index> ids;
-  for (Index done = 0; done < rows.count; done += batch) {
-    ids.resize(static_cast<std::size_t>(std::min(batch, rows.count - done)));
-    std::iota(ids.begin(), ids.end(), rows.first + done);
-    visit(input_vector(ids));
+/// A sample's entries in a compact table.
+template <class P, class L>
+struct LikelyClasses {
+  P* probabilities;
+  L* labels;
+  Index kept;
+
+  [[nodiscard]] constexpr LikelyClasses of(Index sample) const {
+    return {probabilities + sample * kept, labels + sample * kept, kept};
   }
-}
 
-/// An entry of a compact table.
-struct LikelyClass {
-  float probability;
-  std::int32_t label;
-};
+  /// Writes the whole distribution, in which the classes without an entry share the rest evenly.
+  template <class Team>
+  CANDOR_HOST_DEVICE void expand(float* row, Index classes, Team team) const {
+    float rest = 1;
+    for (Index n = 0; n < kept; ++n) rest -= probabilities[n];
+    team.fill(row, classes, std::max(rest, 0.0F) / static_cast<float>(classes - kept));
+    team.sync();
+    team.each(kept, [&](Index n) { row[labels[n]] = probabilities[n]; });
+  }
 
-/// The probability of each class that has no entry.
-constexpr float even_rest(VectorView<const LikelyClass> entries, Index classes) {
-  float rest = 1;
-  for (Index n = 0; n < entries.size(); ++n) rest -= entries[n].probability;
-  return std::max(rest, 0.0F) / static_cast<float>(classes - entries.size());
-}
-
-/// Sets `entries` to the class `pinned`, unless that is -1, and then to the likeliest others of
-/// `row`. Of equals, the lower class stays.
-constexpr void choose_likeliest(const float* row, Index classes, std::int32_t pinned,
-                                LikelyClass* entries, Index kept) {
-  for (Index n = 0; n < kept; ++n) entries[n] = {-1, 0};
-  const Index first = pinned < 0 ? 0 : 1;
-  if (pinned >= 0) entries[0] = {row[pinned], pinned};
-  float least = -1;
-  for (std::int32_t j = 0; j < classes; ++j) {
-    if (!(row[j] > least) || j == pinned) continue;
-    Index place = kept - 1;
-    for (; place > first && entries[place - 1].probability < row[j]; --place) {
-      entries[place] = entries[place - 1];
+  /// Takes the class `pinned`, unless that is -1, and then the likeliest others of `row`. Of
+  /// equals, the lower class stays. The team sifts the row, and its leader inserts the few that
+  /// pass.
+  template <class Team>
+  CANDOR_HOST_DEVICE void choose(const float* row, Index classes, Index pinned, Team team) const {
+    for (Index n = 0; team.leads() && n < kept; ++n) set(n, -1, 0);
+    if (team.leads() && pinned >= 0) set(0, row[pinned], pinned);
+    float least = -1;
+    for (Index first = 0; first < classes; first += Team::size) {
+      const Index j = first + team.lane();
+      float own = j < classes ? row[j] : -1;
+      for (int lane = team.first(own > least); lane >= 0; lane = team.first(own > least)) {
+        const float probability = team.from(lane, own);
+        own = lane == team.lane() ? -1 : own;
+        if (first + lane == pinned) continue;
+        least =
+            team.from(0, team.leads() ? insert(probability, first + lane, pinned < 0 ? 0 : 1) : 0);
+      }
     }
-    entries[place] = {row[j], j};
-    least = entries[kept - 1].probability;
   }
-}
+
+  constexpr void set(Index place, float probability, Index label) const {
+    probabilities[place] = probability;
+    labels[place] = static_cast<L>(label);
+  }
+
+  /// Returns the least probability that is then kept.
+  [[nodiscard]] constexpr float insert(float probability, Index label, Index first_free) const {
+    Index place = kept - 1;
+    for (; place > first_free && probabilities[place - 1] < probability; --place) {
+      set(place, probabilities[place - 1], labels[place - 1]);
+    }
+    set(place, probability, label);
+    return probabilities[kept - 1];
+  }
+};
 
 /// The state of an updater that keeps a distribution over all classes per sample.
 ///
 /// The compact form keeps a sample's likeliest classes, and the others share the rest evenly. It is
 /// used if it is asked for and is the smaller one.
+template <class Space>
 class ProbabilityTable {
  public:
-  /// At first uniform.
-  ProbabilityTable(std::string_view where, Index samples, Index classes,
-                   std::optional<Index> kept_classes)
-      : ProbabilityTable{where, {samples, classes}, kept_classes, 0} {
-    const float even = 1 / static_cast<float>(classes);
-    std::fill_n(dense_.data(), dense_.rows() * dense_.columns(), even);
-    for (Index i = 0; i < samples; ++i) {
-      for (std::int32_t n = 0; n < kept(); ++n) likeliest_(i, n) = {even, n};
-    }
-  }
+  ProbabilityTable() = default;
 
-  /// At first sure of `labels`, whose entries are always kept: a likelihood may multiply them by
-  /// far more than the others.
-  ProbabilityTable(std::string_view where, VectorView<const std::int32_t> labels, Index classes,
-                   std::optional<Index> kept_classes)
-      : ProbabilityTable{where, {labels.size(), classes}, kept_classes, 1} {
-    for (Index i = 0; i < samples_; ++i) {
-      if (kept() == 0) dense_(i, labels[i]) = 1;
-      for (Index n = 0; n < kept(); ++n) {
-        likeliest_(i, n) = {n == 0 ? 1.0F : 0.0F,
-                            static_cast<std::int32_t>((labels[i] + n) % classes_)};
-      }
+  /// At first uniform or, given `labels`, sure of them. Their entries are then always kept: a
+  /// likelihood may multiply them by far more than the others.
+  ProbabilityTable(std::string_view where, Shape shape, std::optional<Index> kept_classes,
+                   std::optional<VectorView<const std::int32_t>> labels = {})
+      : shape_{shape}, pinned_{labels ? 1 : 0} {
+    const auto [samples, classes] = shape;
+    if (kept_classes &&
+        checked(where, "kept_classes", *kept_classes, positive) < divide_up(classes, 2) - pinned_) {
+      kept_ = pinned_ + *kept_classes;
+    }
+    const float others = labels ? 0 : 1 / static_cast<float>(classes);
+    probabilities_ = kept_ == 0 ? Matrix<float>(samples, classes, others)
+                                : Matrix<float>(samples * kept_, 1, others);
+    resize(likeliest_, samples * kept_);
+    for (Index i = 0; i < samples; ++i) {
+      const Index label = labels ? (*labels)[i] : 0;
+      for (Index n = 0; n < kept_; ++n) compact().of(i).set(n, others, (label + n) % classes);
+      if (labels) (kept_ == 0 ? probabilities_(i, label) : probabilities_(i * kept_, 0)) = 1;
     }
   }
 
   /// In the dense form.
   explicit ProbabilityTable(Matrix<float> start)
-      : samples_{start.rows()}, classes_{start.columns()}, pinned_{0}, dense_{std::move(start)} {}
+      : shape_{shape_of(start)}, probabilities_{std::move(start)} {}
 
-  /// Empty in the compact form.
-  [[nodiscard]] const Matrix<float>& dense() const { return dense_; }
+  /// The whole table, if it has the dense form.
+  [[nodiscard]] MatrixView<const float, Space> dense() const { return probabilities_; }
 
-  void check_batch(std::string_view where, VectorView<const Index> ids,
-                   MatrixView<const float> log_probabilities) const {
-    check_indices(where, "ids", ids, samples_);
-    check_shape(where, "log_probabilities", log_probabilities, {ids.size(), classes_});
+  /// A sample's distribution, on the host.
+  [[nodiscard]] std::vector<float> row(Index sample) const {
+    if (kept_ == 0)
+      return {&probabilities_(sample, 0), &probabilities_(sample, 0) + shape_.columns};
+    std::vector<float> result(static_cast<std::size_t>(shape_.columns));
+    compact().of(sample).expand(result.data(), shape_.columns, OneThread{});
+    return result;
   }
 
-  /// Writes a sample's distribution to as many adjacent numbers as there are classes.
-  void read(Index sample, float* row) const {
-    if (kept() == 0) {
-      std::copy_n(&dense_(sample, 0), classes_, row);
-      return;
-    }
-    std::fill_n(row, classes_, even_rest(likeliest_.row(sample), classes_));
-    for (Index n = 0; n < kept(); ++n) {
-      row[likeliest_(sample, n).label] = likeliest_(sample, n).probability;
-    }
+  /// The row of a bad id is 0.
+  template <class E, class Ids>
+  void read(const E& executor, Ids ids, MatrixView<float, Space> rows) const {
+    if (kept_ == 0) return gather_rows(executor, probabilities_.view(), ids, rows);
+    const auto table = compact();
+    executor.for_each_team(ids.size(), divide_up(shape_.columns, 4),
+                           [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+                             const Index id = ids[i];
+                             if (id < 0) return team.fill(&rows(i, 0), rows.columns(), 0.0F);
+                             table.of(id).expand(&rows(i, 0), rows.columns(), team);
+                           });
   }
 
-  template <class E>
-  void read(const E& executor, VectorView<const Index> ids, MatrixView<float> rows) const {
-    executor.for_each(
-        ids.size(), [&](Index i) { read(ids[i], &rows(i, 0)); }, divide_up(classes_, 4));
+  /// As `scatter`.
+  template <class E, class Ids>
+  void write(const E& executor, Ids ids, UnlessNan<float> source, std::vector<Index>* changes) {
+    if (kept_ == 0) return scatter_rows(executor, source, ids, local(probabilities_), changes);
+    const auto probabilities = executor.template scratch<float>(ids.size(), kept_);
+    const auto labels = executor.template scratch<std::int32_t>(ids.size(), kept_);
+    const LikelyClasses<float, std::int32_t> chosen{probabilities.data(), labels.data(), kept_};
+    const auto table = compact();
+    const MatrixView<const float> rows = source.rows;
+    const bool pinned = pinned_ > 0;
+    executor.for_each_team(ids.size(), shape_.columns,
+                           [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+                             const Index id = ids[i];
+                             if (id < 0) return;
+                             chosen.of(i).choose(&rows(i, 0), rows.columns(),
+                                                 pinned ? table.of(id).labels[0] : -1, team);
+                           });
+    executor.scatter(
+        ids, shape_.rows, source,
+        [=] CANDOR_KERNEL(Index i, Index id, typename E::Team team) {
+          team.copy(chosen.of(i).probabilities, table.kept, table.of(id).probabilities);
+          team.copy(chosen.of(i).labels, table.kept, table.of(id).labels);
+        },
+        changes);
   }
 
-  /// Replaces the rows `ids` by what `rule(revised)` writes, and tells `changed` of each. A row
-  /// that comes out as NaN changes nothing, and of the others with one id the last counts.
-  template <class E, class Rule, class Changed>
-  void revise(const E& executor, VectorView<const Index> ids,
-              MatrixView<const float> log_probabilities, Rule rule, Changed changed) {
-    check_batch("update", ids, log_probabilities);
-    const Scratch<float> revised{ids.size(), classes_};
-    const Scratch<LikelyClass> chosen{ids.size(), kept()};
-    rule(revised.matrix());
-    const auto choose = [&](Index i) {
-      choose_likeliest(&revised.matrix()(i, 0), classes_,
-                       pinned_ > 0 ? likeliest_(ids[i], 0).label : -1, &chosen.matrix()(i, 0),
-                       kept());
-    };
-    if (kept() > 0) executor.for_each(ids.size(), choose, classes_);
-    for (Index i = 0; i < ids.size(); ++i) {
-      const float* row = &revised.matrix()(i, 0);
-      if (std::isnan(*row)) continue;
-      if (kept() == 0) {
-        std::copy_n(row, classes_, &dense_(ids[i], 0));
-      } else {
-        std::copy_n(&chosen.matrix()(i, 0), kept(), &likeliest_(ids[i], 0));
-      }
-      changed(ids[i]);
-    }
-  }
-
-  template <Executor E>
-  void save(const E& /*executor*/, CheckpointWriter& out) const {
-    out.write("entries_per_sample", kept());
-    if (kept() == 0) {
-      out.write("probabilities", dense_);
-    } else {
-      write_entries(out, likeliest_);
-    }
-  }
-
-  template <Executor E>
-  void load(const E& /*executor*/, CheckpointReader& in) {
-    expect_form(in);
-    if (kept() == 0) {
-      in.restore("probabilities", dense_, within(non_negative));
-    } else {
-      restore_entries(in, likeliest_);
-    }
-  }
-
-  void write_rows(CheckpointWriter& out, const std::vector<Index>& ids) const {
-    out.write("entries_per_sample", kept());
-    if (kept() == 0) {
-      out.write("probabilities", rows_at(dense_, ids));
-    } else {
-      write_entries(out, rows_at(likeliest_, ids));
-    }
-  }
-
-  void read_rows(CheckpointReader& in, const std::vector<Index>& ids) {
-    expect_form(in);
-    if (kept() == 0) {
-      restore_rows(in, "probabilities", dense_.view(), ids, within(non_negative));
-      return;
-    }
-    const auto rows = std::make_shared<Matrix<LikelyClass>>(std::ssize(ids), kept());
-    restore_entries(in, *rows);
-    in.then([this, ids, rows] {
-      for (Index i = 0; i < rows->rows(); ++i)
-        std::copy_n(&(*rows)(i, 0), kept(), &likeliest_(VectorView{ids}[i], 0));
-    });
+  /// For an updater's `state`. `prefix` ends with a slash.
+  static auto fields(auto& self, const std::string& prefix) {
+    const std::string form = prefix + "entries_per_sample";
+    const auto is_class = among(0, self.shape_.columns);
+    return std::tuple{
+        encoded(
+            self, std::tie(self.shape_, self.pinned_, self.kept_),
+            [form](auto& own, const auto& /*executor*/, auto& out) { out.write(form, own.kept_); },
+            [form](auto& own, const auto& /*executor*/, auto& in) {
+              if (in.template read<Index>(form) != own.kept_)
+                in.refuse(form, "comes from another kept_classes");
+            }),
+        declare::per_sample(prefix + "probabilities", self.probabilities_, within(non_negative)),
+        saved(prefix + "likeliest", self.likeliest_, is_class, self.kept_ > 0),
+        exchanged(prefix + "likeliest", self.likeliest_, is_class)};
   }
 
  private:
-  template <class>
-  friend class candor::OnDevice;
-
-  ProbabilityTable(std::string_view where, Shape shape, std::optional<Index> kept_classes,
-                   Index pinned)
-      : samples_{shape.rows}, classes_{shape.columns}, pinned_{pinned} {
-    if (kept_classes &&
-        checked(where, "kept_classes", *kept_classes, positive) < divide_up(classes_, 2) - pinned) {
-      likeliest_.resize(samples_, pinned + *kept_classes);
-    } else {
-      dense_ = Matrix<float>(samples_, classes_);
-    }
+  [[nodiscard]] LikelyClasses<float, std::int32_t> compact() {
+    return {probabilities_.data(), likeliest_.data(), kept_};
   }
 
-  void expect_form(CheckpointReader& in) const {
-    if (in.read<Index>("entries_per_sample") != kept()) {
-      in.refuse("entries_per_sample", "comes from another kept_classes");
-    }
+  [[nodiscard]] LikelyClasses<const float, const std::int32_t> compact() const {
+    return {probabilities_.data(), likeliest_.data(), kept_};
   }
 
-  static void write_entries(CheckpointWriter& out, const Matrix<LikelyClass>& rows) {
-    const VectorView entries{rows.data(), rows.rows() * rows.columns()};
-    out.write("probabilities", each_of(entries, &LikelyClass::probability));
-    out.write("likeliest", each_of(entries, &LikelyClass::label));
-  }
-
-  void restore_entries(CheckpointReader& in, Matrix<LikelyClass>& rows) const {
-    const VectorView entries{rows.data(), rows.rows() * rows.columns()};
-    restore_each(in, "probabilities", entries, &LikelyClass::probability, within(non_negative));
-    restore_each(in, "likeliest", entries, &LikelyClass::label, among(0, classes_));
-  }
-
-  /// 0 in the dense form.
-  [[nodiscard]] Index kept() const { return likeliest_.columns(); }
-
-  Index samples_;
-  Index classes_;
+  Shape shape_{};
   /// 1 if the first of a sample's entries is always its label's, and else 0.
-  Index pinned_;
-  Matrix<float> dense_;
-  Matrix<LikelyClass> likeliest_;
+  Index pinned_ = 0;
+  /// A sample's entries in the compact form, and 0 in the dense one.
+  Index kept_ = 0;
+  /// N x K, or in the compact form one column.
+  Matrix<float, Space> probabilities_;
+  VectorIn<Space, std::int32_t> likeliest_;
 };
+
+inline constexpr Index ids_per_batch = 1024;
+
+/// Calls `visit(ids)` for the ids of `rows`, in batches.
+template <class E>
+void in_batches(const E& executor, Shard rows,
+                const std::function<void(VectorView<const Index, SpaceOf<E>>)>& visit) {
+  const auto memory = executor.template scratch<Index>(ids_per_batch);
+  for (Index done = 0; done < rows.count; done += ids_per_batch) {
+    const auto ids = memory.vector().slice(0, std::min(ids_per_batch, rows.count - done));
+    executor.for_each(ids.size(), [=] CANDOR_KERNEL(Index i) { ids[i] = rows.first + done + i; });
+    visit(input_vector(ids));
+  }
+}
 
 }  // namespace candor::detail

@@ -32,9 +32,8 @@ struct ReweightingKernel {
 };
 
 template <class Rule, class E, class Z, class C, class T>
-void reweight(const E& executor, MatrixView<const Z, typename E::Space> scores,
-              MatrixView<const C, typename E::Space> candidates,
-              MatrixView<T, typename E::Space> weights) {
+void reweight(const E& executor, MatrixView<const Z, SpaceOf<E>> scores,
+              MatrixView<const C, SpaceOf<E>> candidates, MatrixView<T, SpaceOf<E>> weights) {
   executor.for_each_row(
       scores, ReweightingKernel<Rule, Z, C, T>{local(scores), local(candidates), local(weights)});
 }

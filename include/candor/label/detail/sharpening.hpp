@@ -13,25 +13,27 @@ namespace candor::detail {
 /// on, or the greatest if there are none yet. Mixup and a loose fit leave a network less sure than
 /// those. More than that would only hold it to its first mistakes.
 template <class E>
-double sharpening(const E& executor, const Matrix<float>& predicted, const Matrix<float>& posterior,
-                  const ValidationRows& validation) {
+double sharpening(const E& executor, TableView<E> predicted, TableView<E> posterior,
+                  SortedRows withheld) {
   constexpr double most = 1.5;
   if (posterior.rows() == 0) return most;
   const std::vector<double> ones(static_cast<std::size_t>(predicted.columns()), 1);
-  Matrix<float> logits = predicted;
-  write_log_ratios(executor, logits, ones, 1e-9, logits);
-  Matrix<float> sharpened = predicted;
+  Table<E> logit_memory(predicted.rows(), predicted.columns());
+  Table<E> sharpened_memory(predicted.rows(), predicted.columns());
+  const auto logits = logit_memory.view();
+  const auto sharpened = sharpened_memory.view();
+  write_log_ratios(executor, predicted, ones, 1e-9, logits);
   // Of the posteriors' log-likelihood.
+  const auto slope_of_row = [=] CANDOR_KERNEL(Index i) {
+    double slope = 0;
+    if (withheld.contains(i)) return slope;
+    for (Index j = 0; j < logits.columns(); ++j)
+      slope += (posterior(i, j) - sharpened(i, j)) * logits(i, j);
+    return slope;
+  };
   const auto slope_at = [&](double power) {
     Pool{{power}, ones}.probabilities(executor, {logits}, sharpened);
-    double slope = 0;
-    for (Index i = 0; i < logits.rows(); ++i) {
-      if (validation.withholds(i)) continue;
-      for (Index j = 0; j < logits.columns(); ++j) {
-        slope += (posterior(i, j) - sharpened(i, j)) * logits(i, j);
-      }
-    }
-    return slope;
+    return executor.reduce(logits.rows(), logits.columns(), 0.0, Add{}, slope_of_row);
   };
   if (slope_at(most) >= 0) return most;
   double power = (1 + most) / 2;

@@ -6,23 +6,18 @@
 #include <numbers>
 #include <utility>
 
-#include "candor/core/view.hpp"
+#include "candor/core/reductions.hpp"
 #include "candor/label/mixture_fit.hpp"
 #include "candor/math/exponential.hpp"
+#include "candor/math/transform.hpp"
 
-// The fit of two Gaussians to one group of values, whoever runs its loops.
+// The fit of two Gaussians to one group of values.
 namespace candor::detail {
-
-/// `loss` on the scale from `least` to `most`. Halves have a range that cannot overflow.
-constexpr double scaled_loss(double loss, double least, double most) {
-  return most / 2 > least / 2 ? (loss / 2 - least / 2) / (most / 2 - least / 2) : 0;
-}
 
 /// The functions of x that a fit defines.
 class MixtureDensity {
  public:
-  CANDOR_HOST_DEVICE explicit MixtureDensity(const MixtureFit& fit)
-      : low_{fit.low}, high_{fit.high} {}
+  explicit MixtureDensity(const MixtureFit& fit) : low_{fit.low}, high_{fit.high} {}
 
   [[nodiscard]] CANDOR_HOST_DEVICE auto log_density(auto x) const {
     return log_of_sum(low_(x), high_(x));
@@ -35,7 +30,7 @@ class MixtureDensity {
  private:
   /// The logarithm of a Gaussian's weight times its density.
   struct Part {
-    CANDOR_HOST_DEVICE explicit Part(Gaussian gaussian)
+    explicit Part(Gaussian gaussian)
         : mean{gaussian.mean},
           curvature{0.5 / gaussian.variance},
           log_peak{
@@ -59,9 +54,13 @@ struct LogDensity : MixtureDensity {
   CANDOR_HOST_DEVICE auto operator()(auto x) const { return log_density(x); }
 };
 
+/// 0 unless the fit is separated.
 struct ChanceOfHigh : MixtureDensity {
-  using MixtureDensity::MixtureDensity;
-  CANDOR_HOST_DEVICE auto operator()(auto x) const { return chance_of_high(x); }
+  bool separated;
+
+  explicit ChanceOfHigh(const MixtureFit& fit) : MixtureDensity{fit}, separated{fit.separated} {}
+
+  CANDOR_HOST_DEVICE auto operator()(auto x) const { return separated ? chance_of_high(x) : 0; }
 };
 
 /// What a round of EM adds up, for a value whose share in the higher Gaussian is `high`.
@@ -84,12 +83,10 @@ struct MomentsByDensity : MixtureDensity {
   }
 };
 
-/// One round of EM. Returns the mean log-likelihood.
-template <class Values, class Moments>
-CANDOR_HOST_DEVICE double fit_gaussians(const Values& values, Moments of_value,
-                                        double added_variance, MixtureFit& fit) {
-  const auto sums = values.sum(of_value);
-  const auto count = static_cast<double>(values.size());
+/// One round of EM, from the sums of the `moments` of so many values. Returns the mean
+/// log-likelihood.
+CANDOR_NOINLINE inline double fit_gaussians(const std::array<double, 7>& sums, double count,
+                                            double added_variance, MixtureFit& fit) {
   const auto gaussian = [&](double shares, double sum, double squares) {
     // It keeps a Gaussian without rows finite.
     const double mass = shares + 1e-15;
@@ -103,70 +100,76 @@ CANDOR_HOST_DEVICE double fit_gaussians(const Values& values, Moments of_value,
   return sums[6] / count;
 }
 
+/// Running sums are in whole multiples of its inverse, and so the same in any order.
+inline constexpr double fixed_point_one = 0x1p31;
+
 /// A split of sorted values in two: the least of the upper group, and the squared error it saves.
 struct Cut {
-  double value;
-  double gain;
+  double value = infinity;
+  /// Negative where there is no split.
+  double gain = -1;
 
-  [[nodiscard]] constexpr Cut or_later(Cut later) const {
-    return later.gain > gain ? later : *this;
+  /// The better one.
+  constexpr Cut operator()(Cut a, Cut b) const {
+    return a.gain > b.gain || (a.gain == b.gain && a.value < b.value) ? a : b;
   }
 };
 
-/// The best cut before one of the places [first, end). `below` is the sum of the values before
-/// `first`, and `total` that of all. Further values may lie elsewhere: `lesser` and `greater` ones.
-constexpr Cut best_cut(VectorView<const double> sorted, Index first, Index end, double below,
-                       double total, Index lesser = 0, Index greater = 0) {
-  const auto count = static_cast<double>(lesser + sorted.size() + greater);
-  Cut best{sorted[sorted.size() - 1], 0};
-  for (Index i = first; i < end; ++i) {
-    const double lower = std::exchange(below, below + sorted[i]);
-    if (i == 0 ? lesser == 0 : sorted[i] == sorted[i - 1]) continue;
-    const auto left = static_cast<double>(lesser + i);
+/// `sums` has the running sum before each value, and after the last.
+template <class E>
+Cut best_cut(const E& executor, VectorView<const double, SpaceOf<E>> sorted, const Index* sums) {
+  const Index size = sorted.size();
+  const auto cut_before = [=] CANDOR_KERNEL(Index i) {
+    if (i == 0 || sorted[i] == sorted[i - 1]) return Cut{sorted[i], -1};
+    const auto lower = static_cast<double>(sums[i] - sums[0]);
+    const auto total = static_cast<double>(sums[size] - sums[0]);
+    const auto left = static_cast<double>(i);
+    const auto count = static_cast<double>(size);
     const double gap = lower - left * total / count;
-    best = best.or_later({sorted[i], gap * gap / (left * (count - left))});
-  }
-  return best;
+    return Cut{sorted[i], gap * gap / (left * (count - left))};
+  };
+  return executor.reduce(size, 1, Cut{}, Cut{}, cut_before);
 }
 
 /// All peaks lie between the means, so there are two if the density falls and then rises there.
-struct Ridge {
-  static constexpr Index points = 513;
-
-  static constexpr double point(const MixtureFit& fit, Index i) {
-    return std::lerp(fit.low.mean, fit.high.mean, static_cast<double>(i) / (points - 1));
+template <class E>
+bool has_two_peaks(const E& executor, const MixtureFit& fit) {
+  constexpr double rounding = 1e-12;
+  std::array<double, 513> ridge{};
+  for (double step = 0; double& x : ridge)
+    x = std::lerp(fit.low.mean, fit.high.mean, step++ / (ridge.size() - 1));
+  const auto memory = staged(executor, ridge);
+  const VectorView<double, SpaceOf<E>> points{memory.data(), std::ssize(ridge)};
+  transform(executor, LogDensity{fit}, points, points);
+  executor.copy(input_vector(points), VectorView{ridge});
+  bool fallen = false;
+  for (std::size_t i = 1; i < ridge.size(); ++i) {
+    if (fallen && ridge[i] > ridge[i - 1] + rounding) return true;
+    fallen = fallen || ridge[i] < ridge[i - 1] - rounding;
   }
+  return false;
+}
 
-  static constexpr bool has_two_peaks(const double* log_density) {
-    constexpr double rounding = 1e-12;
-    bool fallen = false;
-    for (Index i = 1; i < points; ++i) {
-      if (fallen && log_density[i] > log_density[i - 1] + rounding) return true;
-      fallen = fallen || log_density[i] < log_density[i - 1] - rounding;
-    }
-    return false;
-  }
-};
-
-/// `values` lie in [0, 1]. They have a `size`, a `least` and a `best_cut`, `sum` the terms of a
-/// function, and say whether a fit `has_two_peaks`.
-template <class Values>
-CANDOR_HOST_DEVICE MixtureFit fit_two_gaussians(const Values& values,
-                                                const LossMixtureOptions& options) {
+/// The values lie in [0, 1], and `sums` are as for `best_cut`.
+template <class E>
+MixtureFit fit_two_gaussians(const E& executor, VectorView<const double, SpaceOf<E>> sorted,
+                             const Index* sums, const LossMixtureOptions& options) {
   MixtureFit fit;
-  if (values.size() == 0) return fit;
-  const double cut = values.best_cut().value;
-  fit_gaussians(values, MomentsByCut{cut}, options.added_variance, fit);
-  const bool all_equal = values.least() == cut;
-
+  if (sorted.empty()) return fit;
+  const auto round = [&](const auto& of_value) {
+    return fit_gaussians(executor.sum_entries(sorted.size(), of_value, sorted.data()),
+                         static_cast<double>(sorted.size()), options.added_variance, fit);
+  };
+  const Cut cut = best_cut(executor, sorted, sums);
+  round(MomentsByCut{cut.value});
+  const bool all_equal = cut.gain < 0;
   for (double last = -infinity; !all_equal && fit.rounds < options.max_rounds;) {
-    const double likelihood =
-        fit_gaussians(values, MomentsByDensity{fit}, options.added_variance, fit);
+    const double likelihood = round(MomentsByDensity{fit});
     ++fit.rounds;
     if (likelihood - std::exchange(last, likelihood) < options.tolerance) break;
   }
-  const bool too_few = options.per_class && values.size() < options.min_class_rows;
-  fit.separated = !all_equal && !too_few && values.has_two_peaks(fit);
+  const bool too_few = options.per_class && sorted.size() < options.min_class_rows;
+  fit.separated = !all_equal && !too_few && has_two_peaks(executor, fit);
   return fit;
 }
 

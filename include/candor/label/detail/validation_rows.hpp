@@ -1,25 +1,38 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/schedule.hpp"
+#include "candor/estimation/detail/pool_fitter.hpp"
 #include "candor/estimation/label_shares.hpp"
-#include "candor/estimation/pool.hpp"
 #include "candor/estimation/row_groups.hpp"
 
 namespace candor::detail {
 
+/// Rows in rising order.
+struct SortedRows {
+  VectorView<const Index> rows;
+
+  [[nodiscard]] constexpr bool contains(Index row) const {
+    const Index n = partition_point(rows.size(), [&](Index at) { return rows[at] < row; });
+    return n < rows.size() && rows[n] == row;
+  }
+};
+
 /// Labelled rows that a network is not trained on, so that their labels show how much it helps.
 /// The last quarter of training gets them back, and the measure stays as it was before that.
+template <class Space>
 class ValidationRows {
  public:
+  ValidationRows() = default;
+
   /// Whole groups, until they have 15% of the labelled rows or 1,000, but never twice that.
   ValidationRows(const LabelShares& given, const RowGroups& groups, std::uint64_t seed,
                  const Matrix<float>& held_out) {
@@ -32,22 +45,29 @@ class ValidationRows {
       if (rows_.size() > 2 * wanted) rows_.resize(before);
     }
     std::ranges::sort(rows_);
-    predicted_ = rows_at(held_out, rows_);
+    predicted_.resize(std::ssize(rows_), held_out.columns());
+    for (float* next = predicted_.data(); const Index i : rows_)
+      next = std::copy_n(&held_out(i, 0), held_out.columns(), next);
   }
 
-  [[nodiscard]] const std::vector<Index>& rows() const { return rows_; }
+  [[nodiscard]] const VectorIn<Space, Index>& rows() const { return rows_; }
 
-  [[nodiscard]] bool withholds(Index sample) const {
-    return withheld_ && std::ranges::binary_search(rows_, sample);
+  /// Those that get no target now.
+  [[nodiscard]] SortedRows withheld() const {
+    return {{rows_.data(), withheld_ ? std::ssize(rows_) : 0}};
   }
 
   /// Whether the network's predictions are still those that they start as.
-  [[nodiscard]] bool unobserved(const Matrix<float>& held_out) const {
-    return !rows_.empty() && predicted_ == rows_at(held_out, rows_);
+  template <class E>
+  [[nodiscard]] bool unobserved(const E& executor, TableView<E> held_out) const {
+    return predicted_.rows() > 0 &&
+           in_space<Host>(executor, predicted_) ==
+               in_space<Host>(executor, rows_at(executor, held_out, rows_));
   }
 
-  void begin_epoch(Progress progress, const Matrix<float>& predicted) {
-    if (withheld_) predicted_ = rows_at(predicted, rows_);
+  template <class E>
+  void begin_epoch(const E& executor, Progress progress, TableView<E> predicted) {
+    if (withheld_) predicted_ = rows_at(executor, predicted, rows_);
     withheld_ = withheld_ && progress.epoch < 3 * progress.epochs / 4;
   }
 
@@ -55,17 +75,18 @@ class ValidationRows {
   /// labels are likeliest. Few rows say little, so they are drawn toward 1 - `expected` and
   /// `expected`. Both tables are N x K.
   template <class E>
-  [[nodiscard]] std::vector<double> weights(const E& executor, MatrixView<const float> held_out,
-                                            MatrixView<const float> likelihood,
-                                            double expected) const {
+  [[nodiscard]] std::vector<double> weights(const E& executor, TableView<E> held_out,
+                                            TableView<E> likelihood, double expected) const {
     constexpr double deviation = 0.3;
     // In nats.
     constexpr double clear_gain = 2;
     const std::vector<double> ones(static_cast<std::size_t>(held_out.columns()), 1);
-    std::array tables{rows_at(held_out, rows_), predicted_};
-    for (Matrix<float>& table : tables) write_log_ratios(executor, table, ones, 1e-12, table);
-    const Matrix<float> chances = rows_at(likelihood, rows_);
-    PoolFitter fitter{{tables[0], tables[1]}, ones};
+    Table<E> alone = rows_at(executor, held_out, rows_);
+    Table<E> network(alone.rows(), alone.columns());
+    write_log_ratios(executor, alone, ones, 1e-12, alone);
+    write_log_ratios(executor, predicted_, ones, 1e-12, network);
+    const Table<E> chances = rows_at(executor, likelihood, rows_);
+    PoolFitter fitter{executor, {alone, network}, ones};
     fitter.belief.offset_deviation = 0;
     const auto fit = [&](const std::vector<double>& means, const std::vector<double>& deviations) {
       fitter.belief.mean.weights = means;
@@ -74,11 +95,11 @@ class ValidationRows {
       const double value = fitter.improve(executor, chances, pool);
       return std::pair{pool.weights, value};
     };
-    auto [both, together] = fit({1 - expected, expected}, {deviation, deviation});
+    auto [both, of_both] = fit({1 - expected, expected}, {deviation, deviation});
     // A network whose logits are mostly noise needs a small power by itself. Any weight that chance
     // gave it would drown a classifier that is weak but right.
     const bool mostly_noise = fit({0, 1}, {0, 1}).first[1] < 1.0 / 3;
-    if (both[1] == 0 || (mostly_noise && together < fit({1, 0}, {0, 0}).second + clear_gain)) {
+    if (both[1] == 0 || (mostly_noise && of_both < fit({1, 0}, {0, 0}).second + clear_gain)) {
       return {1, 0};
     }
     return both;
@@ -105,10 +126,12 @@ class ValidationRows {
     in.assign(predicted_, std::move(predicted));
   }
 
+  static auto state(auto& self) { return std::tie(self.rows_, self.predicted_, self.withheld_); }
+
  private:
-  std::vector<Index> rows_;
+  VectorIn<Space, Index> rows_;
   /// The network's averaged probabilities for them, while it had not been trained on them.
-  Matrix<float> predicted_;
+  Matrix<float, Space> predicted_;
   bool withheld_ = true;
 };
 

@@ -38,7 +38,7 @@ void check_mixup(const E& executor, std::string_view where, const auto& mixup, I
   if constexpr (OnHost<E>) {
     check_values(where, "current_mu", mixup.current_mu, unit_interval);
   } else {
-    executor.check_values(where, "current_mu", mixup.current_mu, unit_interval);
+    check_entries(executor, where, "current_mu", mixup.current_mu, unit_interval);
   }
 }
 

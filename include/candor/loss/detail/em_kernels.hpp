@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 
-#include "candor/core/evaluation.hpp"
 #include "candor/loss/detail/em_formulas.hpp"
 #include "candor/loss/detail/row_plan.hpp"
 
@@ -49,7 +48,7 @@ struct CleanSoftmaxKernel {
     auto weight = plan.weight_of(row, 0);
     if (plan.sides == 2) weight += plan.weight_of(row, 1);
     const auto share =
-        select(q.logits.usable(), select(weight > 0, weight / plan.total_weight, 0), -1);
+        select(q.logits.usable(), select(weight > 0, weight / plan.scales().total_weight, 0), -1);
     row.store(memory.shares, share);
     if constexpr (InLogs) {
       const auto log_share = math::log(share);
@@ -81,34 +80,21 @@ struct GivenTotalKernel {
   }
 };
 
-/// log q_j of the rows that have a part in the totals.
-template <class T>
-struct ProxyPeakKernel {
-  static constexpr int arrays = 0;
-
-  EmMemory<T> memory;
-
-  template <class Row>
-  CANDOR_HOST_DEVICE void operator()(Row& row, const auto& add) const {
-    const auto log_q = row.kept(memory.log_q);
-    const auto counts = memory.share(row) > 0;
-    add([&](const auto& j) { return select(counts, log_q[j], -infinity); });
-  }
-};
-
-/// A row's part in S_j / exp(log_units_j).
+/// For the rows that have a part in the totals: log q_j or, given `log_units`, their part in
+/// S_j / exp(log_units_j).
 template <class T>
 struct ScaledTotalKernel {
   static constexpr int arrays = 0;
 
   EmMemory<T> memory;
-  const T* log_units;
+  const T* log_units = nullptr;
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row& row, const auto& add) const {
     const auto log_q = row.kept(memory.log_q);
     const auto share = memory.share(row);
     add([&](const auto& j) {
+      if (log_units == nullptr) return select(share > 0, log_q[j], -infinity);
       return select(share > 0, share * exp_bounded(log_q[j] - Row::of_class(log_units, j)), 0);
     });
   }
@@ -135,13 +121,13 @@ struct EmKernel {
   CANDOR_HOST_DEVICE void operator()(Row& outer, Plan& plan, const auto& add) const {
     using Real = typename Row::Real;
     const auto of_clean = outer.to_keep(memory.clean_gradient);
-    const KeptSoftmax<Row> q{outer.kept(memory.q), outer.kept(memory.log_q)};
+    const KeptSoftmax<Row> q{outer.kept(memory.q), outer.kept(memory.log_q, -infinity)};
     const Softmax<Row> r{outer, load_logits(outer, noisy)};
     const auto has_q = memory.share(outer) >= 0;
     const auto usable = has_q && r.logits.usable();
-    const auto of_noisy = outer.array();
-    const auto of_totals = outer.array();
-    for (Index side = 0; side < plan.sides; ++side) {
+    const auto of_noisy = outer.template running_total<0>();
+    const auto of_totals = outer.template running_total<1>();
+    for (int side = 0; side < plan.sides; ++side) {
       Row row = outer;
       const FlooredPrior<Row> floored{row, plan.template load<Field::prior>(row, prior, side)};
       const auto label = plan.template load<Field::labels>(row, FromLabels{}, side);
@@ -186,7 +172,7 @@ struct CleanGradientKernel {
     const auto direct = row.kept(memory.clean_gradient);
     if (total_slopes == nullptr) return row.store(gradient, direct);
     const auto p = row.kept(memory.q);
-    const KeptSoftmax<Row> q{p, row.kept(memory.log_q, totals.inverse == nullptr)};
+    const KeptSoftmax<Row> q{p, row.kept(memory.log_q, -infinity, totals.inverse == nullptr)};
     const auto share = memory.share(row);
     with_proxy(q, totals, [&](const auto& proxy) {
       const auto slope = [&](const auto& j) { return Row::of_class(total_slopes, j) * proxy(j); };

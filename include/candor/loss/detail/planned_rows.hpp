@@ -9,7 +9,6 @@
 #include <optional>
 
 #include "candor/core/evaluation.hpp"
-#include "candor/core/ranks.hpp"
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/core/value_checks.hpp"
@@ -28,6 +27,7 @@ double check_total_weight(double total) {
 /// A plan in plain arrays, whose values are checked already.
 template <class T>
 struct ArrayPlan : RowPlan<T, ArrayPlan<T>> {
+  RowScales of_batch{{1, 0}, 0, 1};
   const Index* partners = nullptr;
   /// Per side and row: the label, or -1 if it is none; and the `row_weight`.
   MatrixView<const T> labels;
@@ -39,6 +39,7 @@ struct ArrayPlan : RowPlan<T, ArrayPlan<T>> {
   [[nodiscard]] auto weight(const auto& row, Index side) const {
     return row.load(weights.row(side));
   }
+  [[nodiscard]] const RowScales& scales() const { return of_batch; }
   [[nodiscard]] const Index* order(Index side) const { return side == 0 ? nullptr : partners; }
 
   template <class Real, std::size_t N>
@@ -96,7 +97,7 @@ class PlannedRows {
       : executor_{&executor},
         options_{&options},
         numbers_{(Has<S, Field::mixup> ? 2 : 1) * (2 + count), shape.rows},
-        partners_{partners_in(supervision)} {
+        partners_{index_array(partners_in(supervision))} {
     const Index sides = plan_.sides = Has<S, Field::mixup> ? 2 : 1;
     const MatrixView<T> labels = numbers_.matrix().slice(0, sides);
     const MatrixView<T> weights = numbers_.matrix().slice(sides, sides);
@@ -108,25 +109,19 @@ class PlannedRows {
     write_weights(supervision, shape, options, weights.data());
     if constexpr (Has<S, Field::mixup>) {
       const double mu = mu_in_force(supervision.mu, supervision.current_mu);
-      plan_.shares = {mu, 1 - mu};
-      plan_.partners = partners_.vector().data();
+      plan_.of_batch.shares = {mu, 1 - mu};
+      plan_.partners = partners_.data();
       for (Index i = 0; i < shape.rows; ++i) {
         labels(1, i) = labels(0, plan_.partners[i]);
         weights(1, i) = weights(0, plan_.partners[i]);
       }
     }
     auto sums = sum_rows<WeightAndCount>();
-    sum_over_ranks(executor, sums);
+    executor.sum_over_ranks(sums);
     const auto [total, weighted_rows] = sums;
-    plan_.total_weight = check_total_weight<T>(total);
-    plan_.gradient_divisor = divisor_of(options, total) / options.loss_scale;
+    plan_.of_batch.total_weight = check_total_weight<T>(total);
+    plan_.of_batch.gradient_divisor = divisor_of(options, total) / options.loss_scale;
     weighted_rows_ = static_cast<Index>(weighted_rows);
-  }
-
-  /// What a kernel reaches `loss` through.
-  template <class L>
-  static const L* hold(const L& loss) {
-    return &loss;
   }
 
   /// Refuses -inf in a row that has weight and has not overflowed.
@@ -164,16 +159,16 @@ class PlannedRows {
       totals[s] =
           s < Kept::weighted ? reduced(static_cast<Index>(s)) : counted(static_cast<Index>(s));
     }
-    sum_over_ranks(*executor_, totals);
+    executor_->sum_over_ranks(totals);
     const auto total = [&](std::size_t s) { return totals[s]; };
     LossResult<typename Kept::Terms> result{total(0), Kept::terms(total), weighted_rows_,
-                                            plan_.total_weight};
+                                            plan_.of_batch.total_weight};
     for (Index i = 0; !std::isfinite(result.value) && i < rows(); ++i) {
       if (std::isfinite(value_of(i).weighted)) continue;
       if (result.non_finite_rows++ == 0) result.first_non_finite_row = i;
     }
     if (!std::isfinite(result.value))
-      sum_over_ranks(*executor_, VectorView{&result.non_finite_rows, 1});
+      executor_->sum_over_ranks(VectorView{&result.non_finite_rows, 1});
     for (Index i = 0; given(options_->row_values) && i < rows(); ++i) {
       options_->row_values[i] = static_cast<T>(value_of(i).under(options_->reduction));
     }
@@ -225,8 +220,9 @@ class PlannedRows {
 
   template <class Terms, class... U>
   auto sum_rows(const U*... entries) const {
-    return executor_->sum_entries(rows(), OnBothSides<Terms>{plan_.shares}, plan_.weights.data(),
-                                  plan_.weights.row(plan_.sides - 1).data(), entries...);
+    return executor_->sum_entries(rows(), OnBothSides<Terms>{plan_.of_batch.shares},
+                                  plan_.weights.data(), plan_.weights.row(plan_.sides - 1).data(),
+                                  entries...);
   }
 
   [[nodiscard]] const T* statistic(Index side, Index s) const {
@@ -250,7 +246,7 @@ class PlannedRows {
                                                           plan_.weights.row(side).data(),
                                                           statistic(side, s))[0];
     }
-    return total / divisor_of(*options_, plan_.total_weight);
+    return total / divisor_of(*options_, plan_.of_batch.total_weight);
   }
 
   [[nodiscard]] double counted(Index s) const { return sum_rows<CountedFlag>(statistic(0, s))[0]; }
@@ -258,7 +254,7 @@ class PlannedRows {
   const E* executor_;
   const EvaluateOptions<T>* options_;
   Scratch<T> numbers_;
-  IndexArray partners_;
+  Scratch<Index> partners_;
   ArrayPlan<T> plan_;
   Index weighted_rows_ = 0;
 };
@@ -266,7 +262,7 @@ class PlannedRows {
 /// A `PlannedRows`, or what stands for one in the executor's memory space.
 template <class Kept, class E, class S, class T>
 auto plan_rows(const E& executor, const S& supervision, Shape shape,
-               const EvaluateOptions<T, typename E::Space>& options) {
+               const EvaluateOptions<T, SpaceOf<E>>& options) {
   if constexpr (OnHost<E>) {
     return PlannedRows<E, T, Kept>{executor, supervision, shape, options};
   } else {

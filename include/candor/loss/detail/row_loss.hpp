@@ -5,7 +5,6 @@
 #include <cstddef>
 
 #include "candor/core/evaluation.hpp"
-
 #include "candor/core/supervision.hpp"
 #include "candor/loss/detail/planned_rows.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
@@ -21,6 +20,7 @@ struct LossKernel {
   static constexpr std::size_t count = 1 + L::terms + L::counters;
   static constexpr int arrays = L::arrays + 4;
   static constexpr bool records = true;
+  static constexpr bool is_light = is_light_kernel<L>;
 
   Held loss;
   MatrixView<const Z> logits;
@@ -31,10 +31,10 @@ struct LossKernel {
   template <class Row, class Plan>
   CANDOR_HOST_DEVICE void operator()(Row outer, Plan& plan) const {
     const Logits<Row> z = load_logits(outer, logits);
-    plan.inspect(outer, z);
-    auto total = outer.array();
-    for (Index side = 0; side < plan.sides; ++side) {
+    auto total = outer.template running_total<0>();
+    for (int side = 0; side < plan.sides; ++side) {
       Row row = outer;
+      plan.inspect(row, z);
       const auto target = plan.template load<Field::targets>(row, targets, side);
       const auto set = plan.template load<Field::candidates>(row, candidates, side);
       const auto finish = [&](std::array<typename Row::Real, count> values,
@@ -67,16 +67,16 @@ class RowLoss {
 
   /// Called by `candor::evaluate`, which has checked the arguments.
   template <class E, class Z, class S, class G, class Self = Derived>
-  ResultIn<typename E::Space, typename Self::Terms> evaluate(
-      const E& executor, MatrixView<const Z, typename E::Space> logits, const S& supervision,
-      MatrixView<G, typename E::Space> gradient,
-      const EvaluateOptions<ComputeType<Z>, typename E::Space>& options) const {
+  ResultIn<SpaceOf<E>, typename Self::Terms> evaluate(
+      const E& executor, MatrixView<const Z, SpaceOf<E>> logits, const S& supervision,
+      MatrixView<G, SpaceOf<E>> gradient,
+      const EvaluateOptions<ComputeType<Z>, SpaceOf<E>>& options) const {
     using Kept = Statistics<typename Self::Terms, 1 + Self::terms + Self::counters, Self::counters>;
     const auto& loss = static_cast<const Self&>(*this);
     auto rows = plan_rows<Kept>(executor, supervision, shape_of(logits), options);
     if (loss.refuses_masks()) rows.refuse_masked(logits);
 
-    auto held = rows.hold(loss);
+    auto held = executor.hold(loss);
     auto targets = source_of<Field::targets>(supervision);
     auto candidates = source_of<Field::candidates>(supervision);
     using Kernel = LossKernel<Self, decltype(held), Z, G, decltype(targets), decltype(candidates)>;

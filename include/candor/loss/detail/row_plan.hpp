@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "candor/core/value_checks.hpp"
-#include "candor/core/view.hpp"
 #include "candor/loss/detail/check_evaluation.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
 
@@ -31,6 +30,10 @@ struct GradientPart {
     });
   }
 };
+
+/// Whether a kernel or a loss says that it needs few of a GPU's registers.
+template <class K>
+inline constexpr bool is_light_kernel = requires { requires K::is_light; };
 
 /// Stands for a field that the labels serve as.
 struct FromLabels {};
@@ -116,22 +119,28 @@ struct RowValue {
   }
 };
 
+/// What scales a batch's rows.
+struct RowScales {
+  /// Of the two sides.
+  std::array<double, 2> shares;
+  double total_weight;
+  /// That of the value, over the loss scale.
+  double gradient_divisor;
+};
+
 /// How a kernel applies a batch's weights, labels and mixup, so that one kernel serves them all.
 /// Under mixup a row has two sides: its own supervision and its partner's.
 ///
-/// `Plan` says where they lie: it has `label(row, side)`, `weight(row, side)` and `order(side)`. It
-/// also takes a side's statistics in `record`, and may `inspect` what the kernel has loaded.
+/// `Plan` says where they lie: it has `label(row, side)`, `weight(row, side)`, `order(side)` and
+/// `scales()`. It also takes a side's statistics in `record`, and may `inspect` what the kernel has
+/// loaded.
 template <class T, class Plan>
 struct RowPlan {
-  Index sides = 1;
-  std::array<double, 2> shares{1, 0};
+  int sides = 1;
   VectorView<const T> gradient_scale;
-  double total_weight = 0;
-  /// That of the value, over the loss scale.
-  double gradient_divisor = 1;
 
-  [[nodiscard]] constexpr double share(Index side) const {
-    return side == 0 ? shares[0] : shares[1];
+  [[nodiscard]] CANDOR_HOST_DEVICE double share(Index side) const {
+    return VectorView{plan().scales().shares}[side];
   }
 
   template <class Row>
@@ -158,7 +167,7 @@ struct RowPlan {
   [[nodiscard]] CANDOR_HOST_DEVICE GradientPart<typename Row::Real> gradient_part(
       const Row& row, Index side, Mask sound) const {
     const auto own = weight_of(row, side);
-    auto scale = own / gradient_divisor;
+    auto scale = own / plan().scales().gradient_divisor;
     if (given(gradient_scale)) scale *= row.load(gradient_scale);
     return {side == 0, side + 1 == sides, own > 0, select(sound, scale, not_a_number)};
   }

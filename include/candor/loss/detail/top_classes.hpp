@@ -1,6 +1,5 @@
 #pragma once
 
-#include "candor/core/scratch.hpp"
 #include "candor/loss/detail/row_inputs.hpp"
 
 namespace candor::detail {
@@ -22,17 +21,11 @@ struct TopClassKernel {
 
 /// The class with each row's largest score; of equals, the lowest. It is negative for a row with
 /// NaN or +inf, or with every class masked.
-class TopClasses {
- public:
-  template <class E>
-  TopClasses(const E& executor, MatrixView<const float> scores) : classes_{scores.rows()} {
-    executor.for_each_row(scores, TopClassKernel{scores, classes_.vector()});
-  }
-
-  Index operator[](Index row) const { return static_cast<Index>(classes_.vector()[row]); }
-
- private:
-  Scratch<float> classes_;
-};
+template <class E>
+auto top_classes(const E& executor, MatrixView<const float, SpaceOf<E>> scores) {
+  auto classes = executor.template scratch<float>(scores.rows());
+  executor.for_each_row(scores, TopClassKernel{local(scores), local(classes.vector())});
+  return classes;
+}
 
 }  // namespace candor::detail

@@ -1,0 +1,18 @@
+# Candor is header-only, and its own programs would each compile the same kernels again. They link
+# this library instead. CANDOR_COMPILED_LIBRARY names one that another build has made with the same flags.
+if(CANDOR_COMPILED_LIBRARY)
+  add_library(candor_compiled INTERFACE)
+  target_link_libraries(candor_compiled INTERFACE ${CANDOR_COMPILED_LIBRARY})
+else()
+  add_library(candor_compiled STATIC EXCLUDE_FROM_ALL losses.cpp updaters.cpp)
+  target_include_directories(candor_compiled PRIVATE ..)
+  set_target_properties(candor_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  if(TARGET candor_own)
+    target_link_libraries(candor_compiled PRIVATE candor_own)
+  else()
+    target_link_libraries(candor_compiled PRIVATE candor::candor)
+    target_compile_options(candor_compiled PRIVATE $<$<BOOL:${CANDOR_NATIVE}>:-march=native>)
+  endif()
+endif()
+target_include_directories(candor_compiled INTERFACE ..)
+target_link_libraries(candor_compiled INTERFACE candor::candor)

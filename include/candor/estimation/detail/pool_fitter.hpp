@@ -1,0 +1,177 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "candor/estimation/detail/minimise.hpp"
+#include "candor/estimation/pool.hpp"
+
+// Fitting a pool to the likelihood of the labels.
+namespace candor::detail {
+
+/// The log-likelihood's slopes for the offsets, summed over the rows. `terms` gets each row's slope
+/// for each weight, and last its log-likelihood.
+struct PoolSlopeKernel {
+  static constexpr int arrays = PooledScores::arrays + 2;
+
+  PooledScores pooled;
+  MatrixView<const float> likelihood;
+  MatrixView<float> terms;
+
+  template <class Row, class Add>
+  CANDOR_HOST_DEVICE void operator()(Row row, Add add) const {
+    const Softmax<Row> prior = pooled.softmax(row);
+    const auto slope = row.load(likelihood, 0);
+    const auto chance = to_posterior(row, [&](const auto& j) { return prior.p(j); }, slope);
+    row.store(terms.row(pooled.tables.size()), math::log(chance));
+    row.each([&](const auto& j) { slope[j] -= prior.p(j); });
+    for (Index m = 0; m < pooled.tables.size(); ++m) {
+      Row inner = row;
+      const auto scores = inner.load(pooled.tables[m], 0);
+      row.store(terms.row(m), row.sum([&](const auto& j) { return slope[j] * scores[j]; }));
+    }
+    add([&](const auto& j) { return slope[j]; });
+  }
+};
+
+/// What a pool is believed to be before any label is seen: independent normal distributions. A
+/// deviation of 0 keeps those numbers at their means.
+struct PoolBelief {
+  Pool mean;
+  std::vector<double> weight_deviations;
+  double offset_deviation = 3;
+};
+
+/// The deviation of a table's entries from their rows' and columns' means.
+template <class E>
+double spread_of(const E& executor, TableView<E> table) {
+  const auto memory = staged(executor, column_means(executor, table));
+  const double* means = memory.data();
+  const auto classes = static_cast<double>(table.columns());
+  const auto of_row = [=] CANDOR_KERNEL(Index i) {
+    double sum = 0;
+    double own = 0;
+    for (Index j = 0; j < table.columns(); ++j) {
+      const double x = table(i, j) - means[j];
+      sum += x;
+      own += x * x;
+    }
+    return own - sum * sum / classes;
+  };
+  const double squares = executor.reduce(table.rows(), table.columns(), 0.0, Add{}, of_row);
+  return std::sqrt(
+      std::max(squares / classes / static_cast<double>(std::max<Index>(table.rows(), 1)), 1e-12));
+}
+
+struct Itself {
+  CANDOR_HOST_DEVICE auto operator()(auto x) const { return std::array{x}; }
+};
+
+/// Fits pools of fixed tables to the likelihood of the labels.
+template <class Space>
+class PoolFitter {
+ public:
+  /// It believes that the offsets are near the logarithms of `class_shares`, and little else.
+  template <class E>
+  PoolFitter(const E& executor, BasicScoreTables<Space> scores,
+             const std::vector<double>& class_shares)
+      : scores_{std::move(scores)} {
+    const auto rows = static_cast<double>(std::max<Index>(scores_.front().rows(), 1));
+    for (const auto& table : scores_) {
+      const double spread = spread_of(executor, table);
+      belief.mean.weights.push_back(0);
+      // On separable classes the likelihood alone would have no greatest weight.
+      belief.weight_deviations.push_back(5 / spread);
+      units_.push_back(1 / (spread * std::sqrt(rows)));
+    }
+    for (const double share : class_shares) {
+      belief.mean.offsets.push_back(std::log(share));
+      units_.push_back(1 / std::sqrt(share * rows + 1));
+    }
+  }
+
+  PoolBelief belief;
+
+  [[nodiscard]] const BasicScoreTables<Space>& scores() const { return scores_; }
+
+  /// Moves `pool` toward its most probable value, and returns the logarithm of that probability.
+  template <class E>
+  double improve(const E& executor, TableView<E> likelihood, Pool& pool, int steps = 30) const {
+    Table<E> terms(std::ssize(scores_) + 1, likelihood.rows());
+    auto offset_slopes = vector_for<float>(executor, std::ssize(pool.offsets));
+    Coordinates x = pool.weights;
+    x.insert(x.end(), pool.offsets.begin(), pool.offsets.end());
+    for (std::size_t n = 0; n < x.size(); ++n) x[n] /= unit(n);
+    const Objective objective = [&](const Coordinates& at, Coordinates& gradient) {
+      unpack(at, pool);
+      with_pooled_scores(executor, scores_, pool.weights, pool.offsets, [&](PooledScores pooled) {
+        executor.sum_columns(likelihood, PoolSlopeKernel{pooled, local(likelihood), local(terms)},
+                             entries_of(offset_slopes));
+      });
+      std::vector<double> sums(scores_.size() + 1);
+      for (Index m = 0; double& sum : sums)
+        sum = executor.sum_entries(terms.columns(), Itself{}, terms.view().row(m++).data())[0];
+      return total(pool, sums, in_space<Host>(executor, offset_slopes), gradient);
+    };
+    const double value = minimise(objective, x, scores_.size(), steps, 0.02);
+    unpack(x, pool);
+    return -value;
+  }
+
+  template <class E>
+  [[nodiscard]] double log_probability(const E& executor, TableView<E> likelihood,
+                                       Pool pool) const {
+    return improve(executor, likelihood, pool, 0);
+  }
+
+ private:
+  /// The belief may pin a weight down more than its scores do.
+  [[nodiscard]] double unit(std::size_t n) const {
+    const double deviation = n < scores_.size() ? belief.weight_deviations[n] : 0;
+    return deviation > 0 ? std::min(units_[n], deviation) : units_[n];
+  }
+
+  void unpack(const Coordinates& x, Pool& pool) const {
+    for (std::size_t n = 0; n < x.size(); ++n) {
+      (n < scores_.size() ? pool.weights[n] : pool.offsets[n - scores_.size()]) = x[n] * unit(n);
+    }
+  }
+
+  /// Minus the log-posterior, and its gradient in the optimiser's units.
+  CANDOR_NOINLINE double total(const Pool& pool, const std::vector<double>& sums,
+                               const std::vector<float>& offset_slopes,
+                               Coordinates& gradient) const {
+    double value = -sums.back();
+    const auto add = [&](std::size_t n, double slope, double departure, double deviation) {
+      gradient[n] = 0;
+      if (deviation == 0) return;
+      value += 0.5 * (departure / deviation) * (departure / deviation);
+      gradient[n] = (departure / deviation / deviation - slope) * unit(n);
+    };
+    for (std::size_t m = 0; m < scores_.size(); ++m) {
+      add(m, sums[m], pool.weights[m] - belief.mean.weights[m], belief.weight_deviations[m]);
+    }
+    for (std::size_t j = 0; j < offset_slopes.size(); ++j) {
+      add(scores_.size() + j, offset_slopes[j], pool.offsets[j] - belief.mean.offsets[j],
+          belief.offset_deviation);
+    }
+    return value;
+  }
+
+  BasicScoreTables<Space> scores_;
+  /// A step of this size in each weight and offset changes the log-likelihood about equally.
+  std::vector<double> units_;
+};
+
+template <class E>
+PoolFitter(const E&, BasicScoreTables<SpaceOf<E>>, const std::vector<double>&)
+    -> PoolFitter<SpaceOf<E>>;
+
+template <class E>
+using FitterOn = PoolFitter<SpaceOf<E>>;
+
+}  // namespace candor::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "candor/core/checks.hpp"
+#include "candor/core/concepts.hpp"
+
+// Between a table with a row for each sample and a batch, in either memory space.
+namespace candor {
+namespace detail {
+
+template <class E, class Ids, class T, class Space = SpaceOf<E>>
+void gather_rows(const E& executor, MatrixView<const T, Space> table, Ids ids,
+                 MatrixView<T, Space> rows) {
+  const Index columns = table.columns();
+  executor.for_each_team(ids.size(), divide_up(columns, 4),
+                         [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+                           const Index id = ids[i];
+                           if (id < 0) {
+                             team.fill(rows.row(i).data(), columns, T{});
+                           } else {
+                             team.copy(table.row(id).data(), columns, rows.row(i).data());
+                           }
+                         });
+}
+
+/// For `scatter`: a row counts unless it begins with NaN. Each that does adds 1 to its sample's
+/// entry in any `counts`.
+template <class T>
+struct UnlessNan {
+  MatrixView<const T> rows;
+  VectorView<std::uint32_t> counts{};
+
+  template <class Team>
+  CANDOR_HOST_DEVICE bool operator()(Index row, Index id, Team team) const {
+    if (std::isnan(static_cast<double>(rows(row, 0)))) return false;
+    if (!counts.empty()) team.increment(counts[id]);
+    return true;
+  }
+};
+
+template <class E, class Ids, class T>
+void scatter_rows(const E& executor, UnlessNan<T> source, Ids ids, MatrixView<T> table,
+                  std::vector<Index>* changes) {
+  const MatrixView<const T> rows = source.rows;
+  executor.scatter(
+      ids, table.rows(), source,
+      [=] CANDOR_KERNEL(Index row, Index id, typename E::Team team) {
+        team.copy(rows.row(row).data(), table.columns(), table.row(id).data());
+      },
+      changes);
+}
+
+template <class E, class Rows, class Table>
+void check_rows(std::string_view where, Rows rows, Index count, Table table) {
+  check_space<E>(rows, table);
+  check_shape(where, "rows", rows,
+              {count, checked(where, "the table's width", table.columns(), positive)});
+  if (count > 0 && (rows.column_stride() != 1 || table.column_stride() != 1)) {
+    fail(where, "the entries of a row must be adjacent");
+  }
+}
+
+}  // namespace detail
+
+/// Copies the rows `ids` of `table` to `rows`. On a device, the row of a bad id is 0.
+template <Executor E, MatrixLike Table, MatrixLike Rows>
+void gather(const E& executor, const Table& table, VectorView<const Index, typename E::Space> ids,
+            Rows&& rows) {
+  const auto from = detail::input_matrix(table);
+  const auto to = detail::output_matrix(rows);
+  detail::check_rows<E>("gather", to, ids.size(), from);
+  detail::gather_rows(executor, from, executor.checked_ids("gather", ids, from.rows()), to);
+}
+
+/// Copies `rows` to the rows `ids` of `table`. One that begins with NaN changes nothing, and of the
+/// others with one id the last counts. A `Stateful` updater passes its `changes()`.
+template <Executor E, MatrixLike Rows, MatrixLike Table>
+void scatter(const E& executor, const Rows& rows, VectorView<const Index, typename E::Space> ids,
+             Table&& table, std::vector<Index>* changes = nullptr) {
+  const auto from = detail::input_matrix(rows);
+  const auto to = detail::output_matrix(table);
+  detail::check_rows<E>("scatter", from, ids.size(), to);
+  detail::scatter_rows(executor, detail::UnlessNan<detail::Element<Rows>>{detail::local(from)},
+                       executor.checked_ids("scatter", ids, to.rows()), detail::local(to), changes);
+}
+
+}  // namespace candor
