@@ -99,6 +99,18 @@ TEST_CASE("under heavy noise, chance does not make classes of unequal size", "[c
   CHECK(unevenness(Consensus{given, held_out}.prior(par, 0)) < 0.7 * unevenness(likeliest.prior));
 }
 
+TEST_CASE("heavy noise that is spread over many classes is not taken for overlap", "[consensus]") {
+  const auto [classes, rate] = GENERATE(table<Index, double>({{10, 0.8}, {30, 0.86}}));
+  const auto seed = GENERATE(range<std::uint64_t>(0, 4));
+  const Clouds clouds{4000, classes, 0.4};
+  const CandidateSets given{
+      candor::symmetric_noise(par, clouds.truth, classes, {.rate = rate, .seed = seed}), classes};
+  Matrix<float> held_out(4000, classes);
+  candor::Pool{{6}, std::vector<double>(static_cast<std::size_t>(classes))}.probabilities(
+      par, {candor::detail::left_columns(clouds.points.view(), classes)}, held_out);
+  CHECK(candor::detail::fit_transition(par, held_out, candor::LabelShares{given}).noisy);
+}
+
 TEST_CASE_METHOD(Classroom, "a target is the posterior and a canary label that stays",
                  "[consensus]") {
   const auto canaries = [&](std::uint64_t seed, Index epoch) {

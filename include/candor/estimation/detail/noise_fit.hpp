@@ -57,8 +57,13 @@ Separation separation_of(const E& executor, TableView<E> prior, const SharesOn<E
   for (Index j = 0; j < counts.rows(); ++j) {
     const double size = std::accumulate(&counts(j, 0), &counts(j, 0) + counts.columns(), 0.0);
     const double own = std::exchange(counts(j, j), 0);
-    const double other = counts(j, top_class(counts.row(j)));
-    // A set's shares vary less than whole labels do.
+    const double most = counts(j, top_class(counts.row(j)));
+    // The commonest of many labels stands out by chance alone, and that much is taken off. A set's
+    // shares vary less than whole labels do.
+    const auto others = static_cast<double>(counts.columns() - 1);
+    const double usual = std::max(size - own - most, 0.0) / std::max(others - 1, 1.0);
+    const double other =
+        std::max(most - std::sqrt(2 * std::log(others) * given.sharpness() * usual), usual);
     if (other > 0.8 * own || own - other < 2 * std::sqrt(given.sharpness() * (own + other))) {
       result.arbitrary += size / static_cast<double>(given.labelled().size());
     }
