@@ -69,9 +69,9 @@ void check_dlpack_device(std::string_view where, DLDeviceType device) {
 /// A tensor of one or two axes. The second is of length 1 for a vector.
 template <class T, class Space>
 MatrixView<T, Space> dlpack_view(std::string_view where, const DLTensor& tensor, int axes) {
-  using Number = std::remove_const_t<T>;
+  using Entry = std::remove_const_t<T>;
   check_dlpack_device<Space>(where, tensor.device.device_type);
-  const DLDataType wanted{static_cast<std::uint8_t>(dlpack::type_code<Number>), 8 * sizeof(T), 1};
+  const DLDataType wanted{static_cast<std::uint8_t>(dlpack::type_code<Entry>), 8 * sizeof(T), 1};
   const DLDataType type = tensor.dtype;
   const bool mask = type.code == dlpack_bool && wanted.code == kDLUInt && std::is_const_v<T>;
   if ((type.code != wanted.code && !mask) || type.bits != wanted.bits || type.lanes != 1) {
