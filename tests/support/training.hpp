@@ -146,7 +146,7 @@ void note_state(Trace& trace, const U& updater) {
   if constexpr (requires { updater.graph(); }) {
     const candor::PseudoLabels& labels = updater.pseudo_labels();
     // Rounding may swap two neighbours that are about equally near.
-    for (Index i = 0; i < updater.samples(); ++i) {
+    for (Index i = 0; i < updater.graph().neighbours.rows(); ++i) {
       std::vector<double> neighbours = flat(updater.graph().neighbours.row(i));
       std::ranges::sort(neighbours);
       note(trace, "neighbours", neighbours);
