@@ -94,7 +94,7 @@ struct OnRanks {
       Trace actual;
       note_state(actual, copy.updater());
       note_state(expected = {}, whole.updater());
-      if (actual.contains("neighbours")) {
+      if (expected.contains("neighbours")) {
         for (const char* sharded : {"neighbours", "similarities", "state"})
           actual[sharded] = joined(world, actual[sharded]);
       }
