@@ -6,10 +6,12 @@ find_package(Iconv REQUIRED)
 add_library(
   candor_readers STATIC
   trainer/dataset.cpp
+  trainer/input/answers.cpp
   trainer/input/array.cpp
   trainer/input/cell.cpp
   trainer/input/idx.cpp
   trainer/input/input_file.cpp
+  trainer/input/label_cells.cpp
   trainer/input/labels.cpp
   trainer/input/layout.cpp
   trainer/input/mat.cpp
@@ -19,8 +21,10 @@ add_library(
   trainer/input/scaling.cpp
   trainer/input/table.cpp
   trainer/input/text_file.cpp
-  trainer/input/text_table.cpp)
-candor_compile_together(candor_readers 15)
+  trainer/input/text_table.cpp
+  trainer/input/vote_layout.cpp
+  trainer/input/votes.cpp)
+candor_compile_together(candor_readers 19)
 target_include_directories(candor_readers PUBLIC .)
 target_link_libraries(candor_readers PUBLIC candor_own ZLIB::ZLIB PRIVATE Iconv::Iconv)
 target_compile_options(candor_readers PRIVATE $<$<CONFIG:Release>:-O2>)
@@ -67,8 +71,9 @@ add_library(
   trainer/output/folder.cpp
   trainer/output/png.cpp
   trainer/output/report.cpp
+  trainer/output/review_files.cpp
   trainer/output/summary.cpp)
-candor_compile_together(candor_results 8)
+candor_compile_together(candor_results 9)
 target_link_libraries(candor_results PUBLIC candor_trainer PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(candor-train trainer/main.cpp)

@@ -115,6 +115,11 @@ CANDOR_EXTERN_UPDATERS template std::pair<Matrix<float>, std::vector<Index>> hel
     const Parallel&, instances::Floats, const LabelShares&, const HeldOutOptions&, AutoIndex&);
 CANDOR_EXTERN_UPDATERS template HeldOutFit held_out_and_classifier(
     const Parallel&, instances::Floats, const LabelShares&, const HeldOutOptions&, AutoIndex&);
+CANDOR_EXTERN_UPDATERS template EvidenceFit evidence_and_classifier(
+    const Parallel&, instances::Floats, const Evidence&, const HeldOutOptions&, AutoIndex&);
+CANDOR_EXTERN_UPDATERS template std::pair<WeighedEvidence, Matrix<float>> weigh(
+    const Parallel&, const Evidence&, Matrix<float>, const Scorer&, const TrainingPoints&,
+    std::uint64_t);
 
 }  // namespace candor::detail
 

@@ -19,15 +19,17 @@ struct Arguments {
   std::filesystem::path out;
 
   [[nodiscard]] std::vector<std::filesystem::path> inputs() const {
-    return {files.features, files.labels, files.test_features, files.test_labels, files.class_names,
-            files.pictures, model};
+    return {files.features,    files.labels,   files.test_features, files.test_labels,
+            files.class_names, files.pictures, files.annotations,   model};
   }
 };
+
+inline std::string not_empty(const std::string& text) { return text.empty() ? "is empty" : ""; }
 
 inline CLI::Option* add_path(CLI::App& app, const char* flag, std::filesystem::path& path,
                              const char* help) {
   const auto store = [&path](const std::string& text) { path = text; };
-  const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
+
   return app.add_option_function<std::string>(flag, store, help)
       ->check(not_empty)
       ->type_name("PATH");
@@ -42,6 +44,17 @@ inline void add_file_options(CLI::App& app, DataFiles& files) {
                  "The labels' column, by name or from 1; in --features unless --labels is given");
   app.add_option("--ignore-column", files.ignored_columns,
                  "A column that is no feature; may repeat");
+  add_path(
+      app, "--annotations", files.annotations,
+      "In place of the labels: row,annotator,label for each vote, or a column for each annotator")
+      ->excludes("--labels")
+      ->excludes("--label-column");
+  app.add_option_function<std::vector<std::string>>(
+         "--verified",
+         [&](const auto& paths) { files.verified.assign(paths.begin(), paths.end()); },
+         "Rows that you have checked: row,label, or a filled-in to_review.csv; may repeat")
+      ->check(not_empty)
+      ->type_name("PATH");
   add_path(app, "--class-names", files.class_names, "For numbered classes, a name on each line");
   add_path(app, "--test-features", files.test_features, "Rows to predict");
   add_path(app, "--test-labels", files.test_labels, "Their true labels, for the score only")
@@ -86,8 +99,9 @@ inline void add_result_options(CLI::App& app, Arguments& arguments) {
   CLI::Option* model = add_path(app, "--model", arguments.model,
                                 "Do not train: predict --test-features with this model.candor");
   model->needs("--test-features");
-  for (const char* flag : {"--features", "--labels", "--class-names", "--rows", "--method",
-                           "--epochs", "--seed", "--resume", "--pictures", "--unlabelled"}) {
+  for (const char* flag :
+       {"--features", "--labels", "--class-names", "--rows", "--method", "--epochs", "--seed",
+        "--resume", "--pictures", "--unlabelled", "--annotations", "--verified"}) {
     model->excludes(flag);
   }
 }
@@ -118,6 +132,8 @@ inline Arguments parse_arguments(CLI::App& app, int argc, char** argv) {
   const MethodEntry& method = find_method(arguments.method);
   check_method_options(arguments.training.method, method);
   arguments.files.centred = arguments.files.draws_in_tails = method.is_default;
+  arguments.files.wants_embeddings = !method.is_default;
+  arguments.files.seed = arguments.training.seed;
   arguments.files.wants_pictures = !arguments.out.empty();
   return arguments;
 }

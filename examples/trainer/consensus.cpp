@@ -14,40 +14,39 @@
 namespace trainer {
 namespace {
 
-/// Of the votes, if there are any, and else of the sets.
-candor::LabelShares shares_of(const Labels& labels) {
-  return labels.votes ? candor::LabelShares{*labels.votes} : candor::LabelShares{labels.sets};
-}
-
-candor::HeldOutFit fit_held_out(const MethodSetup& setup) {
+candor::EvidenceFit fit_evidence(const MethodSetup& setup) {
   if (const auto problem = too_large_to_audit(setup.labels.sets)) {
     throw std::runtime_error{"for the default method, " + *problem + "; sr and pals take more"};
   }
-  return candor::fit_held_out(candor::par, setup.features, shares_of(setup.labels),
+  return candor::fit_evidence(candor::par, setup.features, setup.labels.evidence(),
                               {.seed = setup.seed});
 }
 
 /// The library's default, on one network that also predicts.
 class Consensus : public MixupMethod<candor::Supervisor<candor::CrossEntropy, candor::Consensus>> {
  public:
-  Consensus(const MethodSetup& setup, const candor::HeldOutFit& fit)
-      : MixupMethod{setup,
-                    {candor::CrossEntropy{},
-                     candor::Consensus{shares_of(setup.labels),
-                                       fit.probabilities,
-                                       {.seed = setup.seed, .groups = fit.groups}}}} {}
+  Consensus(const MethodSetup& setup, const candor::WeighedEvidence& fit)
+      : MixupMethod{setup, {candor::CrossEntropy{}, candor::Consensus{fit, {.seed = setup.seed}}}},
+        to_review_{fit.to_review()},
+        annotators_{fit.annotators} {}
 
   [[nodiscard]] std::vector<Measure> measures() const override {
     return {{"memorisation", updater().memorisation()}, {"trust", updater().trust()}};
   }
 
-  candor::LabelAudit audit() override { return candor::audit_labels(candor::par, updater()); }
+  Audit audit(const Dataset& /*data*/) override {
+    return {candor::audit_labels(candor::par, updater()), to_review_, annotators_};
+  }
+
+ private:
+  std::vector<Index> to_review_;
+  std::vector<candor::AnnotatorQuality> annotators_;
 };
 
 /// The same training. The pool and the network then predict as far as each helps.
 class Auto final : public Consensus {
  public:
-  Auto(const MethodSetup& setup, candor::HeldOutFit fit)
+  Auto(const MethodSetup& setup, candor::EvidenceFit fit)
       : Consensus{setup, fit},
         held_out_{std::move(fit.classifier_probabilities)},
         pool_{std::move(fit.classifier)} {}
@@ -89,20 +88,23 @@ std::optional<std::string> too_large_to_audit(const candor::CandidateSets& label
 }
 
 std::unique_ptr<Method> make_auto(const MethodSetup& setup) {
-  return std::make_unique<Auto>(setup, fit_held_out(setup));
+  return std::make_unique<Auto>(setup, fit_evidence(setup));
 }
 
 std::unique_ptr<Method> make_consensus(const MethodSetup& setup) {
-  return std::make_unique<Consensus>(setup, fit_held_out(setup));
+  return std::make_unique<Consensus>(setup, fit_evidence(setup));
 }
 
-candor::LabelAudit Method::audit() {
-  const Eigen::MatrixXf trained = score(classifier(), setup_.features).probabilities;
-  const candor::LabelShares given = shares_of(setup_.labels);
-  return candor::audit_labels(
-      candor::par,
-      candor::held_out_probabilities(candor::par, setup_.features, given, {.seed = setup_.seed}),
-      trained, given);
+Audit Method::audit(const Dataset& data) {
+  const candor::EvidenceFit fit =
+      candor::fit_evidence(candor::par, data.embeddings ? *data.embeddings : data.features,
+                           data.labels.evidence(), {.seed = setup_.seed});
+  // Beside votes and verified rows, a network that has seen only the labels has no say.
+  return {fit.likelihood.rows() > 0
+              ? candor::audit_labels(candor::par, fit)
+              : candor::audit_labels(candor::par, fit.probabilities,
+                                     score(classifier(), setup_.features).probabilities, fit.given),
+          fit.to_review(), fit.annotators};
 }
 
 }  // namespace trainer

@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "trainer/input/answers.hpp"
 #include "trainer/input/cell.hpp"
+#include "trainer/input/votes.hpp"
 
 namespace trainer {
 namespace {
@@ -26,10 +28,12 @@ class DatasetReader {
 
   void read_training() {
     const SharedTable features = open_features(files_.features);
-    const SharedTable labels = open_training_labels(features);
+    const bool has_votes = !files_.annotations.empty();
+    const SharedTable labels = has_votes ? features : open_training_labels(features);
     const TablePart rows{*features, data_columns(*features, features == labels),
                          rows_of(*features)};
-    const TablePart given{*labels, label_columns(*labels), rows_of(*labels)};
+    const TablePart given{*labels, has_votes ? std::vector<Index>{} : label_columns(*labels),
+                          rows_of(*labels)};
     check_same_rows(given, rows, "; --rows N takes the first N of both");
     if (rows.rows < 2) features->refuse("training needs 2 rows or more");
     if (std::ssize(rows.columns) > max_features) {
@@ -39,7 +43,14 @@ class DatasetReader {
     for (const std::string& name : files_.ignored_columns) {
       if (!labels->find_column(name)) static_cast<void>(features->column(name, "--ignore-column"));
     }
-    take_labels(given);
+    const RowNames row_names{*features};
+    std::tie(data_.labels, data_.schema.classes) =
+        has_votes
+            ? read_votes(files_.annotations, row_names,
+                         {files_.text, files_.label_options, rows.rows, files_.seed}, data_.notes)
+            : read_labels(given, files_.label_options, data_.notes);
+    check_classes(has_votes ? files_.annotations : labels->path());
+    take_answers(row_names);
     take_features(rows);
     if (!files_.caption_column.empty()) {
       take_captions(labels->find_column(files_.caption_column) ? *labels : *features);
@@ -86,7 +97,7 @@ class DatasetReader {
     if (files_.labels.empty() && !files_.label_column.empty()) return features;
     if (files_.labels.empty() && lower_case(file.extension().string()) != ".mat") {
       features->refuse(
-          "has no labels without --labels FILE, or --label-column NAME" +
+          "has no labels without --labels FILE, --annotations FILE, or --label-column NAME" +
           (features->header().empty() ? "" : " for one of " + listed(features->header())));
     }
     SharedTable labels =
@@ -173,13 +184,11 @@ class DatasetReader {
     }
   }
 
-  void take_labels(const TablePart& given) {
-    std::tie(data_.labels, data_.schema.classes) =
-        read_labels(given, files_.label_options, data_.notes);
+  void check_classes(const path& file) {
     const candor::CandidateSets& sets = data_.labels.sets;
     std::set<Index> used;
     for (Index i = 0; i < sets.samples(); ++i) used.insert(sets[i].begin(), sets[i].end());
-    if (used.size() < 2) given.table.refuse("has one class only, but 2 classes are needed");
+    if (used.size() < 2) refuse(file, "has one class only, but 2 classes are needed");
     if (const Index unused = sets.classes() - std::ssize(used); unused > 0) {
       data_.notes.push_back("no training row has " + to_string(unused) + " of the classes");
     }
@@ -189,7 +198,21 @@ class DatasetReader {
     if (!files_.class_names.empty()) data_.schema.classes.rename(files_.class_names, files_.text);
   }
 
+  void take_answers(const RowNames& row_names) {
+    Answers answers{row_names, data_.labels, data_.schema.classes};
+    for (const path& file : files_.verified) {
+      if (const Index count = answers.read(file, files_.text); count > 0)
+        data_.notes.push_back("answers in " + file.string() + ": " + to_string(count));
+    }
+    data_.labels.verified = answers.rows();
+  }
+
   void take_features(const TablePart& rows) {
+    if (files_.wants_embeddings) {
+      Scaling scaling = Scaling::fit(rows, true);
+      scaling.means = column_means(data_.embeddings.emplace(scaling.apply(rows)));
+      scaling.centre(*data_.embeddings);
+    }
     Schema& schema = data_.schema;
     schema.scaling = Scaling::fit(rows, files_.draws_in_tails);
     data_.features = schema.scaling.apply(rows);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -34,6 +35,12 @@ struct DataFiles {
   std::string caption_column{};
   std::filesystem::path pictures{};
   bool wants_pictures = false;
+  /// Votes, in place of the labels, and the seed for their majority's ties.
+  std::filesystem::path annotations{};
+  std::uint64_t seed = 0;
+  std::vector<std::filesystem::path> verified{};
+  /// Whether to make the `embeddings` too.
+  bool wants_embeddings = false;
 };
 
 /// Where Debian's dataset-fashion-mnist installs it.
@@ -64,6 +71,8 @@ struct Dataset {
   std::vector<std::string> captions{};
   /// What the user should know of how the files were read.
   std::vector<std::string> notes{};
+  /// The features as the default method scales them, so that every method's audit sees the same.
+  std::optional<Features> embeddings{};
 };
 
 /// Reads, checks and scales all files. An error names the file, the place and the cause.

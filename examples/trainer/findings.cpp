@@ -23,37 +23,77 @@ std::string what_predicts(Classifier classifier) {
          percent(classifier.network_share()) + " of the weight.";
 }
 
+/// Without an audit, the order is a plain random one.
+Findings review_alone(const candor::Evidence& evidence, std::uint64_t seed) {
+  const candor::ReviewOrder order{evidence.given(seed), seed};
+  return {.to_review = order.without(evidence.verified()), .review = order.review(evidence, seed)};
+}
+
 }  // namespace
 
-Findings examine(const Outcome& outcome, const Classes& classes) {
+Findings examine(const Outcome& outcome, const Dataset& data) {
   constexpr std::size_t most_warnings = 10;
   Method& method = *outcome.trained;
-  if (const auto problem = too_large_to_audit(method.setup().labels.sets)) {
-    return {.warnings = {"There are no suspects and no report: " + *problem + '.'}};
+  if (const auto problem = too_large_to_audit(data.labels.sets)) {
+    Findings findings = review_alone(data.labels.evidence(), outcome.seed);
+    findings.warnings = {"There are no suspects and no report: " + *problem + '.'};
+    return findings;
   }
-  candor::LabelAudit audit = method.audit();
+  auto [audit, to_review, annotators] = method.audit(data);
   if (!needs_truth_in_sets(outcome.method)) {
     std::erase(audit.warnings,
                candor::AuditWarning{candor::AuditWarning::Kind::truth_outside_sets});
   }
   // Those on the whole data set come before those on one class.
   std::ranges::sort(audit.warnings, {}, [](auto w) { return std::pair{w.label, w.kind}; });
-  Findings findings{
-      audit, method.estimate_noise().value_or(NoiseEstimate{audit.transition, audit.noise_rate})};
+  std::ranges::sort(annotators, {},
+                    [](const auto& a) { return std::pair{a.accuracy, a.annotator}; });
+  const NoiseEstimate audited{audit.transition, audit.noise_rate};
+  const bool knows_more = data.labels.crowd || !data.labels.verified.empty();
+  Findings findings{audit,        knows_more ? audited : method.estimate_noise().value_or(audited),
+                    {},           std::move(to_review),
+                    audit.review, std::move(annotators)};
   for (const candor::AuditWarning& warning : audit.warnings) {
     if (findings.warnings.size() == most_warnings) {
       findings.warnings.push_back("Warnings on further classes: " +
                                   std::to_string(audit.warnings.size() - most_warnings) + '.');
       break;
     }
-    findings.warnings.push_back(
-        warning.message(warning.label < 0 ? "" : in_quotes(classes.name(warning.label))));
+    findings.warnings.push_back(warning.message(
+        warning.label < 0 ? "" : in_quotes(data.schema.classes.name(warning.label))));
   }
   return findings;
 }
 
 Index count_of(const candor::LabelAudit& audit, candor::Verdict::Kind kind) {
   return std::ranges::count(audit.rows, kind, &candor::Verdict::kind);
+}
+
+std::vector<std::string> review_conclusions(const Findings& findings) {
+  using std::to_string;
+  const candor::Review& review = findings.review;
+  if (review.verified == 0) return {};
+  std::vector<std::string> sentences{"Verified rows: " + to_string(review.verified) +
+                                     ", of which " + to_string(review.wrong) +
+                                     " had a wrong label."};
+  if (findings.audit) {
+    sentences.push_back("They changed the likeliest class of " + to_string(review.changed) +
+                        " other rows, and the estimated noise rate from " +
+                        percent(review.earlier_noise_rate) + " to " + percent(findings.noise.rate) +
+                        '.');
+  }
+  if (review.noise_rate_low && review.noise_rate_high) {
+    sentences.push_back(
+        "The first " + to_string(review.sampled) +
+        " labelled rows of the review order are a random sample: with 90% confidence, " +
+        percent(*review.noise_rate_low) + " to " + percent(*review.noise_rate_high) +
+        " of the given labels are wrong.");
+  } else {
+    sentences.emplace_back(
+        "They are no random sample, so the noise rate has no interval. For one, answer "
+        "to_review.csv from the top without a gap.");
+  }
+  return sentences;
 }
 
 std::vector<std::string> conclusions(const Outcome& outcome, const Findings& findings) {
@@ -69,9 +109,12 @@ std::vector<std::string> conclusions(const Outcome& outcome, const Findings& fin
             "wrong with little doubt, and another " + labels(doubtful, audit->doubtful_share) +
             "doubtful and worth a look.",
         "The estimated noise rate is " + percent(findings.noise.rate) +
-            ". On real data that is usually too low, since mistakes between similar classes "
-            "look like overlap."};
+            (findings.review.noise_rate_low
+                 ? "."
+                 : ". On real data that is usually too low, since mistakes between similar classes "
+                   "look like overlap.")};
   }
+
   sentences.push_back(what_predicts(outcome.trained->classifier()));
   return sentences;
 }

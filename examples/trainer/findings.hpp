@@ -17,12 +17,20 @@ struct Findings {
   /// The method's own estimate, if it has one, and else the audit's.
   NoiseEstimate noise{};
   std::vector<std::string> warnings{};
+  /// The rows to check next, and what the checked ones show.
+  std::vector<Index> to_review{};
+  candor::Review review{};
+  /// The least accurate first.
+  std::vector<candor::AnnotatorQuality> annotators{};
 };
 
-Findings examine(const Outcome& outcome, const Classes& classes);
+Findings examine(const Outcome& outcome, const Dataset& data);
 
 /// How many rows have this verdict.
 Index count_of(const candor::LabelAudit& audit, candor::Verdict::Kind kind);
+
+/// What the verified rows changed, in plain sentences. There are none without such rows.
+std::vector<std::string> review_conclusions(const Findings& findings);
 
 /// What was found and what predicts, in plain sentences.
 std::vector<std::string> conclusions(const Outcome& outcome, const Findings& findings);

@@ -33,24 +33,35 @@ void run_training(Arguments arguments) {
     arguments.files.draws_in_tails = false;
   }
   training.tails_drawn_in = arguments.files.draws_in_tails;
+  std::optional<ReviewFiles> review;
+
+  if (!arguments.out.empty()) review.emplace(arguments.out).add_to(arguments.files.verified);
   const Dataset data = read_dataset(arguments.files);
   std::optional<OutputFolder> folder;
-  if (!arguments.out.empty())
-    folder = OutputFolder::for_training(arguments.out, arguments.inputs());
+  if (review)
+    folder =
+        OutputFolder::for_training(arguments.out, arguments.inputs(), arguments.files.verified);
   std::cout << data.features.rows() << " rows, " << data.features.columns() << " features, "
             << data.labels.sets.classes() << " classes ("
             << one_line(listed(data.schema.classes.names)) << "); "
             << candor::Parallel::instruction_set() << " on " << candor::par.concurrency()
             << " threads\n";
   print_notes(data, std::cout);
-  const Outcome outcome = train(find_method(arguments.method), data.features, data.labels,
-                                data.test_features, training, std::cout);
-  const Findings findings = examine(outcome, data.schema.classes);
+  const MethodEntry& method = find_method(arguments.method);
+  const Labels labels =
+      method.is_default ? data.labels : data.labels.corrected(method.name == "pals");
+  const Outcome outcome =
+      train(method, data.features, labels, data.test_features, training, std::cout);
+  const Findings findings = examine(outcome, data);
   for (const std::string& warning : findings.warnings)
     std::cout << "warning: " << one_line(warning) << '\n';
   print_score(data, outcome.test_predictions, std::cout);
-  if (folder) folder->write(data, outcome, findings);
+  if (folder && review) {
+    if (const auto note = folder->write(data, outcome, findings, *review))
+      std::cout << "note: " << one_line(*note) << '\n';
+  }
   std::cout << '\n';
+  for (const std::string& sentence : review_conclusions(findings)) std::cout << sentence << '\n';
   for (const std::string& sentence : conclusions(outcome, findings)) std::cout << sentence << '\n';
   if (!folder) {
     std::cout
@@ -60,6 +71,10 @@ void run_training(Arguments arguments) {
               << (arguments.out / "suspects.csv").string() << " has every row's verdict.\n";
   } else {
     std::cout << "The model and its predictions are in " << arguments.out.string() << ".\n";
+  }
+  if (folder && !findings.to_review.empty()) {
+    std::cout << "For better results, fill in the first answers of "
+              << (arguments.out / ReviewFiles::to_review_name).string() << " and run this again.\n";
   }
 }
 

@@ -52,6 +52,13 @@ struct NoiseEstimate {
   double rate = 0;
 };
 
+/// What is known of the labels after training.
+struct Audit {
+  candor::LabelAudit labels;
+  std::vector<Index> to_review;
+  std::vector<candor::AnnotatorQuality> annotators;
+};
+
 struct Measure {
   std::string name;
   double value;
@@ -80,8 +87,8 @@ class Method {
   /// What the method has learned about the labels, if it models their noise.
   virtual std::optional<NoiseEstimate> estimate_noise() { return {}; }
 
-  /// Which labels are wrong, after training.
-  virtual candor::LabelAudit audit();
+  /// Which of the data's given labels are wrong, after training.
+  virtual Audit audit(const Dataset& data);
 
   /// By default the first network, with a softmax.
   virtual Classifier classifier() { return {learners().first(1), Link::softmax}; }

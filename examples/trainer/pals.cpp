@@ -29,7 +29,8 @@ double delta_for(const candor::CandidateSets& labels) {
 using PalsSupervisor = candor::Supervisor<candor::CrossEntropy, candor::KnnPseudoLabeller<>>;
 
 PalsSupervisor supervisor_for(const MethodSetup& setup, PalsVariant variant) {
-  const auto& [sets, votes] = setup.labels;
+  const candor::CandidateSets& sets = setup.labels.sets;
+  const auto& votes = setup.labels.votes;
   candor::KnnPseudoLabellerOptions options{.delta = setup.options.delta, .seed = setup.seed};
   if (!options.delta && !votes) options.delta = delta_for(sets);
   if (!variant.augmentation) options.threshold = 1;

@@ -95,6 +95,14 @@ bool looks_missing(std::string_view text) {
   return std::ranges::count(words, lower_case(text)) > 0;
 }
 
+bool is_called(std::string_view header, std::initializer_list<std::string_view> names) {
+  std::string plain = lower_case(header);
+  std::erase_if(plain, [](char c) { return c == '_' || c == ' '; });
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    return plain == name || plain == std::string{name} + "id";
+  });
+}
+
 std::string shortened(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return std::string{text};
   // Not within a character.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +30,18 @@ std::optional<Index> whole_number_in(std::string_view text);
 
 /// Whether programs write this for a missing value: NA, nan, null and the like.
 bool looks_missing(std::string_view text);
+
+/// Whether a header is one of these lower-case `names`, with or without an "id" at its end, and
+/// whatever its case, spaces and underscores.
+bool is_called(std::string_view header, std::initializer_list<std::string_view> names);
+
+/// The first column whose header passes a test.
+template <class Test>
+std::optional<Index> first_column(const std::vector<std::string>& header, Test test) {
+  const auto found = std::ranges::find_if(header, test);
+  if (found == header.end()) return {};
+  return found - header.begin();
+}
 
 /// Whether a spreadsheet would run it.
 inline bool starts_like_formula(std::string_view text) {

@@ -20,11 +20,15 @@ inline std::vector<std::string> parts_of(std::string_view text, std::string_view
   return parts;
 }
 
+/// Results put an apostrophe before what a spreadsheet would run, and may come back as input.
+inline std::string_view without_apostrophe(std::string_view cell) {
+  return cell.substr(cell.starts_with('\'') && starts_like_formula(cell.substr(1)) ? 1 : 0);
+}
+
 /// The classes in a cell: cat, cat|dog, or a list as Python prints it, ['cat', 'dog'] or [0, 2].
 inline std::vector<std::string> classes_in(std::string_view cell) {
   if (cell == "?") return {};
-  // Results put an apostrophe before what a spreadsheet would run, and may come back as labels.
-  if (cell.starts_with('\'') && starts_like_formula(cell.substr(1))) cell.remove_prefix(1);
+  cell = without_apostrophe(cell);
   if (cell.starts_with('[') && cell.ends_with(']')) {
     const std::string_view inside = cell.substr(1, cell.size() - 2);
     const bool names = inside.starts_with('\'') || inside.starts_with('"');
@@ -36,9 +40,9 @@ inline std::vector<std::string> classes_in(std::string_view cell) {
 }
 
 /// What all spellings of a class have in common: 1, 01 and 1.0 are one class.
-inline std::string key_of(const std::string& spelling) {
+inline std::string key_of(std::string_view spelling) {
   const std::optional<Index> number = whole_number_in(spelling);
-  return number ? std::to_string(*number) : spelling;
+  return number ? std::to_string(*number) : std::string{spelling};
 }
 
 }  // namespace trainer

@@ -8,124 +8,13 @@
 #include <tuple>
 
 #include "trainer/input/label_cell.hpp"
+#include "trainer/input/label_cells.hpp"
 #include "trainer/input/text_file.hpp"
 
 namespace trainer {
 namespace {
 
 using Notes = std::vector<std::string>;
-
-/// A column of labels, with the classes numbered in the order in which they first come.
-class LabelColumn {
- public:
-  LabelColumn(const TablePart& source, const LabelOptions& options)
-      : table_{source.table}, column_{source.columns.front()} {
-    for (Index i = 0; i < source.rows; ++i) {
-      const std::string cell = table_.text(i, column_);
-      std::vector<Index>& set = sets_.emplace_back();
-      if (options.unlabelled && key_of(cell) == key_of(*options.unlabelled)) continue;
-      for (const std::string& spelling : classes_in(cell)) set.push_back(number_of(spelling, i));
-    }
-    const auto is_whole = [](const Class& c) { return whole_number_in(c.spelling).has_value(); };
-    const auto is_blank = [](const Class& c) { return looks_missing(c.spelling); };
-    numbered_ =
-        std::ranges::all_of(classes_, [&](const Class& c) { return is_whole(c) || is_blank(c); });
-    // Among numbers, NA and nan can only be missing values.
-    for (Class& c : classes_) c.missing = numbered_ && is_blank(c);
-  }
-
-  /// Refuses what is more likely a mistake than a class.
-  void check(const LabelOptions& options, Notes& notes) const {
-    std::map<std::string, std::string> in_lower_case;
-    for (const Class& c : classes_) {
-      if (c.missing) continue;
-      const auto refuse = [&](const std::string& rule) {
-        table_.refuse(c.first_row, column_, rule);
-      };
-      const bool minus_one = key_of(c.spelling) == "-1" && numbers_.contains("0");
-      if (!options.unlabelled && (minus_one || looks_missing(c.spelling))) {
-        refuse("that may be a class or a missing label: pass --unlabelled=" + c.spelling +
-               ", or --unlabelled '' for a class");
-      }
-      const auto parts = parts_of(c.spelling, ",;/");
-      const auto is_class = [&](const std::string& part) {
-        return numbers_.contains(key_of(part));
-      };
-      if (parts.size() > 1 && std::ranges::all_of(parts, is_class)) {
-        refuse("its parts are classes too: write a set of candidates as " + parts[0] + '|' +
-               parts[1]);
-      }
-      const std::optional<double> value = number_in(c.spelling);
-      if (value && !looks_missing(c.spelling) &&
-          (!std::isfinite(*value) || *value != std::floor(*value))) {
-        refuse("a label must be a name or a whole number");
-      }
-      const auto [other, fresh] = in_lower_case.emplace(lower_case(c.spelling), c.spelling);
-      if (!fresh) {
-        notes.push_back(in_quotes(other->second) + " and " + in_quotes(c.spelling) +
-                        " differ only in case, and count as two classes");
-      }
-    }
-  }
-
-  [[nodiscard]] std::vector<std::string> sorted_spellings() const {
-    std::vector<std::string> spellings;
-    for (const Class& c : classes_) {
-      if (!c.missing) spellings.push_back(c.spelling);
-    }
-    std::ranges::sort(spellings, {}, [&](const std::string& spelling) {
-      return std::pair{numbered_ ? whole_number_in(spelling).value_or(0) : 0, spelling};
-    });
-    return spellings;
-  }
-
-  /// Each row's classes, as `places` numbers their keys.
-  [[nodiscard]] std::vector<std::vector<Index>> sets(
-      const std::map<std::string, Index>& places) const {
-    std::vector<Index> place_of;
-    place_of.reserve(classes_.size());
-    for (const Class& c : classes_)
-      place_of.push_back(c.missing ? -1 : places.at(key_of(c.spelling)));
-    std::vector<std::vector<Index>> result = sets_;
-    for (std::vector<Index>& set : result) {
-      for (Index& label : set) label = candor::VectorView{place_of}[label];
-      std::erase(set, -1);
-    }
-    return result;
-  }
-
- private:
-  struct Class {
-    std::string spelling;
-    Index first_row;
-    bool missing = false;
-  };
-
-  Index number_of(const std::string& spelling, Index row) {
-    const auto [entry, fresh] = numbers_.emplace(key_of(spelling), std::ssize(classes_));
-    if (fresh) classes_.push_back({spelling, row});
-    if (std::ssize(classes_) > max_classes) {
-      table_.refuse("has more than " + std::to_string(max_classes) +
-                    " classes, which is the limit");
-    }
-    return entry->second;
-  }
-
-  const Table& table_;
-  Index column_;
-  std::vector<Class> classes_;
-  std::map<std::string, Index> numbers_;
-  std::vector<std::vector<Index>> sets_;
-  bool numbered_ = false;
-};
-
-std::map<std::string, Index> places_of(const std::vector<std::string>& spellings) {
-  std::map<std::string, Index> places;
-  for (Index j = 0; j < std::ssize(spellings); ++j) {
-    places.emplace(key_of(spellings[static_cast<std::size_t>(j)]), j);
-  }
-  return places;
-}
 
 std::vector<std::string> mask_spellings(const TablePart& source) {
   std::vector<std::string> spellings;
@@ -206,6 +95,46 @@ std::map<std::string, Index> places_among(const Classes& classes,
 
 }  // namespace
 
+std::vector<Index> Labels::given(Index row) const {
+  if (std::ssize(sets[row]) == sets.classes() && !votes) return {};
+  std::vector<Index> classes{sets[row].begin(), sets[row].end()};
+  if (!votes) return classes;
+  std::erase_if(classes, [&, most = std::ranges::max((*votes)[row])](Index j) {
+    return (*votes)(row, j) < most;
+  });
+  return classes;
+}
+
+candor::Evidence Labels::evidence() const {
+  if (crowd) return candor::Evidence{crowd->annotations, verified};
+  return votes ? candor::Evidence{*votes, verified} : candor::Evidence{sets, verified};
+}
+
+Labels Labels::corrected(bool with_counts) const {
+  const auto counts = crowd && with_counts ? crowd->annotations.counts() : votes;
+  const candor::CandidateSets& old = counts ? counts->support() : sets;
+  candor::CandidateSets changed{sets.classes()};
+  std::vector<double> weights;
+  auto answer = verified.begin();
+  for (Index i = 0; i < old.samples(); ++i) {
+    if (answer != verified.end() && answer->sample == i) {
+      changed.push_back({answer++->label});
+      weights.push_back(1);
+    } else {
+      changed.push_back(old[i]);
+      if (counts) weights.insert(weights.end(), (*counts)[i].begin(), (*counts)[i].end());
+    }
+  }
+  if (!counts) return {std::move(changed)};
+  return {changed, candor::WeightedSets{changed, std::move(weights)}};
+}
+
+std::string given_text(const Labels& labels, const Classes& classes, Index row) {
+  std::string text;
+  for (const Index j : labels.given(row)) text += (text.empty() ? "" : "|") + classes.name(j);
+  return text;
+}
+
 void Classes::rename(const std::filesystem::path& file, const TextOptions& options) {
   InputFile input{file};
   const auto lines = parts_of(read_text(input, input.read_at_most(4), options.encoding), "\n");
@@ -232,7 +161,7 @@ std::pair<Labels, Classes> read_labels(const TablePart& source, const LabelOptio
     const std::vector<std::string> spellings = mask_spellings(source);
     return {read_mask(source), {spellings, spellings}};
   }
-  const LabelColumn column{source, options};
+  const LabelCells column{source, options};
   column.check(options, notes);
   const std::vector<std::string> spellings = column.sorted_spellings();
   if (spellings.empty()) source.table.refuse("has no labelled row");
@@ -240,12 +169,7 @@ std::pair<Labels, Classes> read_labels(const TablePart& source, const LabelOptio
   std::vector<Index> all(spellings.size());
   std::iota(all.begin(), all.end(), 0);
   const Index unlabelled = std::ranges::count_if(sets, [](const auto& set) { return set.empty(); });
-  if (unlabelled * std::ssize(all) > max_entries / 8) {
-    source.table.refuse("has " + std::to_string(unlabelled) + " unlabelled rows of " +
-                        std::to_string(all.size()) + " classes, but their product may be at most " +
-                        std::to_string(max_entries / 8));
-  }
-  if (unlabelled > 0) notes.push_back("unlabelled rows: " + std::to_string(unlabelled));
+  check_unlabelled(source.table, unlabelled, std::ssize(all), notes);
   Labels labels{candor::CandidateSets{std::ssize(all)}};
   for (const std::vector<Index>& set : sets) labels.sets.push_back(set.empty() ? all : set);
   return {std::move(labels), Classes{spellings, spellings}};
@@ -256,7 +180,7 @@ std::optional<candor::CandidateSets> read_true_labels(const TablePart& source,
   check_axes(source.table);
   std::vector<std::vector<Index>> sets;
   if (source.columns.size() == 1) {
-    const LabelColumn column{source, {}};
+    const LabelCells column{source, {}};
     const std::vector<std::string> spellings = column.sorted_spellings();
     if (spellings.empty()) return {};
     sets = column.sets(places_among(classes, spellings, source.table, notes));

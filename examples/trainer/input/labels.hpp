@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <candor/core/weighted_sets.hpp>
+#include <candor/estimation/evidence.hpp>
 
 #include "trainer/input/scaling.hpp"
 
@@ -13,11 +13,35 @@ namespace trainer {
 /// More than this, and the labels are more likely ids or a regression target.
 inline constexpr Index max_classes = 100'000;
 
+struct Crowd {
+  candor::Annotations annotations;
+  /// The annotators' names, by their numbers.
+  std::vector<std::string> names;
+};
+
 struct Labels {
   /// A plain label is a set of one, and an unlabelled row has every class.
   candor::CandidateSets sets;
   /// How many annotators chose each class, if the file holds a count above 1.
   std::optional<candor::WeightedSets> votes{};
+  /// Who gave each vote, if that is known. `sets` is then the majority.
+  std::optional<Crowd> crowd{};
+  /// In rising order.
+  std::vector<candor::VerifiedRow> verified{};
+
+  /// The classes that a verdict is on: a row's set, or those with the most votes. None for an
+  /// unlabelled row.
+  [[nodiscard]] std::vector<Index> given(Index row) const;
+
+  [[nodiscard]] std::string annotator_name(Index annotator) const {
+    return crowd ? candor::VectorView{crowd->names}[annotator] : "";
+  }
+
+  [[nodiscard]] candor::Evidence evidence() const;
+
+  /// For a method that takes no evidence: the verified labels in place of the given ones, and a
+  /// crowd's votes as counts or as their majority.
+  [[nodiscard]] Labels corrected(bool with_counts) const;
 };
 
 /// The classes in their order: numbers by size, and names by their bytes or as a header has them.
@@ -34,6 +58,9 @@ struct Classes {
   /// Names numbered classes by the lines of a file.
   void rename(const std::filesystem::path& file, const TextOptions& options);
 };
+
+/// A row's `given` classes by name, joined by |.
+std::string given_text(const Labels& labels, const Classes& classes, Index row);
 
 struct LabelOptions {
   /// What marks an unlabelled row, beside an empty cell and ?. Unset, -1, NA and the like are

@@ -16,14 +16,11 @@ class LayoutFinder {
  public:
   LayoutFinder(const std::filesystem::path& path, const Records& records,
                const Expectation& expected)
-      : path_{path}, records_{records}, expected_{expected}, columns_{records.width().cells} {
-    for (Index i = 0; i < records.size(); ++i) {
-      if (!records.blank(i)) filled_.push_back(i);
-    }
-    if (filled_.empty()) refuse(path, "is empty");
-    // Spreadsheets write unused columns too.
-    const auto unused = [&](Index i) { return records.cell(i, columns_ - 1).empty(); };
-    while (columns_ > 1 && std::ranges::all_of(filled_, unused)) --columns_;
+      : path_{path}, records_{records}, expected_{expected} {
+    Layout all = filled_lines(records);
+    if (all.rows.empty()) refuse(path, "is empty");
+    columns_ = all.columns;
+    filled_ = std::move(all.rows);
     sample_ = std::span{filled_}.last(std::min<std::size_t>((filled_.size() + 1) / 2, 100));
   }
 
@@ -168,13 +165,41 @@ class LayoutFinder {
   const std::filesystem::path& path_;
   const Records& records_;
   const Expectation& expected_;
-  Index columns_;
+  Index columns_ = 0;
   std::vector<Index> filled_;
   /// Records from the end, which show what each column holds.
   std::span<const Index> sample_;
 };
 
 }  // namespace
+
+Layout filled_lines(const Records& records) {
+  Layout layout{records.width().cells, {}, {}};
+  for (Index i = 0; i < records.size(); ++i) {
+    if (!records.blank(i)) layout.rows.push_back(i);
+  }
+  // Spreadsheets write unused columns too.
+  const auto unused = [&](Index i) { return records.cell(i, layout.columns - 1).empty(); };
+  while (layout.columns > 1 && std::ranges::all_of(layout.rows, unused)) --layout.columns;
+  return layout;
+}
+
+std::span<const Index> first_lines(const Layout& layout) {
+  return std::span{layout.rows}.first(std::min(layout.rows.size(), max_heading));
+}
+
+Layout below(Layout layout, Index header) {
+  layout.header = header;
+  std::erase_if(layout.rows, [&](Index i) { return i <= header; });
+  return layout;
+}
+
+std::vector<std::string> cells_of(const Records& records, Index record, Index columns) {
+  std::vector<std::string> cells;
+  cells.reserve(static_cast<std::size_t>(columns));
+  for (Index j = 0; j < columns; ++j) cells.emplace_back(records.cell(record, j));
+  return cells;
+}
 
 Layout find_layout(const std::filesystem::path& path, const Records& records,
                    const Expectation& expected) {

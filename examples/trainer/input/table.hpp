@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,6 +54,7 @@ class Table {
 
  protected:
   void set_shape(std::vector<Index> shape);
+  void set_no_rows(Index columns) { shape_ = {0, columns_ = columns}; }
   void set_header(std::vector<std::string> header) { header_ = std::move(header); }
 
  private:
@@ -70,6 +72,9 @@ struct TextOptions {
   std::string decimal{};
 };
 
+class Records;
+struct Layout;
+
 /// What the reader of a file knows beforehand.
 struct Expectation {
   /// The variables to look for in a .mat file, in this order.
@@ -79,6 +84,9 @@ struct Expectation {
   /// Columns that need not hold numbers.
   std::vector<std::string> named_columns{};
   TextOptions text{};
+  /// For a text file that holds no features: finds its header and its rows, of which there may be
+  /// none.
+  std::function<Layout(const Records&)> layout{};
 };
 
 /// Opens a .npy, IDX, .mat or text file, as its first bytes say. A .mat file's name may have a

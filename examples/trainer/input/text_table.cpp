@@ -11,12 +11,15 @@ namespace trainer {
 
 TextTable::TextTable(const std::filesystem::path& path, std::string_view text,
                      const Expectation& expected)
-    : Table{path}, records_{path, text}, layout_{find_layout(path, records_, expected)} {
-  if (layout_.rows.empty()) refuse("has no rows of data");
-  set_shape({std::ssize(layout_.rows), layout_.columns});
+    : Table{path},
+      records_{path, text},
+      layout_{expected.layout ? expected.layout(records_) : find_layout(path, records_, expected)} {
+  if (layout_.rows.empty() && !(expected.layout && layout_.header)) refuse("has no rows of data");
+  layout_.rows.empty() ? set_no_rows(layout_.columns)
+                       : set_shape({std::ssize(layout_.rows), layout_.columns});
   if (layout_.header) read_header(*layout_.header);
-  check_widths();
-  decimal_mark_ = find_decimal_mark(expected);
+  if (!layout_.ragged) check_widths();
+  if (!expected.layout) decimal_mark_ = find_decimal_mark(expected);
 }
 
 void TextTable::read_header(Index record) {

@@ -6,17 +6,24 @@
 #include <candor/analysis/audit.hpp>
 
 #include "trainer/dataset.hpp"
+#include "trainer/findings.hpp"
 #include "trainer/prediction.hpp"
 
 namespace trainer {
 
-/// A row's given classes by name, joined by |. It is empty for an unlabelled row.
-std::string given_text(const Dataset& data, Index row);
-
 /// `row,label,confidence`.
 std::string predictions_csv(const std::vector<Prediction>& predictions, const Classes& classes);
 
-/// `row,given,suggested,score`, the highest score first.
+/// Every row with its verdict, the highest score first.
 std::string suspects_csv(const Dataset& data, const candor::LabelAudit& audit);
+
+/// The rows to check next, with an empty `answer` column.
+std::string to_review_csv(const Dataset& data, const Findings& findings);
+
+/// `row,label,given`.
+std::string verified_csv(const Dataset& data);
+
+/// Each annotator's votes, accuracy and commonest confusion.
+std::string annotators_csv(const Dataset& data, const Findings& findings);
 
 }  // namespace trainer

@@ -1,13 +1,15 @@
 #include "trainer/output/report.hpp"
 
 #include <algorithm>
+#include <initializer_list>
+#include <span>
 #include <sstream>
 
 #include <candor/index/exact_index.hpp>
 
 #include "trainer/input/cell.hpp"
 #include "trainer/output/charts.hpp"
-#include "trainer/output/csv.hpp"
+
 #include "trainer/output/markup.hpp"
 #include "trainer/output/png.hpp"
 
@@ -15,6 +17,8 @@ namespace trainer {
 namespace {
 
 constexpr std::size_t suspects_shown = 50;
+constexpr std::size_t annotators_shown = 10;
+constexpr std::size_t to_review_shown = 100;
 constexpr Index neighbours_shown = 6;
 
 constexpr const char* page_head = R"(<!doctype html>
@@ -45,7 +49,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 .suspects td, .suspects th { padding: .45em .7em .45em 0; border-bottom: 1px solid var(--rule); vertical-align: top; }
 .suspects small { display: block; max-width: 26em; overflow-wrap: anywhere; }
 .near { display: flex; gap: .5em; font-size: 12px; } .near div { width: 68px; overflow-wrap: anywhere; }
-.other { font-weight: 700; }
+.other { font-weight: 700; } .all { flex-wrap: wrap; }
 img { display: block; width: 64px; image-rendering: pixelated; }
 </style></head><body>
 <h1>Which labels are wrong</h1>
@@ -58,8 +62,11 @@ class Report {
       : data_{data}, outcome_{outcome}, findings_{findings}, audit_{findings.audit.value()} {
     html_ << page_head;
     write_summary();
+    write_verified();
     write_noise();
+    write_annotators();
     write_suspects();
+    write_to_review();
     write_training();
     html_ << "</body></html>\n";
   }
@@ -76,7 +83,7 @@ class Report {
   }
 
   [[nodiscard]] std::string given(Index row) const {
-    const std::string text = given_text(data_, row);
+    const std::string text = given_text(data_.labels, data_.schema.classes, row);
     return text.empty() ? "<i>none</i>" : escaped(shortened(text, 60));
   }
 
@@ -115,6 +122,58 @@ class Report {
     for (const std::string& note : data_.notes) html_ << "<p>Note: " << escaped(note) << ".</p>\n";
   }
 
+  void begin_table(std::initializer_list<const char*> headers) {
+    html_ << R"(<div class="scroll"><table class="suspects"><tr>)";
+    for (const char* header : headers) html_ << "<th>" << header << "</th>";
+    html_ << "</tr>\n";
+  }
+
+  /// Its cells are HTML.
+  void write_line(std::initializer_list<std::string> cells) {
+    html_ << "<tr>";
+    for (const std::string& cell : cells) html_ << "<td>" << cell << "</td>";
+    html_ << "</tr>\n";
+  }
+
+  void write_verified() {
+    if (findings_.review.verified == 0) return;
+    html_ << "<h2>What the checked rows changed</h2>\n<p>";
+    for (const std::string& sentence : review_conclusions(findings_)) html_ << sentence << '\n';
+    html_ << "verified.csv has all answers. These rows are left out of the suspects below.</p>\n";
+  }
+
+  void write_annotators() {
+    if (findings_.annotators.empty()) return;
+    auto worst = findings_.annotators;
+    // A few unlucky votes do not make one the worst.
+    std::ranges::sort(worst, {},
+                      [](const auto& a) { return std::pair{a.accuracy_high, a.annotator}; });
+    worst.resize(std::min(worst.size(), annotators_shown));
+    html_ << "<h2>The least accurate annotators</h2>\n<p>annotators.csv has all "
+          << findings_.annotators.size() << ".</p>\n";
+    begin_table({"Annotator", "Votes", "Accuracy", "90% interval", "Commonest confusion"});
+    for (const candor::AnnotatorQuality& own : worst) {
+      write_line({escaped(shortened(data_.labels.annotator_name(own.annotator), 60)),
+                  std::to_string(own.votes), percent(own.accuracy),
+                  percent(own.accuracy_low) + " to " + percent(own.accuracy_high),
+                  own.truth < 0 ? "" : name(own.truth) + " labelled as " + name(own.mistaken_for)});
+    }
+    html_ << "</table></div>\n";
+  }
+
+  /// A spreadsheet cannot show pictures.
+  void write_to_review() {
+    const std::vector<Index>& rows = findings_.to_review;
+    if (!data_.pictures || rows.empty()) return;
+    html_ << "<h2>The next rows to review</h2>\n<p>These are the first of to_review.csv, with "
+             "their given labels.</p>\n"
+          << R"(<div class="near all">)";
+    for (const Index row : std::span{rows}.first(std::min(rows.size(), to_review_shown))) {
+      html_ << "<div>" << picture(row) << "<b>" << row << "</b> " << given(row) << "</div>";
+    }
+    html_ << "</div>\n";
+  }
+
   void write_noise() {
     std::vector<double> scores;
     scores.reserve(audit_.rows.size());
@@ -140,15 +199,18 @@ class Report {
 
   void write_suspects() {
     std::vector<Index> rows = audit_.suspects();
-    std::erase_if(rows, [&](Index row) { return verdict(row).alternative < 0; });
+    std::erase_if(rows, [&](Index row) {
+      return verdict(row).alternative < 0 ||
+             std::ranges::binary_search(data_.labels.verified, row, {},
+                                        &candor::VerifiedRow::sample);
+    });
     rows.resize(std::min(rows.size(), suspects_shown));
-    html_
-        << "<h2>The top suspects</h2>\n<p>suspects.csv has every row. Rows count from 0. A "
-           "neighbour's label is bold where it has no class in common with the suspect's.</p>\n"
-        << R"(<div class="scroll"><table class="suspects"><tr><th>Row</th><th></th><th>Given</th>)"
-        << "<th>Suggested</th><th>Verdict</th><th>Nearest rows, with their given "
-           "labels</th></tr>\n";
-    const candor::NeighbourGraph graph = neighbours_of(rows);
+    html_ << "<h2>The top suspects</h2>\n<p>suspects.csv has every row. Rows count from 0. A "
+             "neighbour's label is bold where it has no class in common with the suspect's.</p>\n";
+    begin_table(
+        {"Row", "", "Given", "Suggested", "Verdict", "Nearest rows, with their given labels"});
+    const candor::NeighbourGraph graph =
+        rows.empty() ? candor::NeighbourGraph{} : neighbours_of(rows);
     for (Index n = 0; n < std::ssize(rows); ++n) {
       write_suspect(candor::VectorView{rows}[n], graph.neighbours.row(n));
     }

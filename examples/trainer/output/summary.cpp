@@ -1,10 +1,23 @@
 #include "trainer/output/summary.hpp"
 
+#include <fstream>
+
 #include <nlohmann/json.hpp>
 
 namespace trainer {
+namespace {
 
-std::string summary_json(const Dataset& data, const Outcome& outcome, const Findings& findings) {
+constexpr const char* checksum_key = "to_review_checksum";
+
+nlohmann::ordered_json number_or_null(std::optional<double> value) {
+  return value ? nlohmann::ordered_json(*value) : nullptr;
+}
+
+}  // namespace
+
+std::string summary_json(const Dataset& data, const Outcome& outcome, const Findings& findings,
+                         std::uint32_t to_review_checksum) {
+  const candor::Review& review = findings.review;
   nlohmann::ordered_json summary{
       {"format", 1},
       {"method", outcome.method},
@@ -21,6 +34,12 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
       {"network_share", outcome.trained->classifier().network_share()},
       {"losses", outcome.losses},
       {"warnings", findings.warnings},
+      {"verified_rows", review.verified},
+      {"verified_wrong", review.wrong},
+      {"sampled_rows", review.sampled},
+      {"noise_rate_low", number_or_null(review.noise_rate_low)},
+      {"noise_rate_high", number_or_null(review.noise_rate_high)},
+      {checksum_key, to_review_checksum},
   };
   if (data.test_labels) {
     summary["test_accuracy"] = accuracy(outcome.test_predictions, *data.test_labels);
@@ -29,8 +48,10 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
     const candor::Matrix<double>& matrix = findings.noise.transition;
     summary["noise_rate"] = findings.noise.rate;
     summary["noise_rate_note"] =
-        "Usually too low on real noise: mistakes between similar classes look like overlap. See "
-        "doubtful_share.";
+        review.noise_rate_low ? "Measured on verified rows. See noise_rate_low and noise_rate_high."
+                              : "Usually too low on real noise: mistakes between similar classes "
+                                "look like overlap. See "
+                                "doubtful_share.";
     summary["wrong_share"] = findings.audit->wrong_share;
     summary["doubtful_share"] = findings.audit->doubtful_share;
     summary["disagreement"] = findings.audit->disagreement;
@@ -40,6 +61,12 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
     }
   }
   return summary.dump(2) + '\n';
+}
+
+std::optional<std::uint32_t> to_review_checksum_in(const std::filesystem::path& summary) {
+  const auto json = nlohmann::ordered_json::parse(std::ifstream{summary}, nullptr, false);
+  if (!json.contains(checksum_key) || !json.at(checksum_key).is_number_unsigned()) return {};
+  return json.at(checksum_key).get<std::uint32_t>();
 }
 
 }  // namespace trainer

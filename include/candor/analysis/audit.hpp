@@ -18,7 +18,8 @@ namespace candor {
 struct LabelAudit {
   std::vector<Verdict> rows;
   /// The mean score of the labelled rows. Mistakes between classes that overlap look like the
-  /// overlap itself, so on real noise it is usually too low: read `doubtful_share` beside it.
+  /// overlap itself, so on real noise it is usually too low until rows are verified. It lies within
+  /// the `review`'s interval.
   double noise_rate = 0;
   /// The share of the labelled rows whose labels lack the class that the probabilities alone
   /// favour. It counts their mistakes too, so it is too high for a noise rate.
@@ -29,6 +30,8 @@ struct LabelAudit {
   /// The shares of the labelled rows that have these verdicts.
   double wrong_share = 0;
   double doubtful_share = 0;
+  /// What the verified rows show, if there are any.
+  Review review{};
 
   /// All rows, the highest score first, and equals in their own order.
   [[nodiscard]] std::vector<Index> suspects() const {
@@ -52,7 +55,7 @@ inline bool may_be_overlap(const Matrix<double>& transition, bool overlapping, I
 
 /// The warnings on single classes. A class that loses all its rows may be one that the features
 /// cannot show, so none of its rows is called wrong.
-inline void review_classes(LabelAudit& audit, const LabelShares& given) {
+inline void warn_of_classes(LabelAudit& audit, const LabelShares& given) {
   using enum AuditWarning::Kind;
   const VectorView rows{audit.rows};
   std::vector<Index> had(static_cast<std::size_t>(given.classes()));
@@ -80,10 +83,11 @@ inline void review_classes(LabelAudit& audit, const LabelShares& given) {
 }
 
 CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidence,
-                                           const Matrix<double>& transition, bool informative,
-                                           bool overlapping, const LabelShares& given) {
+                                           const Matrix<double>& transition,
+                                           const EvidenceRecord& record, const LabelShares& given) {
   using enum Verdict::Kind;
-  LabelAudit audit{.rows = {}, .transition = transition, .warnings = {}};
+  const auto [informative, overlapping, corroborated] = record.grounds;
+  LabelAudit audit{.rows = {}, .transition = transition, .warnings = {}, .review = record.review};
   const double each = 1 / static_cast<double>(std::max<std::size_t>(given.labelled().size(), 1));
   double outside_sets = 0;
 
@@ -91,12 +95,16 @@ CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidenc
   for (Index i = 0; i < given.samples(); ++i) {
     Verdict& verdict = audit.rows.emplace_back(evidence[i].verdict);
     if (!given.is_labelled(i)) continue;
-    if (!informative) {
+    if (corroborated) {
+      // The score is calibrated, so the features' dissent counts only where it leaves a doubt.
+      if (evidence[i].speaks_against && verdict.score > 0.2)
+        verdict.kind = std::max(verdict.kind, doubtful);
+    } else if (!informative) {
       verdict.kind = fine;
     } else if (evidence[i].speaks_against) {
       verdict.kind = std::max(verdict.kind, doubtful);
     }
-    if (verdict.kind == wrong &&
+    if (verdict.kind == wrong && !corroborated &&
         may_be_overlap(transition, overlapping, verdict.alternative, {given.view(), i})) {
       verdict.kind = doubtful;
       overlap = true;
@@ -105,11 +113,17 @@ CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidenc
     if (evidence[i].disagrees) audit.disagreement += each;
     outside_sets += each * (1 - evidence[i].within_set);
   }
-  if (!informative) audit.warnings.push_back({AuditWarning::Kind::weak_evidence});
+  if (!informative && !corroborated) audit.warnings.push_back({AuditWarning::Kind::weak_evidence});
   if (overlap) audit.warnings.push_back({AuditWarning::Kind::classes_overlap});
   if (given.has_sets() && outside_sets > 0.05)
     audit.warnings.push_back({AuditWarning::Kind::truth_outside_sets});
-  review_classes(audit, given);
+  if (!corroborated) warn_of_classes(audit, given);
+  for (const VerifiedRow& row : record.verified) {
+    Verdict& verdict = VectorView{audit.rows}[row.sample];
+    verdict.kind = verdict.score > 0.5 ? wrong : fine;
+  }
+  audit.noise_rate = std::clamp(audit.noise_rate, record.review.noise_rate_low.value_or(0),
+                                record.review.noise_rate_high.value_or(1));
   for (const Verdict& verdict : audit.rows) {
     audit.wrong_share += verdict.kind == wrong ? each : 0;
     audit.doubtful_share += verdict.kind == doubtful ? each : 0;
@@ -124,7 +138,19 @@ using TransitionFit = NoiseFit<TransitionNoise, SpaceOf<E>>;
 template <class E>
 LabelAudit audit_of(const E& executor, const TransitionFit<E>& fit, const SharesOn<E>& given) {
   return audit_of(evidence_of(executor, fit.prior, fit.posterior(executor), given.view()),
-                  fit.noise.transition(), fit.informative, fit.overlapping,
+                  fit.noise.transition(), {.grounds = {fit.informative, fit.overlapping}},
+                  in_space<Host>(executor, given));
+}
+
+/// The audit under a likelihood that votes or verified rows have given.
+template <class E>
+LabelAudit audit_of(const E& executor, TableView<E> prior, TableView<E> likelihood,
+                    const EvidenceRecord& record, const SharesOn<E>& given) {
+  Table<E> posterior(prior.rows(), prior.columns());
+  write_posterior(executor, prior, likelihood, posterior);
+  TransitionNoise noise{given.classes()};
+  noise.fit(executor, given, posterior);
+  return audit_of(evidence_of(executor, prior, posterior, given.view()), noise.transition(), record,
                   in_space<Host>(executor, given));
 }
 
@@ -201,14 +227,31 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
   return detail::audit_with_network(executor, std::move(fit), prior, shares);
 }
 
+/// Audits labels, or a majority, by what `fit_evidence` or `weigh_evidence` has found. A verified
+/// row's score is 0 or 1.
+template <Executor E>
+LabelAudit audit_labels(const E& executor, const WeighedEvidence& evidence) {
+  using Space = typename E::Space;
+  const auto& prior = detail::in_space<Space>(executor, evidence.probabilities);
+  if (evidence.likelihood.rows() == 0) return audit_labels(executor, prior, evidence.given);
+  const auto& likelihood = detail::in_space<Space>(executor, evidence.likelihood);
+  return detail::audit_of(
+      executor, detail::table_to_audit(executor, "probabilities", prior, evidence.given),
+      detail::table_to_audit(executor, "likelihood", likelihood, evidence.given), evidence.record,
+      detail::in_space<Space>(executor, evidence.given));
+}
+
 /// The same after training with `Consensus`, which has measured how far its network can be trusted.
 template <Executor E>
 LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Space>& updater) {
+  // Even a trusted network leans toward its own targets, so the held-out half stays.
+  const auto prior = [&] { return updater.prior(executor, updater.trust() / 2); };
+  if (updater.likelihood().rows() > 0)
+    return detail::audit_of(executor, prior(), updater.likelihood(), updater.record(),
+                            updater.given());
   auto fit = detail::fit_transition(executor, updater.held_out(), updater.given());
   if (updater.trust() == 0) return detail::audit_of(executor, fit, updater.given());
-  // Even a trusted network leans toward its own targets, so the held-out half stays.
-  return detail::audit_with_network(executor, std::move(fit),
-                                    updater.prior(executor, updater.trust() / 2), updater.given());
+  return detail::audit_with_network(executor, std::move(fit), prior(), updater.given());
 }
 
 /// The same for a method whose updater is `Consensus`.

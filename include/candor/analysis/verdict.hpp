@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "candor/core/candidate_sets.hpp"
 #include "candor/estimation/detail/tables.hpp"
+#include "candor/estimation/label_shares.hpp"
 
 // What an audit says of each row.
 namespace candor {
@@ -39,31 +39,6 @@ struct Verdict {
 };
 
 namespace detail {
-
-/// The labels of a row that have the largest share: all of a set, or a crowd's majority.
-struct LeadingLabels {
-  SetsView given;
-  Index sample;
-  double most = given.weights[given.top(sample)];
-
-  [[nodiscard]] constexpr bool contains(Index label) const {
-    return given.weight(sample, label) == most;
-  }
-
-  template <class Visit>
-  CANDOR_HOST_DEVICE void each(Visit visit) const {
-    given.each(sample, [&](Index label, double share) {
-      if (share == most) visit(label);
-    });
-  }
-
-  template <class Holds>
-  [[nodiscard]] CANDOR_HOST_DEVICE bool any(Holds holds) const {
-    bool found = false;
-    each([&](Index label) { found = found || holds(label); });
-    return found;
-  }
-};
 
 /// Its kind goes by the score alone.
 CANDOR_HOST_DEVICE inline Verdict verdict_on(VectorView<const float> posterior,

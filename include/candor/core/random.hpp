@@ -85,6 +85,10 @@ enum class Stream : std::uint8_t {
   anchor_ties = 13,
   column_weights = 14,
   validation_rows = 15,
+  majority_ties = 16,
+  review_order = 17,
+  verified_folds = 18,
+  vote_columns = 19,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {

@@ -39,6 +39,21 @@ namespace detail {
 /// Each predictor's scores for some targets.
 using Scorer = std::function<std::vector<Matrix<float>>(const Matrix<float>& targets)>;
 
+/// It refers to the executor and the predictors.
+template <class E, class... Predictors>
+Scorer scorer_of(std::string_view where, const E& executor, Predictors&... predictors) {
+  return [&, where](const Matrix<float>& targets) {
+    std::vector<Matrix<float>> tables;
+    const auto add = [&](auto& predictor) {
+      Matrix<float>& table = tables.emplace_back(targets.rows(), targets.columns());
+      predictor.score(executor, targets.view(), table.view());
+      check_values(where, "a predictor's scores", std::as_const(table).view(), finite);
+    };
+    (add(predictors), ...);
+    return tables;
+  };
+}
+
 inline ScoreTables views_of(const std::vector<Matrix<float>>& tables) {
   return {tables.begin(), tables.end()};
 }
@@ -139,17 +154,7 @@ ClassEstimate<Noise> estimate_classes(const E& executor, const LabelShares& give
   detail::checked(where, "rounds", options.rounds, detail::positive);
   detail::checked(where, "the number of rows", given.samples(), detail::positive);
   detail::check_size(where, "groups", VectorView{groups.ids()}, given.samples());
-  const detail::Scorer score = [&](const Matrix<float>& targets) {
-    std::vector<Matrix<float>> tables;
-    const auto add = [&](auto& predictor) {
-      Matrix<float>& table = tables.emplace_back(targets.rows(), targets.columns());
-      predictor.score(executor, targets.view(), table.view());
-      detail::check_values(where, "a predictor's scores", std::as_const(table).view(),
-                           detail::finite);
-    };
-    (add(predictors), ...);
-    return tables;
-  };
+  const detail::Scorer score = detail::scorer_of(where, executor, predictors...);
   return detail::estimate_with(executor, score, given, groups, options, noise);
 }
 

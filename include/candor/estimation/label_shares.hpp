@@ -19,6 +19,31 @@ namespace detail {
 template <class G>
 concept GivenLabels = std::derived_from<G, CandidateSets> || std::derived_from<G, WeightedSets>;
 
+/// The labels of a row that have the largest share: all of a set, or a crowd's majority.
+struct LeadingLabels {
+  SetsView given;
+  Index sample;
+  double most = given.weights[given.top(sample)];
+
+  [[nodiscard]] constexpr bool contains(Index label) const {
+    return given.weight(sample, label) == most;
+  }
+
+  template <class Visit>
+  CANDOR_HOST_DEVICE void each(Visit visit) const {
+    given.each(sample, [&](Index label, double share) {
+      if (share == most) visit(label);
+    });
+  }
+
+  template <class Holds>
+  [[nodiscard]] CANDOR_HOST_DEVICE bool any(Holds holds) const {
+    bool found = false;
+    each([&](Index label) { found = found || holds(label); });
+    return found;
+  }
+};
+
 /// A labelled row's share of one label.
 struct LabelEntry {
   Index row;
@@ -167,6 +192,13 @@ namespace detail {
 
 template <class E>
 using SharesOn = BasicLabelShares<SpaceOf<E>>;
+
+/// The chance that a row's class is not among its leading labels.
+inline double chance_wrong(const LabelShares& given, MatrixView<const float> posterior, Index row) {
+  double chance = 1;
+  LeadingLabels{given.view(), row}.each([&](Index j) { chance -= posterior(row, j); });
+  return std::max(chance, 0.0);
+}
 
 }  // namespace detail
 }  // namespace candor

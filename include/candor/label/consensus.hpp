@@ -13,6 +13,7 @@
 #include "candor/core/schedule.hpp"
 #include "candor/estimation/detail/noise_fit.hpp"
 #include "candor/estimation/row_groups.hpp"
+#include "candor/estimation/weighed_evidence.hpp"
 #include "candor/label/detail/canaries.hpp"
 #include "candor/label/detail/probability_table.hpp"
 #include "candor/label/detail/sharpening.hpp"
@@ -81,18 +82,20 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// `held_out` is N x K, from `held_out_probabilities`, cross-validation, or a model that has not
   /// seen these labels.
   template <detail::GivenLabels Given = CandidateSets, MatrixLike Probabilities>
-  // NOLINTNEXTLINE(modernize-pass-by-value): `given` may be of another type.
   BasicConsensus(const Given& given, const Probabilities& held_out, ConsensusOptions options = {})
-      : given_{given},
-        options_{std::move(options)},
-        held_out_{
-            detail::checked_probabilities(name, "held_out", held_out, {samples(), classes()})},
-        average_{held_out_} {
-    const RowGroups groups{samples(), options_.groups};
-    canary_keys_ = detail::Canaries::keys_for(groups);
-    validation_ = {given_, groups, options_.seed, held_out_};
-    detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
-    static_cast<void>(max_trust_at({}));
+      : given_{given}, options_{std::move(options)} {  // NOLINT(modernize-pass-by-value): any type.
+    start_from(held_out, RowGroups{samples(), options_.groups});
+  }
+
+  /// From votes and verified rows. It takes their groups, unless the options have others.
+  explicit BasicConsensus(const WeighedEvidence& evidence, ConsensusOptions options = {})
+      : given_{evidence.given}, options_{std::move(options)}, record_{evidence.record} {
+    if (evidence.likelihood.rows() > 0) {
+      likelihood_ = detail::checked_probabilities(name, "likelihood", evidence.likelihood,
+                                                  {samples(), classes()});
+    }
+    start_from(evidence.probabilities,
+               RowGroups{samples(), options_.groups.empty() ? evidence.groups : options_.groups});
   }
 
   [[nodiscard]] Index samples() const { return given_.samples(); }
@@ -102,6 +105,11 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// The given labels, as shares that sum to 1 in each row.
   [[nodiscard]] const BasicLabelShares<Space>& given() const { return given_; }
   [[nodiscard]] const Matrix<float, Space>& held_out() const { return held_out_; }
+  /// As in `WeighedEvidence`. If it is empty, a transition matrix is fitted instead.
+  [[nodiscard]] const Matrix<float, Space>& likelihood() const { return likelihood_; }
+  /// @cond
+  [[nodiscard]] const detail::EvidenceRecord& record() const { return record_; }
+  /// @endcond
 
   /// The samples whose targets are all 0 until the last quarter of training, in rising order.
   [[nodiscard]] const VectorIn<Space, Index>& validation_rows() const { return validation_.rows(); }
@@ -158,7 +166,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     }
     const auto chances = prior_from(executor, *calibration_, trust_);
     TransitionNoise noise = calibration_->noise;
-    if (trust_ > 0) {
+    if (trust_ > 0 && fits_noise()) {
       // Noise that depends on the features spares the clearest rows, so a trusted network's anchors
       // take in more of the others. That counts its own confusions as noise, which would drown the
       // little that a large set says.
@@ -166,9 +174,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       const double share = std::lerp(detail::anchor_share, widest, trust_ * given_.sharpness());
       noise.fit(executor, given_, detail::anchors_of(executor, chances, given_, share));
     }
-    posterior_.resize(samples(), classes());
-    noise.likelihoods(executor, given_, posterior_);
+    write_likelihood(executor, noise, posterior_);
     detail::write_posterior(executor, chances, posterior_, posterior_);
+    if (!fits_noise()) noise.fit(executor, given_, posterior_);
     transition_ = noise.transition();
     refresh(executor);
   }
@@ -242,14 +250,16 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   void refresh(const auto& executor) { resident_.write(executor, validation_.withheld()); }
   [[nodiscard]] std::uint32_t given_digest() const {
-    return detail::digest_of<WeightedSets>(given_);
+    return detail::digest_of<WeightedSets>(given_) ^ record_.digest;
   }
 
   static auto state(auto& self) {
     return std::tuple{
-        declare::constant(self.given_, self.options_, self.canary_keys_),
+        declare::constant(self.given_, self.options_, self.canary_keys_, self.record_),
         declare::global("seed", self.options_.seed),
         declare::global("held_out", self.held_out_, detail::within(detail::rounded_probability)),
+        detail::saved("likelihood", self.likelihood_, detail::within(detail::rounded_probability),
+                      !self.fits_noise()),
         detail::encoded(
             self, std::tie(self.validation_),
             [](auto& own, const auto& /*executor*/, auto& out) { own.validation_.save(out); },
@@ -266,6 +276,28 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   }
 
  private:
+  void start_from(const auto& held_out, const RowGroups& groups) {
+    held_out_ = detail::checked_probabilities(name, "held_out", held_out, {samples(), classes()});
+    average_ = detail::ProbabilityTable<Space>{held_out_};
+    canary_keys_ = detail::Canaries::keys_for(groups);
+    // A verified row is worth too much to withhold.
+    validation_ = {
+        given_.without([&](Index i) { return detail::is_verified(record_.verified, i); }), groups,
+        options_.seed, held_out_};
+    detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
+    static_cast<void>(max_trust_at({}));
+  }
+
+  [[nodiscard]] bool fits_noise() const { return likelihood_.rows() == 0; }
+
+  template <class E>
+  void write_likelihood(const E& executor, const TransitionNoise& noise,
+                        Matrix<float, Space>& output) const {
+    output.resize(samples(), classes());
+    fits_noise() ? noise.likelihoods(executor, given_, output)
+                 : detail::transfer(executor, likelihood_, output);
+  }
+
   [[nodiscard]] detail::Canaries canaries() const {
     return {options_.seed, canary_keys_.data(), classes()};
   }
@@ -285,6 +317,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   template <class E>
   [[nodiscard]] detail::Calibration calibrated(const E& executor) const {
     if (calibration_) return *calibration_;
+    if (!fits_noise()) return {{{1}, {}}, TransitionNoise{classes()}};
     auto fit = detail::fit_transition(executor, held_out_, given_);
     return {std::move(fit.pool), std::move(fit.noise)};
   }
@@ -293,8 +326,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] std::vector<double> validate(const E& executor,
                                              const detail::Calibration& calibration,
                                              MatrixView<const float, Space> held_out) const {
-    Matrix<float, Space> likelihood(samples(), classes());
-    calibration.noise.likelihoods(executor, given_, likelihood);
+    Matrix<float, Space> likelihood;
+    write_likelihood(executor, calibration.noise, likelihood);
     return validation_.weights(executor, held_out, likelihood,
                                std::lerp(0.4, 0.5, generalisation()));
   }
@@ -307,6 +340,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
         detail::sharpening(executor, average_.dense(), posterior_, validation_.withheld());
     const auto held_out = detail::scores_of(executor, held_out_);
     const auto network = detail::scores_of(executor, average_.dense(), 1e-6);
+    if (!fits_noise())
+      return detail::pool_like(executor, {held_out, network}, {1 - trust, sharpening * trust},
+                               held_out_);
     // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.
     detail::PoolFitter fitter{executor, {held_out, network}, given_.class_shares()};
     fitter.belief.mean = {{calibration.pool.weights[0] * (1 - trust), sharpening * trust},
@@ -340,7 +376,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   BasicLabelShares<Space> given_;
   ConsensusOptions options_;
+  detail::EvidenceRecord record_;
   Matrix<float, Space> held_out_;
+  Matrix<float, Space> likelihood_;
   /// Of the network's probabilities. It starts at the held-out ones.
   detail::ProbabilityTable<Space> average_;
   VectorIn<Space, Index> canary_keys_;

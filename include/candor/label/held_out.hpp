@@ -42,6 +42,7 @@ struct DefaultEstimate {
   PreparedPoints rows;
   RidgePredictor ridge;
   KernelPredictor kernel;
+  NeighbourPredictor neighbours;
   ClassEstimate<> classes;
 
   template <class E, class Embeddings, class Search>
@@ -50,9 +51,9 @@ struct DefaultEstimate {
       : rows{prepare_points(executor, embeddings, given, {options.groups, options.seed}, index)},
         ridge{executor, rows},
         kernel{executor, rows, {.seed = options.seed}},
+        neighbours{executor, rows, {options.k}, index},
         classes{estimate_classes(executor, given, rows.groups, TransitionNoise{given.classes()},
-                                 {options.rounds, options.seed}, ridge, kernel,
-                                 NeighbourPredictor{executor, rows, {options.k}, index})} {}
+                                 {options.rounds, options.seed}, ridge, kernel, neighbours)} {}
 
   template <class E>
   [[nodiscard]] HeldOutFit with_classifier(const E& executor, const LabelShares& given) && {

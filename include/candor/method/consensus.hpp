@@ -1,7 +1,10 @@
 #pragma once
 
+#include <concepts>
+#include <utility>
+
 #include "candor/label/consensus.hpp"
-#include "candor/label/held_out.hpp"
+#include "candor/label/evidence_fit.hpp"
 #include "candor/loss/cross_entropy.hpp"
 #include "candor/method/mixup.hpp"
 #include "candor/method/supervisor.hpp"
@@ -20,6 +23,17 @@ Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embedding
                                   {.groups = options.groups, .seed = options.seed}, index);
   options.groups = std::move(groups);
   return {CrossEntropy{}, Consensus{given, held_out, std::move(options)}};
+}
+
+/// The same for `Evidence`: labels or annotators' votes, and verified rows.
+template <Executor E, MatrixLike Embeddings>
+Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embeddings& embeddings,
+                                              const std::same_as<Evidence> auto& evidence,
+                                              ConsensusOptions options = {}) {
+  const EvidenceFit fit = fit_evidence(executor, embeddings, evidence,
+                                       {.groups = options.groups, .seed = options.seed});
+  options.groups.clear();
+  return {CrossEntropy{}, Consensus{fit, std::move(options)}};
 }
 
 }  // namespace candor

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "candor/estimation/detail/anchors.hpp"
@@ -10,6 +11,42 @@
 
 // Fitting a pool and a noise model to each other.
 namespace candor::detail {
+
+/// Moves a pool's offsets toward those under which the classes have these `shares` of the rows.
+/// `prior` has the pool's probabilities, before and after.
+template <class E>
+Pool match_class_sizes(const E& executor, Pool pool, const BasicScoreTables<SpaceOf<E>>& scores,
+                       const std::vector<double>& shares, Table<E>& prior, int steps) {
+  for (int step = 0; step < steps; ++step) {
+    const std::vector<double> sizes = column_means(executor, prior);
+    for (std::size_t j = 0; j < sizes.size(); ++j) {
+      pool.offsets[j] += std::log(shares[j] / (sizes[j] + 1e-3 * shares[j]));
+    }
+    pool.probabilities(executor, scores, prior);
+  }
+  return pool;
+}
+
+/// The classes' shares of a table of probabilities. None is 0.
+template <class E>
+std::vector<double> class_sizes(const E& executor, TableView<E> probabilities) {
+  std::vector<double> sizes = column_means(executor, probabilities);
+  for (double& size : sizes) size += 1e-9;
+  return sizes;
+}
+
+/// The probabilities of a pool with these weights, whose classes have the sizes of `model`'s.
+template <class E>
+Table<E> pool_like(const E& executor, const BasicScoreTables<SpaceOf<E>>& scores,
+                   std::vector<double> weights, TableView<E> model) {
+  const std::vector<double> sizes = class_sizes(executor, model);
+  Pool pool{std::move(weights), sizes};
+  for (double& offset : pool.offsets) offset = std::log(offset);
+  Table<E> result(model.rows(), model.columns());
+  pool.probabilities(executor, scores, result);
+  match_class_sizes(executor, pool, scores, sizes, result, 8);
+  return result;
+}
 
 /// A pool, the model of the labels' noise that goes with it, and their tables.
 template <class Noise, class Space = Host>
@@ -50,16 +87,7 @@ struct NoisyPool {
   template <class E>
   Pool steady_class_sizes(const E& executor, const PoolFitter<Space>& fitter,
                           const SharesOn<E>& given, int steps = 1) {
-    const std::vector<double>& shares = given.class_shares();
-    Pool steadied = pool;
-    for (int step = 0; step < steps; ++step) {
-      const std::vector<double> sizes = column_means(executor, prior);
-      for (std::size_t j = 0; j < sizes.size(); ++j) {
-        steadied.offsets[j] += std::log(shares[j] / (sizes[j] + 1e-3 * shares[j]));
-      }
-      steadied.probabilities(executor, fitter.scores(), prior);
-    }
-    return steadied;
+    return match_class_sizes(executor, pool, fitter.scores(), given.class_shares(), prior, steps);
   }
 
   /// Moves the fitted pool that way as far as chance explains the difference, by James and Stein's

@@ -21,13 +21,18 @@ struct PoolSlopeKernel {
   PooledScores pooled;
   MatrixView<const float> likelihood;
   MatrixView<float> terms;
+  bool has_targets;
 
   template <class Row, class Add>
   CANDOR_HOST_DEVICE void operator()(Row row, Add add) const {
     const Softmax<Row> prior = pooled.softmax(row);
     const auto slope = row.load(likelihood, 0);
-    const auto chance = to_posterior(row, [&](const auto& j) { return prior.p(j); }, slope);
-    row.store(terms.row(pooled.tables.size()), math::log(chance));
+    const auto p = [&](const auto& j) { return prior.p(j); };
+    const auto weighted_log = [&](const auto& j) {
+      return select(slope[j] > 0, slope[j] * prior.log_p(j), 0);
+    };
+    row.store(terms.row(pooled.tables.size()),
+              has_targets ? row.sum(weighted_log) : math::log(to_posterior(row, p, slope)));
     row.each([&](const auto& j) { slope[j] -= prior.p(j); });
     for (Index m = 0; m < pooled.tables.size(); ++m) {
       Row inner = row;
@@ -95,6 +100,8 @@ class PoolFitter {
   }
 
   PoolBelief belief;
+  /// Whether each `likelihood` is a table of target probabilities instead, for a cross-entropy.
+  bool has_targets = false;
 
   [[nodiscard]] const BasicScoreTables<Space>& scores() const { return scores_; }
 
@@ -109,7 +116,8 @@ class PoolFitter {
     const Objective objective = [&](const Coordinates& at, Coordinates& gradient) {
       unpack(at, pool);
       with_pooled_scores(executor, scores_, pool.weights, pool.offsets, [&](PooledScores pooled) {
-        executor.sum_columns(likelihood, PoolSlopeKernel{pooled, local(likelihood), local(terms)},
+        executor.sum_columns(likelihood,
+                             PoolSlopeKernel{pooled, local(likelihood), local(terms), has_targets},
                              entries_of(offset_slopes));
       });
       std::vector<double> sums(scores_.size() + 1);

@@ -1,0 +1,182 @@
+#include "trainer/input/votes.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "trainer/input/label_cells.hpp"
+#include "trainer/input/vote_layout.hpp"
+
+namespace trainer {
+namespace {
+
+constexpr const char* vote_forms =
+    "; a file with a line for each vote needs the header row,annotator,label";
+
+class VoteReader {
+ public:
+  VoteReader(const Table& table, const RowNames& rows, const VoteOptions& options,
+             std::vector<std::string>& notes)
+      : table_{table}, rows_{rows}, options_{options}, notes_{notes} {}
+
+  std::pair<Labels, Classes> read() {
+    if (table_.shape().size() > 2) table_.refuse("has more than two axes");
+    std::optional<VoteColumns> columns = find_vote_columns(table_.header());
+    if (table_.header().empty() && table_.columns() == 3 && table_.rows() != rows_.size())
+      columns = VoteColumns{0, 1, 2};
+    columns ? read_lines(*columns) : read_columns();
+    std::erase_if(votes_, [&](const candor::Vote& vote) { return vote.sample >= options_.rows; });
+    if (votes_.empty()) table_.refuse("has no vote");
+
+    // By name, so that the order of lines and columns changes nothing.
+    std::vector<std::string> names;
+    std::vector<Index> places(numbers_.size());
+    for (const auto& [name, number] : numbers_) {
+      candor::VectorView{places}[number] = std::ssize(names);
+      names.push_back(name);
+    }
+    for (candor::Vote& vote : votes_) vote.annotator = candor::VectorView{places}[vote.annotator];
+    const candor::Annotations annotations{votes_, options_.rows, std::ssize(spellings_)};
+    if (const std::size_t repeats = votes_.size() - annotations.votes().size(); repeats > 0)
+      notes_.push_back("votes that are repeated, and count once: " + std::to_string(repeats));
+    Index unlabelled = 0;
+    for (Index i = 0; i < options_.rows; ++i) unlabelled += annotations[i].empty() ? 1 : 0;
+    check_unlabelled(table_, unlabelled, annotations.classes(), notes_);
+    return {Labels{annotations.majority(options_.seed), {}, Crowd{annotations, std::move(names)}},
+            Classes{spellings_, spellings_}};
+  }
+
+ private:
+  Index number_of(const std::string& annotator) {
+    return numbers_.emplace(annotator, std::ssize(numbers_)).first->second;
+  }
+
+  std::vector<LabelCells::Entry> labels_in(const LabelCells& cells) {
+    spellings_ = cells.sorted_spellings();
+    return cells.entries(places_of(spellings_));
+  }
+
+  void drop(LabelCells& cells, const std::string& spelling) {
+    cells.drop(spelling);
+    notes_.push_back(in_quotes(spelling) +
+                     " is taken for no vote; --unlabelled '' makes it a class");
+  }
+
+  void drop_abstentions(LabelCells& cells) {
+    for (const std::string& spelling : cells.sorted_spellings()) {
+      if (!options_.labels.unlabelled && lower_case(spelling) == "abstain") drop(cells, spelling);
+    }
+  }
+
+  void read_lines(VoteColumns columns) {
+    LabelCells cells{{table_, {columns.label}, table_.rows()}, options_.labels};
+    drop_abstentions(cells);
+    cells.check(options_.labels, notes_);
+    for (const auto& [line, column, label] : labels_in(cells)) {
+      const std::string name = table_.text(line, columns.annotator);
+      if (name.empty()) table_.refuse(line, columns.annotator, "a vote needs an annotator");
+      votes_.push_back({rows_.find(table_, line, columns.row), number_of(name), label});
+    }
+  }
+
+  void read_columns() {
+    const std::vector<std::string>& header = table_.header();
+    if (const auto j = first_column(header, names_annotators)) {
+      table_.refuse("has the column " + in_quotes(candor::VectorView{header}[*j]) + vote_forms);
+    }
+    std::optional<Index> index = first_column(header, RowNames::names_rows);
+    TablePart part{table_, {}, table_.rows()};
+    for (Index j = 0; j < table_.columns(); ++j) {
+      if (!header.empty() && table_.is_index(j)) {
+        index = index.value_or(j);
+      } else if (j != index) {
+        part.columns.push_back(j);
+      }
+    }
+    const std::vector<Index> samples = rows_of_lines(index);
+    std::vector<Index> annotators(static_cast<std::size_t>(table_.columns()));
+    for (const Index j : part.columns) {
+      const std::string name = header.empty() ? std::to_string(j) : candor::VectorView{header}[j];
+      if (numbers_.contains(name))
+        table_.refuse("names the annotator " + in_quotes(name) + " twice");
+      candor::VectorView{annotators}[j] = number_of(name);
+    }
+    LabelCells cells{part, options_.labels};
+    drop_abstentions(cells);
+    drop_gaps(cells, part);
+    cells.check(options_.labels, notes_);
+    for (const auto& [line, column, label] : labels_in(cells)) {
+      votes_.push_back(
+          {candor::VectorView{samples}[line], candor::VectorView{annotators}[column], label});
+    }
+  }
+
+  [[nodiscard]] std::vector<Index> rows_of_lines(std::optional<Index> index) const {
+    std::vector<Index> samples(static_cast<std::size_t>(table_.rows()));
+    std::iota(samples.begin(), samples.end(), 0);
+    // R numbers its rows from 1.
+    const auto counts_from_one = [&](Index i) {
+      return table_.text(i, *index) == std::to_string(i + 1);
+    };
+    const bool by_place = !index || (candor::VectorView{table_.header()}[*index].empty() &&
+                                     std::ranges::all_of(samples, counts_from_one));
+    if (by_place && table_.rows() != rows_.size()) {
+      table_.refuse("has " + std::to_string(table_.rows()) +
+                    " rows of annotators' labels, but the features have " +
+                    std::to_string(rows_.size()) + vote_forms);
+    }
+    for (Index& sample : samples) sample = by_place ? sample : rows_.find(table_, sample, *index);
+    return samples;
+  }
+
+  /// A table without empty cells marks its gaps otherwise: with NA, or with -1 as rules do. Refuses
+  /// a column that holds no labels.
+  void drop_gaps(LabelCells& cells, const TablePart& part) {
+    const std::vector<std::string> spellings = cells.sorted_spellings();
+    const auto places = places_of(spellings);
+    const auto entries = cells.entries(places);
+    std::map<Index, std::set<Index>> labels;
+    for (const auto& [line, column, label] : entries) labels[column].insert(label);
+    Index rules = 0;
+    for (const auto& [column, own] : labels) {
+      if (part.rows >= 20 && 10 * std::ssize(own) > 9 * part.rows) {
+        table_.refuse("column " + std::to_string(column + 1) +
+                      " has another value in nearly every line, and so no labels" + vote_forms);
+      }
+      rules += own.size() <= 2 ? 1 : 0;
+    }
+    if (options_.labels.unlabelled || std::ssize(entries) < part.rows * std::ssize(part.columns))
+      return;
+    // -1, 0 and 1 may also be a scale, of which people use all.
+    const bool abstains = places.contains("0") && !places.contains("-2") &&
+                          (places.contains("2") || 2 * rules > std::ssize(labels));
+    for (const std::string& spelling : spellings) {
+      if (looks_missing(spelling) || (abstains && key_of(spelling) == "-1")) drop(cells, spelling);
+    }
+  }
+
+  const Table& table_;
+  const RowNames& rows_;
+  const VoteOptions& options_;
+  std::vector<std::string>& notes_;
+  /// Of the annotators, in the order in which they first come.
+  std::map<std::string, Index> numbers_;
+  std::vector<std::string> spellings_;
+  std::vector<candor::Vote> votes_;
+};
+
+}  // namespace
+
+std::pair<Labels, Classes> read_votes(const std::filesystem::path& path, const RowNames& rows,
+                                      const VoteOptions& options, std::vector<std::string>& notes) {
+  const auto table = open_table(path, {.variables = {"annotations", "votes", "labels"},
+                                       .rows = rows.size(),
+                                       .text = options.text,
+                                       .layout = [&](const Records& records) {
+                                         return find_vote_layout(records, rows.size());
+                                       }});
+  return VoteReader{*table, rows, options, notes}.read();
+}
+
+}  // namespace trainer

@@ -1,0 +1,297 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "candor/core/scratch.hpp"
+#include "candor/estimation/detail/annotator_counts.hpp"
+#include "candor/estimation/noise_model.hpp"
+
+namespace candor::detail {
+
+/// A noise model for each annotator. docs/annotators.md has the method.
+///
+/// Every count leaves out the vote that it judges. Else an annotator of a few votes would vouch for
+/// itself.
+class AnnotatorModel {
+ public:
+  /// `prior` has the rows' class probabilities without their votes. The votes must outlive this.
+  AnnotatorModel(const Annotations& votes, MatrixView<const float> prior)
+      : votes_{&votes}, counts_{votes} {
+    for (const Vote& vote : votes.votes()) support_.push_back(prior(vote.sample, vote.label));
+    find_rules();
+  }
+
+  /// Whether most rows with a vote have several people's.
+  [[nodiscard]] bool has_second_opinions() const {
+    Index balance = 0;
+    for (Index i = 0; i < votes_->samples(); ++i) {
+      Index people = 0;
+      for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) people += by_rule(v) ? 0 : 1;
+      if (!(*votes_)[i].empty()) balance += people > 1 ? 1 : -1;
+    }
+    return balance > 0;
+  }
+
+  /// A step of EM: it learns from `posterior`, and writes the likelihood of each row's votes.
+  template <class E>
+  void step(const E& executor, MatrixView<const float> prior, MatrixView<const float> posterior,
+            MatrixView<float> likelihood) {
+    sizes_ = column_means(executor, posterior);
+    counts_.count(executor, posterior);
+    summarise();
+    choose_shrinkage(executor, prior, posterior);
+    executor.for_each(
+        votes_->samples(), [&](Index i) { write_row(i, prior, posterior, likelihood.row(i)); },
+        row_cost());
+  }
+
+ private:
+  using Annotator = AnnotatorCounts::Annotator;
+  using Chances = VectorView<double>;
+
+  /// In votes: how much the crowd's accuracy counts in a person's, and how much the matrix that
+  /// follows from that accuracy counts in each row of the person's own. The largest make all votes
+  /// count alike.
+  struct Shrinkage {
+    double accuracy;
+    double confusion;
+  };
+
+  static constexpr std::array accuracy_choices{2.0, 8.0, 32.0, 1e9};
+  static constexpr std::array confusion_choices{1.0, 3.0, 10.0, 30.0, 100.0, 1e9};
+  static constexpr auto choices = Index{accuracy_choices.size() * confusion_choices.size()};
+  /// The crowd's share in a person's guesses, and in a rule's precision, in votes.
+  static constexpr double crowd_votes = 8;
+  /// The share of the rows that all annotators misread alike. It caps what their agreement proves.
+  static constexpr double shared_errors = 0.01;
+
+  static Shrinkage choice(Index n) {
+    return {VectorView{accuracy_choices}[n % std::ssize(accuracy_choices)],
+            VectorView{confusion_choices}[n / std::ssize(accuracy_choices)]};
+  }
+
+  struct Summary {
+    /// Whether it only ever names one class, so that its silence is all the contrast there is.
+    bool is_rule = false;
+    /// Of a person: the accuracy of guessing with its own labels' shares.
+    double by_guessing = 0;
+    /// Of a rule: the sum of its votes' `support_`.
+    double support = 0;
+  };
+
+  [[nodiscard]] Index classes() const { return votes_->classes(); }
+  [[nodiscard]] const Vote& vote(Index v) const { return VectorView{votes_->votes()}[v]; }
+  [[nodiscard]] Index voter(Index v) const { return counts_.use(counts_.use_of(v)).annotator; }
+  [[nodiscard]] bool by_rule(Index v) const { return VectorView{summaries_}[voter(v)].is_rule; }
+  [[nodiscard]] Index row_cost() const {
+    return 16 * classes() * divide_up(std::ssize(support_) + 1, votes_->samples() + 1);
+  }
+
+  /// One class alone makes a rule, unless chance explains that of a person.
+  void find_rules() {
+    std::vector<double> shares(static_cast<std::size_t>(classes()));
+    for (const auto& use : counts_.uses())
+      VectorView{shares}[use.label] +=
+          static_cast<double>(use.votes) / static_cast<double>(support_.size());
+    const bool has_people = counts_.uses().size() > counts_.annotators().size();
+    labels_.assign(shares.size(), 1);
+    for (const Annotator& annotator : counts_.annotators()) {
+      const double by_chance =
+          std::pow(VectorView{shares}[counts_.use(annotator.first_use).label], annotator.votes);
+      summaries_.push_back({annotator.uses == 1 && (!has_people || by_chance < 1e-4)});
+    }
+    for (const auto& use : counts_.uses()) {
+      if (!VectorView{summaries_}[use.annotator].is_rule)
+        VectorView{labels_}[use.label] += static_cast<double>(use.votes);
+    }
+    const double total = std::accumulate(labels_.begin(), labels_.end(), 0.0);
+    for (double& share : labels_) share /= total;
+  }
+
+  CANDOR_NOINLINE void summarise() {
+    const VectorView summaries{summaries_};
+    const VectorView sizes{sizes_};
+    crowd_ = Matrix<double>(classes(), classes());
+    double right = 1;
+    double all = 2;
+    for (Index a = 0; a < summaries.size(); ++a) {
+      const Annotator& annotator = counts_.annotator(a);
+      summaries[a].support = 0;
+      if (summaries[a].is_rule) continue;
+      const double votes = static_cast<double>(annotator.votes) + crowd_votes;
+      const auto share_of_rows = [&](Index j) {
+        return (counts_.by_annotator()(a, j) + crowd_votes * sizes[j]) / votes;
+      };
+      double hits = 0;
+      for (Index j = 0; j < classes(); ++j)
+        hits += crowd_votes * VectorView{labels_}[j] * share_of_rows(j);
+      for (Index u = annotator.first_use; u < annotator.first_use + annotator.uses; ++u) {
+        const auto& use = counts_.use(u);
+        hits += static_cast<double>(use.votes) * share_of_rows(use.label);
+        for (Index j = 0; j < classes(); ++j) crowd_(j, use.label) += counts_.by_use()(u, j);
+      }
+      summaries[a].by_guessing = hits / votes;
+      right += annotator.right;
+      all += static_cast<double>(annotator.votes);
+    }
+    shrink_to_transition(crowd_);
+    crowd_ = Matrix<double>{crowd_.view().transposed()};
+    accuracy_ = right / all;
+    double supported = 1;
+    double fired = 2;
+    for (Index v = 0; v < std::ssize(support_); ++v) {
+      if (!by_rule(v)) continue;
+      summaries[voter(v)].support += VectorView{support_}[v];
+      supported += VectorView{support_}[v];
+      ++fired;
+    }
+    precision_ = supported / fired;
+  }
+
+  /// A rule multiplies its class's odds by as much as its precision is above that class's share.
+  void write_rule(Index v, Chances chances) const {
+    const Index label = vote(v).label;
+    const auto others = static_cast<double>(counts_.annotator(voter(v)).votes - 1);
+    const double support = VectorView{summaries_}[voter(v)].support - VectorView{support_}[v];
+    const double precision = (support + crowd_votes * precision_) / (others + crowd_votes);
+    const double share = std::clamp(VectorView{sizes_}[label], 1e-6, 1.0);
+    for (Index j = 0; j < classes(); ++j) chances[j] = 1;
+    chances[label] = std::max(precision / (1.001 - precision) * (1 - share) / share, 1.0);
+  }
+
+  /// A person's matrix is drawn toward a mean that goes with the person's accuracy: from guessing,
+  /// through the crowd's matrix, to the identity.
+  void write_person(Index v, MatrixView<const float> posterior, Shrinkage shrinkage,
+                    Chances chances) const {
+    const Index u = counts_.use_of(v);
+    const auto [a, label, first, uses] = counts_.use(u);
+    const Annotator& annotator = counts_.annotator(a);
+    const auto own = posterior.row(vote(v).sample);
+    const auto others = static_cast<double>(annotator.votes - 1);
+    const double accuracy = (annotator.right - own[label] + shrinkage.accuracy * accuracy_) /
+                            (others + shrinkage.accuracy);
+    const double guess =
+        (static_cast<double>(uses - 1) + crowd_votes * VectorView{labels_}[label]) /
+        (others + crowd_votes);
+    const double least = VectorView{summaries_}[a].by_guessing;
+    const double crowd =
+        std::clamp((accuracy - least) / std::max(accuracy_ - least, 1e-3), 0.0, 1.0);
+    const double exact =
+        accuracy > least ? std::clamp((accuracy - accuracy_) / (1 - accuracy_), 0.0, 1.0) : 0;
+    for (Index j = 0; j < classes(); ++j) {
+      const double mean =
+          (1 - exact) * (guess + crowd * (crowd_(label, j) - guess)) + (j == label ? exact : 0);
+      const double same = std::max(counts_.by_use()(u, j) - own[j], 0.0F);
+      const double seen = std::max(counts_.by_annotator()(a, j) - own[j], 0.0F);
+      chances[j] =
+          std::max((same + shrinkage.confusion * mean) / (seen + shrinkage.confusion), 1e-6);
+    }
+  }
+
+  /// The chance of a vote for each true class.
+  void write_vote(Index v, MatrixView<const float> posterior, Chances chances) const {
+    by_rule(v) ? write_rule(v, chances) : write_person(v, posterior, shrinkage_, chances);
+  }
+
+  /// Writes the product of a row's votes' chances, whose largest is 1. `each` is for one vote's.
+  void write_product(Index i, MatrixView<const float> posterior, Chances product,
+                     Chances each) const {
+    for (Index j = 0; j < classes(); ++j) product[j] = 1;
+    for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) {
+      write_vote(v, posterior, each);
+      double most = 0;
+      for (Index j = 0; j < classes(); ++j) most = std::max(most, product[j] *= each[j]);
+      for (Index j = 0; j < classes(); ++j) product[j] = std::max(product[j] / most, 1e-200);
+    }
+  }
+
+  /// Writes the posterior of a vote's row without that vote.
+  void write_without(Index v, MatrixView<const float> prior, MatrixView<const float> posterior,
+                     Chances product, Chances rest) const {
+    write_vote(v, posterior, rest);
+    double total = 0;
+    for (Index j = 0; j < classes(); ++j)
+      total += rest[j] = (prior(vote(v).sample, j) + 1e-20) * product[j] / rest[j];
+    for (Index j = 0; j < classes(); ++j) rest[j] /= total;
+  }
+
+  CANDOR_NOINLINE void write_row(Index i, MatrixView<const float> prior,
+                                 MatrixView<const float> posterior, VectorView<float> likelihood) {
+    const Scratch<double> memory{2, classes()};
+    const Chances product = memory.matrix().row(0);
+    const Chances rest = memory.matrix().row(1);
+    write_product(i, posterior, product, rest);
+    for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) {
+      if (!by_rule(v)) continue;
+      write_without(v, prior, posterior, product, rest);
+      VectorView{support_}[v] = static_cast<float>(rest[vote(v).label]);
+    }
+    double mean = 0;
+    for (Index j = 0; j < classes(); ++j) mean += VectorView{sizes_}[j] * product[j];
+    for (Index j = 0; j < classes(); ++j)
+      likelihood[j] = static_cast<float>(std::lerp(product[j], mean, shared_errors));
+  }
+
+  /// For each choice of shrinkage, the log-likelihood of a row's votes, each given all else.
+  CANDOR_NOINLINE void write_held_out(Index i, MatrixView<const float> prior,
+                                      MatrixView<const float> posterior,
+                                      VectorView<double> sums) const {
+    const Scratch<double> memory{3, classes()};
+    const Chances product = memory.matrix().row(0);
+    const Chances rest = memory.matrix().row(1);
+    const Chances chances = memory.matrix().row(2);
+    write_product(i, posterior, product, rest);
+    for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) {
+      if (by_rule(v)) continue;
+      write_without(v, prior, posterior, product, rest);
+      for (Index n = 0; n < choices; ++n) {
+        write_person(v, posterior, choice(n), chances);
+        double chance = 0;
+        for (Index j = 0; j < classes(); ++j) chance += rest[j] * chances[j];
+        sums[n] += std::log(chance);
+      }
+    }
+  }
+
+  template <class E>
+  void choose_shrinkage(const E& executor, MatrixView<const float> prior,
+                        MatrixView<const float> posterior) {
+    constexpr Index enough_votes = 20'000;
+    const Index stride = divide_up(std::ssize(support_) + 1, enough_votes);
+    Matrix<double> terms(divide_up(votes_->samples(), stride), choices);
+    executor.for_each(
+        terms.rows(), [&](Index n) { write_held_out(n * stride, prior, posterior, terms.row(n)); },
+        choices * row_cost());
+    double best = -infinity;
+    for (Index n = 0; n < choices; ++n) {
+      double sum = 0;
+      for (Index i = 0; i < terms.rows(); ++i) sum += terms(i, n);
+      if (sum < best) continue;
+      best = sum;
+      shrinkage_ = choice(n);
+    }
+  }
+
+  const Annotations* votes_;
+  AnnotatorCounts counts_;
+  std::vector<Summary> summaries_;
+  /// For a rule's vote, the chance that the features and the other votes give its class.
+  std::vector<float> support_;
+  /// The classes' shares of the rows, and of the people's votes.
+  std::vector<double> sizes_;
+  std::vector<double> labels_;
+  /// Of all people together, with a row for each label.
+  Matrix<double> crowd_;
+  double accuracy_ = 0;
+  /// Of all rules together.
+  double precision_ = 0;
+  Shrinkage shrinkage_{8, 30};
+};
+
+}  // namespace candor::detail

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "candor/estimation/detail/annotator_model.hpp"
+#include "candor/estimation/detail/correction.hpp"
+#include "candor/estimation/detail/selection_bias.hpp"
+#include "candor/estimation/estimate.hpp"
+
+// From held-out probabilities, votes and verified rows to each row's posterior.
+namespace candor {
+
+/// For `weigh_evidence`.
+struct EvidenceOptions {
+  /// Empty, or a number for each row. Rows with the same number do not vouch for each other.
+  std::vector<Index> groups{};
+  /// For the review order, the majority's ties and the folds.
+  std::uint64_t seed = 0;
+};
+
+namespace detail {
+
+/// The pool of these scores that is nearest to the `targets`, and its probabilities.
+template <class E>
+std::pair<Pool, Matrix<float>> pool_toward(const E& executor, const ScoreTables& scores,
+                                           MatrixView<const float> targets) {
+  PoolFitter fitter{executor, scores, class_sizes(executor, targets)};
+  fitter.has_targets = true;
+  std::pair result{fitter.belief.mean, Matrix<float>(targets.rows(), targets.columns())};
+  fitter.improve(executor, targets, result.first);
+  result.first.probabilities(executor, scores, result.second);
+  return result;
+}
+
+/// From what counting the votes gives, fits the annotators and the predictors to each other.
+template <class E>
+void fit_annotators(const E& executor, AnnotatorModel& model, const Scorer& score,
+                    PriorAndLikelihood& fit) {
+  // EM is stopped early. In the long run it takes annotators' shared errors for the truth.
+  constexpr int rounds = 3;
+  constexpr int steps = 4;
+  const Matrix<float> by_counts = scores_of(executor, fit.prior, 1e-6);
+  Matrix<float> posterior = fit.posterior(executor);
+  for (int round = 0; round < rounds; ++round) {
+    const std::vector<double> sizes = class_sizes(executor, posterior);
+    const std::vector<Matrix<float>> refitted =
+        round > 0 ? score(posterior) : std::vector<Matrix<float>>{};
+    ScoreTables tables = views_of(refitted);
+    tables.emplace_back(by_counts);
+    const PoolFitter fitter{executor, tables, sizes};
+    Pool pool = fitter.belief.mean;
+    for (int step = 0; step < steps; ++step) {
+      model.step(executor, fit.prior, posterior, fit.likelihood);
+      if (step % 2 == 0) {
+        fitter.improve(executor, fit.likelihood, pool);
+        pool.probabilities(executor, tables, fit.prior);
+        // Rules say little of the classes' sizes, and one class would swallow the others.
+        match_class_sizes(executor, pool, tables, sizes, fit.prior, 8);
+      }
+      posterior = fit.posterior(executor);
+    }
+  }
+}
+
+inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
+  std::vector<Index> numbers;
+  for (const auto& [row, label] : evidence.verified()) numbers.insert(numbers.end(), {row, label});
+  if (const auto& annotations = evidence.annotations()) {
+    for (const auto& [row, annotator, label] : annotations->votes())
+      numbers.insert(numbers.end(), {row, annotator, label});
+  }
+  return digest_of(numbers);
+}
+
+/// Corrects `posterior`, and notes what that changes.
+template <class E>
+void learn_from_verified(const E& executor, const Evidence& evidence, const Scorer& score,
+                         const TrainingPoints& rows, const PriorAndLikelihood& start,
+                         std::uint64_t seed, WeighedEvidence& weighed, Matrix<float>& posterior) {
+  constexpr int refits = 2;
+  // So many rows that were not chosen for their answers tell noise from overlap.
+  constexpr Index enough = 30;
+  const std::vector<bool> by_answer =
+      chosen_by_answer(weighed.given, weighed.order, evidence.verified());
+  Correction correction{executor, evidence, weighed.given, start, rows, by_answer, seed};
+  for (int round = 0; round < refits; ++round) {
+    correction.refit(executor, [&](const Matrix<float>& targets) {
+      return pool_toward(executor, views_of(score(targets)), targets).second;
+    });
+  }
+  const Matrix<float> earlier = std::exchange(posterior, correction.posterior(executor));
+
+  auto& [verified, review, grounds, digest] = weighed.record;
+  grounds.corroborated |= review.verified - std::ranges::count(by_answer, true) >= enough;
+  for (const Index i : weighed.given.labelled()) {
+    review.earlier_noise_rate += chance_wrong(weighed.given, earlier, i) /
+                                 static_cast<double>(weighed.given.labelled().size());
+  }
+  for (const Index i : weighed.to_review())
+    review.changed += top_class(earlier.row(i)) == top_class(posterior.row(i)) ? 0 : 1;
+}
+
+/// Weighs the evidence, from the probabilities that were held out from its `shares`. The second of
+/// the pair is the posterior, if the first has a likelihood.
+template <class E>
+std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidence& evidence,
+                                                Matrix<float> held_out, const Scorer& score,
+                                                const TrainingPoints& rows, std::uint64_t seed) {
+  WeighedEvidence weighed{
+      evidence.given(seed), std::move(held_out), {}, rows.groups.ids(), {}, {}, {}};
+  auto counted = fit_transition(executor, weighed.probabilities, evidence.shares());
+  PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
+  weighed.record.grounds = {counted.informative, counted.overlapping};
+  if (const auto& annotations = evidence.annotations()) {
+    AnnotatorModel model{*annotations, start.prior};
+    fit_annotators(executor, model, score, start);
+    weighed.record.grounds.corroborated = model.has_second_opinions();
+  }
+  // Noise that cannot be told from overlap is what a review is for, so the order expects some.
+  Matrix<float> posterior = start.noisier_likelihood(0.1F);
+  write_posterior(executor, start.prior, posterior, posterior);
+  weighed.order = ReviewOrder{weighed.given, seed, posterior};
+  if (!evidence.annotations() && evidence.verified().empty()) return {std::move(weighed), {}};
+
+  weighed.record.verified = evidence.verified();
+  weighed.record.review = weighed.order.review_of(weighed.given, evidence.verified());
+  weighed.record.digest = digest_of_evidence(evidence);
+  posterior = start.posterior(executor);
+  if (!evidence.verified().empty())
+    learn_from_verified(executor, evidence, score, rows, start, seed, weighed, posterior);
+  if (const auto& annotations = evidence.annotations()) {
+    AnnotatorCounts counts{*annotations};
+    counts.count(executor, posterior);
+    weighed.annotators = counts.qualities(posterior);
+  }
+  // A network may later replace what the features say, and must not be heard twice. So that part of
+  // the posterior becomes the prior, and only the rest the likelihood.
+  weighed.probabilities = pool_toward(executor, views_of(score(posterior)), posterior).second;
+  weighed.likelihood = posterior;
+  for (Index i = 0; i < posterior.rows(); ++i) {
+    float most = 0;
+    for (Index j = 0; j < posterior.columns(); ++j) {
+      float& prior = weighed.probabilities(i, j);
+      prior = std::max(prior, 1e-7F);
+      most = std::max(most, weighed.likelihood(i, j) /= prior);
+    }
+    for (Index j = 0; j < posterior.columns(); ++j) weighed.likelihood(i, j) /= most;
+  }
+  return {std::move(weighed), std::move(posterior)};
+}
+
+}  // namespace detail
+
+/// Weighs votes and verified rows with N x K probabilities of your own. These come from
+/// cross-validation on the given labels or the votes, and have not seen a verified label. With
+/// embeddings, `fit_evidence` learns more.
+///
+///     const auto weighed = candor::weigh_evidence(candor::par, cross_validated, evidence);
+template <Executor E, MatrixLike Probabilities>
+WeighedEvidence weigh_evidence(const E& executor, const Probabilities& held_out,
+                               const Evidence& evidence, const EvidenceOptions& options = {}) {
+  constexpr std::string_view where = "weigh_evidence";
+  static_assert(detail::OnHost<E> && !E::spans_ranks,
+                "candor: evidence is weighed on seq or par, with all rows");
+  detail::checked(where, "the number of rows", evidence.samples(), detail::positive);
+  Matrix<float> table = detail::checked_probabilities(where, "held_out", held_out,
+                                                      {evidence.samples(), evidence.classes()});
+  const detail::Scorer score =
+      [scores = detail::scores_of(executor, table, 1e-6)](const Matrix<float>& /*targets*/) {
+        return std::vector(1, scores);
+      };
+  const TrainingPoints rows{{}, {}, RowGroups{evidence.samples(), options.groups}};
+  return detail::weigh(executor, evidence, std::move(table), score, rows, options.seed).first;
+}
+
+}  // namespace candor

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "candor/estimation/review.hpp"
+
+namespace candor {
+
+/// How well an annotator labels.
+struct AnnotatorQuality {
+  Index annotator = 0;
+  Index votes = 0;
+  /// The estimated share of its votes that are right, and a 90% interval.
+  double accuracy = 0;
+  double accuracy_low = 0;
+  double accuracy_high = 0;
+  /// Its commonest mistake is to give rows of the class `truth` the label `mistaken_for`, as it is
+  /// expected to have done `mistakes` times. Both are -1 if that is under a half.
+  Index truth = -1;
+  Index mistaken_for = -1;
+  double mistakes = 0;
+};
+
+namespace detail {
+
+/// What an audit may conclude from a posterior.
+struct Grounds {
+  /// As in a `NoiseFit`.
+  bool informative = false;
+  bool overlapping = false;
+  /// Whether verified rows or several annotators tell noise from overlap, as features cannot.
+  bool corroborated = false;
+};
+
+/// What an audit needs of the evidence beside its tables.
+struct EvidenceRecord {
+  std::vector<VerifiedRow> verified{};
+  Review review{};
+  Grounds grounds{};
+  /// Of the votes and the verified rows. It is 0 without both.
+  std::uint32_t digest = 0;
+};
+
+}  // namespace detail
+
+/// What `Evidence` says of each row's class. `Consensus` trains on it, and `audit_labels` judges by
+/// it. `fit_evidence` and `weigh_evidence` make it.
+struct WeighedEvidence {
+  /// The given labels, or the votes' majority.
+  LabelShares given;
+  /// N x K: each row's class probabilities as the other rows tell them.
+  Matrix<float> probabilities;
+  /// N x K: the factors that turn those into a row's posterior. It is empty without votes and
+  /// verified rows, since a transition matrix then says all.
+  Matrix<float> likelihood;
+  /// Each row's group, or none.
+  std::vector<Index> groups;
+  ReviewOrder order;
+  /// Each one that has voted, in rising order.
+  std::vector<AnnotatorQuality> annotators;
+  /// @cond
+  detail::EvidenceRecord record;
+  /// @endcond
+
+  /// The rows that are still to be checked, in the `order`.
+  [[nodiscard]] std::vector<Index> to_review() const { return order.without(record.verified); }
+};
+
+}  // namespace candor
