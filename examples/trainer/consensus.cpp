@@ -100,7 +100,7 @@ Audit Method::audit(const Dataset& data) {
       candor::fit_evidence(candor::par, data.embeddings ? *data.embeddings : data.features,
                            data.labels.evidence(), {.seed = setup_.seed});
   // Beside votes and verified rows, a network that has seen only the labels has no say.
-  return {fit.likelihood.rows() > 0
+  return {!fit.labels_only()
               ? candor::audit_labels(candor::par, fit)
               : candor::audit_labels(candor::par, fit.probabilities,
                                      score(classifier(), setup_.features).probabilities, fit.given),

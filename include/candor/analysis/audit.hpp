@@ -142,12 +142,10 @@ LabelAudit audit_of(const E& executor, const TransitionFit<E>& fit, const Shares
                   in_space<Host>(executor, given));
 }
 
-/// The audit under a likelihood that votes or verified rows have given.
+/// The audit of a posterior that votes or verified rows have given.
 template <class E>
-LabelAudit audit_of(const E& executor, TableView<E> prior, TableView<E> likelihood,
+LabelAudit audit_of(const E& executor, TableView<E> prior, TableView<E> posterior,
                     const EvidenceRecord& record, const SharesOn<E>& given) {
-  Table<E> posterior(prior.rows(), prior.columns());
-  write_posterior(executor, prior, likelihood, posterior);
   TransitionNoise noise{given.classes()};
   noise.fit(executor, given, posterior);
   return audit_of(evidence_of(executor, prior, posterior, given.view()), noise.transition(), record,
@@ -232,13 +230,18 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
 template <Executor E>
 LabelAudit audit_labels(const E& executor, const WeighedEvidence& evidence) {
   using Space = typename E::Space;
-  const auto& prior = detail::in_space<Space>(executor, evidence.probabilities);
-  if (evidence.likelihood.rows() == 0) return audit_labels(executor, prior, evidence.given);
-  const auto& likelihood = detail::in_space<Space>(executor, evidence.likelihood);
-  return detail::audit_of(
-      executor, detail::table_to_audit(executor, "probabilities", prior, evidence.given),
-      detail::table_to_audit(executor, "likelihood", likelihood, evidence.given), evidence.record,
-      detail::in_space<Space>(executor, evidence.given));
+  const auto placed = [&](std::string_view name, const Matrix<float>& table) {
+    return detail::table_to_audit(executor, name, detail::in_space<Space>(executor, table),
+                                  evidence.given);
+  };
+  const auto prior = placed("probabilities", evidence.probabilities);
+  if (evidence.labels_only()) return audit_labels(executor, prior, evidence.given);
+  const bool corrected = evidence.corrected.rows() > 0;
+  auto posterior = corrected ? placed("corrected", evidence.corrected)
+                             : placed("likelihood", evidence.likelihood);
+  if (!corrected) detail::write_posterior(executor, prior, posterior, posterior);
+  return detail::audit_of(executor, prior, posterior, evidence.record,
+                          detail::in_space<Space>(executor, evidence.given));
 }
 
 /// The same after training with `Consensus`, which has measured how far its network can be trusted.
@@ -246,9 +249,23 @@ template <Executor E>
 LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Space>& updater) {
   // Even a trusted network leans toward its own targets, so the held-out half stays.
   const auto prior = [&] { return updater.prior(executor, updater.trust() / 2); };
-  if (updater.likelihood().rows() > 0)
-    return detail::audit_of(executor, prior(), updater.likelihood(), updater.record(),
-                            updater.given());
+  const auto audit_with = [&](detail::TableView<E> chances, detail::TableView<E> posterior) {
+    return detail::audit_of(executor, chances, posterior, updater.record(), updater.given());
+  };
+  if (const auto& corrected = updater.corrected(); !corrected.empty()) {
+    detail::Table<E> posterior;
+    detail::transfer(executor,
+                     updater.posterior().rows() > 0 ? updater.posterior() : corrected.table(),
+                     posterior);
+    corrected.mix_into(executor, posterior.view(), 0.5);
+    return audit_with(updater.held_out(), posterior);
+  }
+  if (updater.likelihood().rows() > 0) {
+    const auto chances = prior();
+    detail::Table<E> posterior(chances.rows(), chances.columns());
+    detail::write_posterior(executor, chances, updater.likelihood(), posterior);
+    return audit_with(chances, posterior);
+  }
   auto fit = detail::fit_transition(executor, updater.held_out(), updater.given());
   if (updater.trust() == 0) return detail::audit_of(executor, fit, updater.given());
   return detail::audit_with_network(executor, std::move(fit), prior(), updater.given());

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "candor/estimation/detail/annotator_model.hpp"
+#include "candor/estimation/detail/annotator_fit.hpp"
 #include "candor/estimation/detail/correction.hpp"
 #include "candor/estimation/detail/selection_bias.hpp"
 #include "candor/estimation/estimate.hpp"
@@ -36,36 +36,6 @@ std::pair<Pool, Matrix<float>> pool_toward(const E& executor, const ScoreTables&
   return result;
 }
 
-/// From what counting the votes gives, fits the annotators and the predictors to each other.
-template <class E>
-void fit_annotators(const E& executor, AnnotatorModel& model, const Scorer& score,
-                    PriorAndLikelihood& fit) {
-  // EM is stopped early. In the long run it takes annotators' shared errors for the truth.
-  constexpr int rounds = 3;
-  constexpr int steps = 4;
-  const Matrix<float> by_counts = scores_of(executor, fit.prior, 1e-6);
-  Matrix<float> posterior = fit.posterior(executor);
-  for (int round = 0; round < rounds; ++round) {
-    const std::vector<double> sizes = class_sizes(executor, posterior);
-    const std::vector<Matrix<float>> refitted =
-        round > 0 ? score(posterior) : std::vector<Matrix<float>>{};
-    ScoreTables tables = views_of(refitted);
-    tables.emplace_back(by_counts);
-    const PoolFitter fitter{executor, tables, sizes};
-    Pool pool = fitter.belief.mean;
-    for (int step = 0; step < steps; ++step) {
-      model.step(executor, fit.prior, posterior, fit.likelihood);
-      if (step % 2 == 0) {
-        fitter.improve(executor, fit.likelihood, pool);
-        pool.probabilities(executor, tables, fit.prior);
-        // Rules say little of the classes' sizes, and one class would swallow the others.
-        match_class_sizes(executor, pool, tables, sizes, fit.prior, 8);
-      }
-      posterior = fit.posterior(executor);
-    }
-  }
-}
-
 inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
   std::vector<Index> numbers;
   for (const auto& [row, label] : evidence.verified()) numbers.insert(numbers.end(), {row, label});
@@ -76,11 +46,11 @@ inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
   return digest_of(numbers);
 }
 
-/// Corrects `posterior`, and notes what that changes.
+/// Corrects the posterior of `start`, and notes what that changes.
 template <class E>
 void learn_from_verified(const E& executor, const Evidence& evidence, const Scorer& score,
                          const TrainingPoints& rows, const PriorAndLikelihood& start,
-                         std::uint64_t seed, WeighedEvidence& weighed, Matrix<float>& posterior) {
+                         std::uint64_t seed, WeighedEvidence& weighed) {
   constexpr int refits = 2;
   // So many rows that were not chosen for their answers tell noise from overlap.
   constexpr Index enough = 30;
@@ -92,32 +62,34 @@ void learn_from_verified(const E& executor, const Evidence& evidence, const Scor
       return pool_toward(executor, views_of(score(targets)), targets).second;
     });
   }
-  const Matrix<float> earlier = std::exchange(posterior, correction.posterior(executor));
+  weighed.corrected = correction.posterior(executor);
 
-  auto& [verified, review, grounds, digest] = weighed.record;
+  auto& [verified, checks, review, grounds, digest] = weighed.record;
+  checks = correction.checks(executor, by_answer);
+  const Matrix<float> earlier = start.posterior(executor);
   grounds.corroborated |= review.verified - std::ranges::count(by_answer, true) >= enough;
   for (const Index i : weighed.given.labelled()) {
     review.earlier_noise_rate += chance_wrong(weighed.given, earlier, i) /
                                  static_cast<double>(weighed.given.labelled().size());
   }
   for (const Index i : weighed.to_review())
-    review.changed += top_class(earlier.row(i)) == top_class(posterior.row(i)) ? 0 : 1;
+    review.changed += top_class(earlier.row(i)) == top_class(weighed.corrected.row(i)) ? 0 : 1;
 }
 
 /// Weighs the evidence, from the probabilities that were held out from its `shares`. The second of
-/// the pair is the posterior, if the first has a likelihood.
+/// the pair is the posterior, if there are votes or verified rows.
 template <class E>
 std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidence& evidence,
                                                 Matrix<float> held_out, const Scorer& score,
                                                 const TrainingPoints& rows, std::uint64_t seed) {
   WeighedEvidence weighed{
-      evidence.given(seed), std::move(held_out), {}, rows.groups.ids(), {}, {}, {}};
+      evidence.given(seed), std::move(held_out), {}, {}, rows.groups.ids(), {}, {}, {}};
   auto counted = fit_transition(executor, weighed.probabilities, evidence.shares());
   PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
   weighed.record.grounds = {counted.informative, counted.overlapping};
   if (const auto& annotations = evidence.annotations()) {
-    AnnotatorModel model{*annotations, start.prior};
-    fit_annotators(executor, model, score, start);
+    const AnnotatorModel model{*annotations, start.prior};
+    start = fit_annotators(executor, model, score, start);
     weighed.record.grounds.corroborated = model.has_second_opinions();
   }
   // Noise that cannot be told from overlap is what a review is for, so the order expects some.
@@ -129,26 +101,15 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
   weighed.record.verified = evidence.verified();
   weighed.record.review = weighed.order.review_of(weighed.given, evidence.verified());
   weighed.record.digest = digest_of_evidence(evidence);
-  posterior = start.posterior(executor);
   if (!evidence.verified().empty())
-    learn_from_verified(executor, evidence, score, rows, start, seed, weighed, posterior);
+    learn_from_verified(executor, evidence, score, rows, start, seed, weighed);
+  posterior = evidence.verified().empty() ? start.posterior(executor) : weighed.corrected;
   if (const auto& annotations = evidence.annotations()) {
     AnnotatorCounts counts{*annotations};
     counts.count(executor, posterior);
     weighed.annotators = counts.qualities(posterior);
-  }
-  // A network may later replace what the features say, and must not be heard twice. So that part of
-  // the posterior becomes the prior, and only the rest the likelihood.
-  weighed.probabilities = pool_toward(executor, views_of(score(posterior)), posterior).second;
-  weighed.likelihood = posterior;
-  for (Index i = 0; i < posterior.rows(); ++i) {
-    float most = 0;
-    for (Index j = 0; j < posterior.columns(); ++j) {
-      float& prior = weighed.probabilities(i, j);
-      prior = std::max(prior, 1e-7F);
-      most = std::max(most, weighed.likelihood(i, j) /= prior);
-    }
-    for (Index j = 0; j < posterior.columns(); ++j) weighed.likelihood(i, j) /= most;
+    weighed.probabilities = std::move(start.prior);
+    weighed.likelihood = std::move(start.likelihood);
   }
   return {std::move(weighed), std::move(posterior)};
 }

@@ -33,9 +33,18 @@ struct Grounds {
   bool corroborated = false;
 };
 
-/// What an audit needs of the evidence beside its tables.
+/// A verified row, and the chance that a correction gave its label without having seen it.
+struct CheckedRow {
+  Index row;
+  Index label;
+  double chance;
+};
+
+/// What training and the audit need of the evidence beside its tables.
 struct EvidenceRecord {
   std::vector<VerifiedRow> verified{};
+  /// Some of them, in random order, that were not chosen for their answers.
+  std::vector<CheckedRow> checks{};
   Review review{};
   Grounds grounds{};
   /// Of the votes and the verified rows. It is 0 without both.
@@ -51,9 +60,11 @@ struct WeighedEvidence {
   LabelShares given;
   /// N x K: each row's class probabilities as the other rows tell them.
   Matrix<float> probabilities;
-  /// N x K: the factors that turn those into a row's posterior. It is empty without votes and
-  /// verified rows, since a transition matrix then says all.
+  /// N x K: the chance of a row's votes for each class, up to a factor. It is empty without
+  /// `Annotations`, since a transition matrix then says all.
   Matrix<float> likelihood;
+  /// N x K: each row's posterior as the verified rows correct it. It is empty without them.
+  Matrix<float> corrected;
   /// Each row's group, or none.
   std::vector<Index> groups;
   ReviewOrder order;
@@ -62,6 +73,9 @@ struct WeighedEvidence {
   /// @cond
   detail::EvidenceRecord record;
   /// @endcond
+
+  /// Whether there are neither votes nor verified rows, so that the `probabilities` say all.
+  [[nodiscard]] bool labels_only() const { return likelihood.rows() == 0 && corrected.rows() == 0; }
 
   /// The rows that are still to be checked, in the `order`.
   [[nodiscard]] std::vector<Index> to_review() const { return order.without(record.verified); }

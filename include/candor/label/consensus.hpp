@@ -15,6 +15,7 @@
 #include "candor/estimation/row_groups.hpp"
 #include "candor/estimation/weighed_evidence.hpp"
 #include "candor/label/detail/canaries.hpp"
+#include "candor/label/detail/corrected_posterior.hpp"
 #include "candor/label/detail/probability_table.hpp"
 #include "candor/label/detail/sharpening.hpp"
 #include "candor/label/detail/validation_rows.hpp"
@@ -90,10 +91,13 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// From votes and verified rows. It takes their groups, unless the options have others.
   explicit BasicConsensus(const WeighedEvidence& evidence, ConsensusOptions options = {})
       : given_{evidence.given}, options_{std::move(options)}, record_{evidence.record} {
-    if (evidence.likelihood.rows() > 0) {
-      likelihood_ = detail::checked_probabilities(name, "likelihood", evidence.likelihood,
-                                                  {samples(), classes()});
-    }
+    const auto checked = [this](std::string_view which, const Matrix<float>& table) {
+      return table.rows() == 0
+                 ? table
+                 : detail::checked_probabilities(name, which, table, {samples(), classes()});
+    };
+    likelihood_ = checked("likelihood", evidence.likelihood);
+    corrected_ = {checked("corrected", evidence.corrected), record_};
     start_from(evidence.probabilities,
                RowGroups{samples(), options_.groups.empty() ? evidence.groups : options_.groups});
   }
@@ -105,9 +109,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// The given labels, as shares that sum to 1 in each row.
   [[nodiscard]] const BasicLabelShares<Space>& given() const { return given_; }
   [[nodiscard]] const Matrix<float, Space>& held_out() const { return held_out_; }
-  /// As in `WeighedEvidence`. If it is empty, a transition matrix is fitted instead.
-  [[nodiscard]] const Matrix<float, Space>& likelihood() const { return likelihood_; }
   /// @cond
+  [[nodiscard]] const Matrix<float, Space>& likelihood() const { return likelihood_; }
+  [[nodiscard]] const detail::CorrectedPosterior<Space>& corrected() const { return corrected_; }
   [[nodiscard]] const detail::EvidenceRecord& record() const { return record_; }
   /// @endcond
 
@@ -154,6 +158,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     // Every rank has the whole state.
     const auto& executor = on_all_ranks.local();
     const double most = max_trust_at(progress);
+    const bool first = posterior_.rows() == 0;
     calibration_ = calibrated(executor);
     memorisation_ = detail::memorisation(executor, canaries(), average_.dense(), posterior_,
                                          {detail::local(validation_.rows())});
@@ -177,6 +182,11 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     write_likelihood(executor, noise, posterior_);
     detail::write_posterior(executor, chances, posterior_, posterior_);
     if (!fits_noise()) noise.fit(executor, given_, posterior_);
+    if (!corrected_.empty()) {
+      if (validation_.are_withheld() || first)
+        corrected_.choose_share(executor, posterior_, record_.checks, validation_.rows());
+      corrected_.mix_into(executor, posterior_.view(), corrected_.share());
+    }
     transition_ = noise.transition();
     refresh(executor);
   }
@@ -260,6 +270,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
         declare::global("held_out", self.held_out_, detail::within(detail::rounded_probability)),
         detail::saved("likelihood", self.likelihood_, detail::within(detail::rounded_probability),
                       !self.fits_noise()),
+        self.corrected_.fields(self.corrected_),
         detail::encoded(
             self, std::tie(self.validation_),
             [](auto& own, const auto& /*executor*/, auto& out) { own.validation_.save(out); },
@@ -280,10 +291,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     held_out_ = detail::checked_probabilities(name, "held_out", held_out, {samples(), classes()});
     average_ = detail::ProbabilityTable<Space>{held_out_};
     canary_keys_ = detail::Canaries::keys_for(groups);
-    // A verified row is worth too much to withhold.
-    validation_ = {
-        given_.without([&](Index i) { return detail::is_verified(record_.verified, i); }), groups,
-        options_.seed, held_out_};
+    validation_ = {given_, groups, options_.seed, held_out_, record_};
     detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
     static_cast<void>(max_trust_at({}));
   }
@@ -378,7 +386,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   ConsensusOptions options_;
   detail::EvidenceRecord record_;
   Matrix<float, Space> held_out_;
+  /// Of annotators' votes. If it is empty, a transition matrix is fitted instead.
   Matrix<float, Space> likelihood_;
+  detail::CorrectedPosterior<Space> corrected_;
   /// Of the network's probabilities. It starts at the held-out ones.
   detail::ProbabilityTable<Space> average_;
   VectorIn<Space, Index> canary_keys_;

@@ -38,6 +38,11 @@ class AnnotatorModel {
     return balance > 0;
   }
 
+  /// The log-likelihood of the people's votes at the last step, each given the features and all
+  /// other votes. Of very many it takes a sample.
+  [[nodiscard]] double held_out_likelihood() const { return held_out_likelihood_; }
+  [[nodiscard]] bool holds_out_all() const { return std::ssize(support_) < most_held_out; }
+
   /// A step of EM: it learns from `posterior`, and writes the likelihood of each row's votes.
   template <class E>
   void step(const E& executor, MatrixView<const float> prior, MatrixView<const float> posterior,
@@ -66,6 +71,7 @@ class AnnotatorModel {
   static constexpr std::array accuracy_choices{2.0, 8.0, 32.0, 1e9};
   static constexpr std::array confusion_choices{1.0, 3.0, 10.0, 30.0, 100.0, 1e9};
   static constexpr auto choices = Index{accuracy_choices.size() * confusion_choices.size()};
+  static constexpr Index most_held_out = 30'000;
   /// The crowd's share in a person's guesses, and in a rule's precision, in votes.
   static constexpr double crowd_votes = 8;
   /// The share of the rows that all annotators misread alike. It caps what their agreement proves.
@@ -235,7 +241,7 @@ class AnnotatorModel {
     double mean = 0;
     for (Index j = 0; j < classes(); ++j) mean += VectorView{sizes_}[j] * product[j];
     for (Index j = 0; j < classes(); ++j)
-      likelihood[j] = static_cast<float>(std::lerp(product[j], mean, shared_errors));
+      likelihood[j] = static_cast<float>(std::lerp(product[j], std::min(mean, 1.0), shared_errors));
   }
 
   /// For each choice of shrinkage, the log-likelihood of a row's votes, each given all else.
@@ -262,18 +268,17 @@ class AnnotatorModel {
   template <class E>
   void choose_shrinkage(const E& executor, MatrixView<const float> prior,
                         MatrixView<const float> posterior) {
-    constexpr Index enough_votes = 20'000;
-    const Index stride = divide_up(std::ssize(support_) + 1, enough_votes);
+    const Index stride = std::ssize(support_) / most_held_out + 1;
     Matrix<double> terms(divide_up(votes_->samples(), stride), choices);
     executor.for_each(
         terms.rows(), [&](Index n) { write_held_out(n * stride, prior, posterior, terms.row(n)); },
         choices * row_cost());
-    double best = -infinity;
+    held_out_likelihood_ = -infinity;
     for (Index n = 0; n < choices; ++n) {
       double sum = 0;
       for (Index i = 0; i < terms.rows(); ++i) sum += terms(i, n);
-      if (sum < best) continue;
-      best = sum;
+      if (sum < held_out_likelihood_) continue;
+      held_out_likelihood_ = sum;
       shrinkage_ = choice(n);
     }
   }
@@ -292,6 +297,7 @@ class AnnotatorModel {
   /// Of all rules together.
   double precision_ = 0;
   Shrinkage shrinkage_{8, 30};
+  double held_out_likelihood_ = 0;
 };
 
 }  // namespace candor::detail

@@ -9,36 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "candor/estimation/detail/prior_and_likelihood.hpp"
 #include "candor/estimation/detail/row_similarity.hpp"
 #include "candor/estimation/detail/softmax_regression.hpp"
+#include "candor/estimation/weighed_evidence.hpp"
 
 namespace candor::detail {
-
-/// Each row's prior and the likelihood of its labels, before any row is verified.
-struct PriorAndLikelihood {
-  Matrix<float> prior;
-  Matrix<float> likelihood;
-
-  template <class E>
-  [[nodiscard]] Matrix<float> posterior(const E& executor) const {
-    Matrix<float> result(prior.rows(), prior.columns());
-    write_posterior(executor, prior, likelihood, result);
-    return result;
-  }
-
-  /// The likelihood as it would be if this `share` of all labels were random.
-  [[nodiscard]] CANDOR_NOINLINE Matrix<float> noisier_likelihood(float share) const {
-    Matrix<float> result = likelihood;
-    const Index classes = result.columns();
-    for (Index i = 0; i < result.rows(); ++i) {
-      float total = 1e-30F;
-      for (Index j = 0; j < classes; ++j) total += result(i, j);
-      for (Index j = 0; j < classes; ++j)
-        result(i, j) = (1 - share) * result(i, j) / total + share / static_cast<float>(classes);
-    }
-    return result;
-  }
-};
 
 /// Learns from the verified rows how a posterior errs, and corrects it on all rows. It is a
 /// Gaussian process under a softmax, whose mean is that posterior. docs/review.md has the method.
@@ -104,6 +80,25 @@ class Correction {
       for (Index j = 0; j < mean.columns(); ++j) mean(row, j) = j == label ? 1 : 0;
     }
     return mean;
+  }
+
+  /// For the first few hundred rows that teach, and were not chosen `by_answer`.
+  template <class E>
+  [[nodiscard]] std::vector<CheckedRow> checks(const E& executor,
+                                               const std::vector<bool>& by_answer) const {
+    constexpr std::size_t most = 300;
+    std::vector<CheckedRow> result;
+    for (Index n = 0; const Index i : teachers_) {
+      const Index label = VectorView{regression_.labels}[n++];
+      if (result.size() < most && !by_answer[static_cast<std::size_t>(i)])
+        result.push_back({i, label, 0});
+    }
+    for (Index fold = 0; fold < folds; ++fold) {
+      const Matrix<float> without = posterior(executor, fold);
+      for (auto& [row, label, chance] : result)
+        chance = fold_of(row) == fold ? without(row, label) : chance;
+    }
+    return result;
   }
 
   /// Lets predictors learn from the corrected posteriors, and fits again with what they say.

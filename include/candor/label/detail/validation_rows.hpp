@@ -13,6 +13,7 @@
 #include "candor/estimation/detail/pool_fitter.hpp"
 #include "candor/estimation/label_shares.hpp"
 #include "candor/estimation/row_groups.hpp"
+#include "candor/estimation/weighed_evidence.hpp"
 
 namespace candor::detail {
 
@@ -33,17 +34,24 @@ class ValidationRows {
  public:
   ValidationRows() = default;
 
-  /// Whole groups, until they have 15% of the labelled rows or 1,000, but never twice that.
+  /// Whole groups, until they have 15% of the labelled rows or 1,000, but never twice that. Those
+  /// of the `record`'s checks come first. Other verified rows are worth too much to withhold.
   ValidationRows(const LabelShares& given, const RowGroups& groups, std::uint64_t seed,
-                 const Matrix<float>& held_out) {
+                 const Matrix<float>& held_out, const EvidenceRecord& record) {
     const auto wanted = std::min<std::size_t>(given.labelled().size() * 15 / 100, 1000);
-    for (const Index g : groups.shuffled(random_for(Stream::validation_rows, seed, 0))) {
-      if (rows_.size() >= wanted) break;
+    std::vector<bool> taken(static_cast<std::size_t>(groups.size()));
+    const auto take = [&](Index g, bool with_verified) {
+      if (rows_.size() >= wanted || taken[static_cast<std::size_t>(g)]) return;
+      taken[static_cast<std::size_t>(g)] = true;
       const std::size_t before = rows_.size();
-      std::ranges::copy_if(groups[g], std::back_inserter(rows_),
-                           [&](Index i) { return given.is_labelled(i); });
+      std::ranges::copy_if(groups[g], std::back_inserter(rows_), [&](Index i) {
+        return is_verified(record.verified, i) ? with_verified : given.is_labelled(i);
+      });
       if (rows_.size() > 2 * wanted) rows_.resize(before);
-    }
+    };
+    for (const CheckedRow& check : record.checks) take(groups.of(check.row), true);
+    for (const Index g : groups.shuffled(random_for(Stream::validation_rows, seed, 0)))
+      take(g, false);
     std::ranges::sort(rows_);
     predicted_.resize(std::ssize(rows_), held_out.columns());
     for (float* next = predicted_.data(); const Index i : rows_)
@@ -51,6 +59,8 @@ class ValidationRows {
   }
 
   [[nodiscard]] const VectorIn<Space, Index>& rows() const { return rows_; }
+
+  [[nodiscard]] bool are_withheld() const { return withheld_; }
 
   /// Those that get no target now.
   [[nodiscard]] SortedRows withheld() const {
