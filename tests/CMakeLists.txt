@@ -62,6 +62,7 @@ endforeach()
 
 candor_add_tests(
   candor_tests library
+  library/annotator_test.cpp
   library/approximate_index_test.cpp
   library/audit_test.cpp
   library/co_teaching_test.cpp
@@ -87,8 +88,9 @@ candor_add_tests(
   library/refusal_test.cpp
   library/rowwise_test.cpp
   library/supervisor_test.cpp
-  library/transition_test.cpp)
-candor_compile_together(candor_tests 13)
+  library/transition_test.cpp
+  library/verified_test.cpp)
+candor_compile_together(candor_tests 14)
 target_link_libraries(candor_tests PRIVATE candor_loss_tests candor_test_support)
 target_compile_definitions(candor_tests PRIVATE CANDOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -136,11 +138,13 @@ if(CANDOR_BUILD_EXAMPLES)
     trainer/network_test.cpp
     trainer/results_test.cpp
     trainer/resume_test.cpp
-    trainer/text_test.cpp)
+    trainer/review_test.cpp
+    trainer/text_test.cpp
+    trainer/votes_test.cpp)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "~[checkpoint]~[examples]" PROPERTIES LABELS trainer)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "[examples]" PROPERTIES LABELS examples)
   catch_discover_tests(candor_trainer_tests TEST_SPEC "[checkpoint]" PROPERTIES LABELS checkpoint)
-  candor_compile_together(candor_trainer_tests 8)
+  candor_compile_together(candor_trainer_tests 10)
   target_link_libraries(candor_trainer_tests PRIVATE candor_results)
   candor_use_compiled(candor_tests_O1 candor_trainer_tests)
   add_dependencies(candor_trainer_tests candor-train)

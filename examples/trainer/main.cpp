@@ -63,6 +63,10 @@ void run_training(Arguments arguments) {
   std::cout << '\n';
   for (const std::string& sentence : review_conclusions(findings)) std::cout << sentence << '\n';
   for (const std::string& sentence : conclusions(outcome, findings)) std::cout << sentence << '\n';
+  if (folder && !findings.to_review.empty()) {
+    std::cout << "For better results, fill in the first answers of "
+              << (arguments.out / ReviewFiles::to_review_name).string() << " and run this again.\n";
+  }
   if (!folder) {
     std::cout
         << "Nothing was saved. With --out FOLDER you get the suspects, a report and the model.\n";
@@ -71,10 +75,6 @@ void run_training(Arguments arguments) {
               << (arguments.out / "suspects.csv").string() << " has every row's verdict.\n";
   } else {
     std::cout << "The model and its predictions are in " << arguments.out.string() << ".\n";
-  }
-  if (folder && !findings.to_review.empty()) {
-    std::cout << "For better results, fill in the first answers of "
-              << (arguments.out / ReviewFiles::to_review_name).string() << " and run this again.\n";
   }
 }
 

@@ -56,6 +56,10 @@ void Method::keep(const State& state) {
   state.setting("--direction", setup_.options.direction.value_or("not given"));
   state.setting("--rows", setup_.features.rows());
   state.data("--features", setup_.features);
+  std::vector<Index> answers;
+  for (const auto& [row, label] : setup_.labels.verified)
+    answers.insert(answers.end(), {row, label});
+  state.optional_data("--verified", answers);
   state.data("--labels", setup_.labels.sets);
   for (std::size_t n = 0; n < learners_.size(); ++n) {
     learners_[n].keep(state.part("networks").part(std::to_string(n)));

@@ -49,6 +49,15 @@ class State {
                     : in_->expect_digest(full(name), values);
   }
 
+  /// The same for data that have no record if they are empty.
+  void optional_data(std::string_view name, const auto& values) const {
+    if (in_ == nullptr ? !values.empty() : in_->has(full(name))) {
+      data(name, values);
+    } else if (!values.empty()) {
+      in_->refuse(full(name), "had no rows; leave out --resume to train with them");
+    }
+  }
+
  private:
   [[nodiscard]] std::string full(std::string_view name) const {
     return prefix_ + std::string{name};

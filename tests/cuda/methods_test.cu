@@ -160,6 +160,14 @@ TEST_CASE("an audit on a device finds what the CPU's does", "[sanitize]") {
                 "held_out[700][1] is 2");
 }
 
+TEST_CASE("the audit of votes and verified rows is the CPU's", "[sanitize]") {
+  const candor::WeighedEvidence evidence = evidence_for(Lesson{11}, GENERATE(false, true));
+  const Trace expected = trace_of(audit_on_cpu(evidence));
+  check_same(trace_of(candor::audit_labels(gpu(), evidence)), expected, false);
+  check_same(trace_of(candor::audit_labels(gpu(), to_device(gpu(), candor::Consensus{evidence}))),
+             expected, false);
+}
+
 TEST_CASE("an epoch cannot begin before every sample is observed") {
   const Lesson lesson{5};
   auto pals = to_device(gpu(), candor::pals(lesson.sets));

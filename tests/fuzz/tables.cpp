@@ -1,4 +1,5 @@
-// A file is read, or refused with a message that names it: as features, as labels, or as both.
+// A file is read, or refused with a message that names it: as features, labels, both, votes or
+// answers.
 
 #include <cmath>
 #include <stdexcept>
@@ -46,6 +47,8 @@ std::vector<std::string> seeds() {
   }
   return {"a,b,kind\n1,2.5,cat\n3,4e1,dog\n5,6,cat|dog\n7,8,\n",
           "0\n1\nNA\n1\n",
+          "row,worker,label\n0,a,0\n0,b,1\n3,a,1\n",
+          "row,given,answer\n0,0,1\n1,1,\n",
           "\xef\xbb\xbfTitle\r\n\r\n;a;kind\r\n0;1.200,5;x\r\n1;2,5;x\r\n2;3;y\r\n3;4;?\r\n",
           "\"['x', 'y']\"\nx\ny\n{x}\n",
           "1\t0\t2\n0\t1\t1\n1\t1\t0\n0\t3\t1\n",
@@ -59,7 +62,11 @@ void try_input(const std::string& bytes) {
   const fs::path file = folder.write("input", bytes);
   std::array ways{trainer::DataFiles{file, sound, file, {}, {}},
                   trainer::DataFiles{sound, file, sound, file, {}},
-                  trainer::DataFiles{file, {}, file, {}, {}, "-1"}};
+                  trainer::DataFiles{file, {}, file, {}, {}, "-1"},
+                  trainer::DataFiles{sound, {}, {}, {}, {}},
+                  trainer::DataFiles{sound, sound, {}, {}, {}}};
+  ways[3].annotations = file;
+  ways[4].verified = {file};
   for (trainer::DataFiles& files : ways) {
     files.wants_pictures = files.centred = true;
     try {

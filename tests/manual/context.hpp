@@ -37,6 +37,8 @@ struct Loop {
   Ids labels, ids, all_ids, own_ids;
   std::vector<Ids> batches, all_rows;
   candor::CandidateSets candidates;
+  std::vector<candor::Vote> votes;
+  std::vector<candor::VerifiedRow> verified;
   Table embeddings, features, queries, inputs, mixed, logits, gradient, of_clean, of_noisy;
   Table cross_validated, own_features, own_logits, network_gradient;
   Network net;

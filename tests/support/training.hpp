@@ -31,6 +31,7 @@ inline constexpr std::array trained_methods{"sparse",
                                             "nlnl",
                                             "consensus",
                                             "consensus variant",
+                                            "evidence",
                                             "own"};
 
 inline void check_same(const Trace& actual, const Trace& expected, bool to_the_bit) {
@@ -249,6 +250,8 @@ Matrix<float> co_teach_on_cpu(const Lesson& lesson, const std::vector<int>& ids)
 std::array<candor::LabelAudit, 3> audit_on_cpu(const Matrix<float>& held_out,
                                                const candor::CandidateSets& given);
 
+candor::LabelAudit audit_on_cpu(const candor::WeighedEvidence& evidence);
+
 inline Trace trace_of(const candor::LabelAudit& audit) {
   Trace trace;
   note(trace, "transition", audit.transition);
@@ -282,6 +285,25 @@ inline Matrix<float> held_out_for(const Lesson& lesson) {
   return result;
 }
 
+/// Votes, of which every third row's are verified. It is made up, since nvcc cannot weigh evidence.
+inline candor::WeighedEvidence evidence_for(const Lesson& lesson, bool with_verified = true) {
+  candor::WeighedEvidence evidence;
+  evidence.given = candor::LabelShares{{lesson.labels, lesson.classes}};
+  evidence.probabilities = held_out_for(lesson);
+  evidence.likelihood = Matrix<float>(lesson.samples, lesson.classes, 0.05F);
+  for (Index i = 0; i < lesson.samples; ++i)
+    evidence.likelihood(i, VectorView{lesson.labels}[i]) = 1;
+  if (!with_verified) return evidence;
+  evidence.corrected = evidence.probabilities;
+  for (Index i = 0; i < lesson.samples; i += 3) {
+    evidence.record.verified.push_back({i, lesson.truth(i)});
+    evidence.record.checks.push_back({i, lesson.truth(i), 0.5});
+    for (Index j = 0; j < lesson.classes; ++j)
+      evidence.corrected(i, j) = j == lesson.truth(i) ? 1 : 0;
+  }
+  return evidence;
+}
+
 template <class Rig>
 Trace train(const Rig& rig, const std::string& name, const Lesson& lesson) {
   using namespace candor;
@@ -304,6 +326,7 @@ Trace train(const Rig& rig, const std::string& name, const Lesson& lesson) {
     const CandidateSets given = variant ? lesson.sets : CandidateSets{lesson.labels, classes};
     return run(Supervisor{CrossEntropy{}, Consensus{given, held_out_for(lesson)}});
   }
+  if (name == "evidence") return run(Supervisor{CrossEntropy{}, Consensus{evidence_for(lesson)}});
   if (name == "proden") return run(proden(lesson.sets));
   if (name == "robust-pll") return run(robust_pll(lesson.sets));
   if (name.starts_with("transition")) {

@@ -38,6 +38,10 @@ std::array<candor::LabelAudit, 3> audit_on_cpu(const Matrix<float>& held_out,
           candor::audit_labels(candor::seq, candor::Consensus{given, held_out})};
 }
 
+candor::LabelAudit audit_on_cpu(const candor::WeighedEvidence& evidence) {
+  return candor::audit_labels(candor::seq, evidence);
+}
+
 Trace train_on_cpu(const std::string& method, const Lesson& lesson, bool resumed) {
   return train(CpuRig{resumed}, method, lesson);
 }

@@ -15,6 +15,13 @@ namespace test {
 namespace fs = std::filesystem;
 using Texts = std::vector<std::string>;
 
+inline Texts split(const std::string& text, char separator) {
+  Texts parts;
+  std::istringstream stream{text};
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
 /// A folder that lasts as long as a test.
 class TemporaryFolder {
  public:

@@ -6,7 +6,6 @@
 #include "support/catch.hpp"
 #include "trainer/dataset.hpp"
 #include "trainer/files.hpp"
-#include "trainer/output/csv.hpp"
 
 namespace test {
 
@@ -20,7 +19,8 @@ struct Reading : TemporaryFolder {
   [[nodiscard]] Texts given() const {
     const trainer::Dataset read = data();
     Texts texts;
-    for (Index i = 0; i < read.features.rows(); ++i) texts.push_back(given_text(read, i));
+    for (Index i = 0; i < read.features.rows(); ++i)
+      texts.push_back(given_text(read.labels, read.schema.classes, i));
     return texts;
   }
 

@@ -8,13 +8,6 @@
 namespace test {
 namespace {
 
-Texts split(const std::string& text, char separator) {
-  Texts parts;
-  std::istringstream stream{text};
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
 Index occurrences(const std::string& text, const std::string& part) {
   Index count = 0;
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
@@ -88,7 +81,8 @@ TEST_CASE_METHOD(Task, "the report needs no other file, and shows images", "[tra
   REQUIRE(train("--labels y.npy --epochs 2 --pictures images.npy"));
   const std::string page = read("out/report.html");
   CHECK(occurrences(page, "src=") == occurrences(page, "src=\"data:image/png;base64,iVBORw0KGgo"));
-  CHECK(occurrences(page, "src=") == Index{50} * 7);
+  // Fifty suspects with six neighbours each, and a hundred rows to review.
+  CHECK(occurrences(page, "src=") == 450);
   CHECK(occurrences(page, "href") + occurrences(page, "<script") + occurrences(page, "nan") == 0);
   // The histogram, and the curves of the loss, the memorisation and the trust.
   CHECK(occurrences(page, "<svg") == 4);

@@ -125,8 +125,9 @@ Labels Labels::corrected(bool with_counts) const {
       if (counts) weights.insert(weights.end(), (*counts)[i].begin(), (*counts)[i].end());
     }
   }
-  if (!counts) return {std::move(changed)};
-  return {changed, candor::WeightedSets{changed, std::move(weights)}};
+  Labels result{changed, {}, {}, verified};
+  if (counts) result.votes.emplace(std::move(changed), std::move(weights));
+  return result;
 }
 
 std::string given_text(const Labels& labels, const Classes& classes, Index row) {

@@ -41,7 +41,9 @@ std::optional<Index> header_of_annotators(const Records& records, const Layout& 
                                               [&](Index i) { return records.cell(i, 0).empty(); });
   const bool distinct = std::set(names.begin(), names.end()).size() == names.size();
   const Index lines = all.rows.back() - all.rows.front() + 1;
-  if (distinct && (has_index || std::ssize(all.rows) == rows + 1 || lines == rows + 1))
+  const bool numbered =
+      std::ranges::all_of(names, [](const auto& name) { return name.empty() || is_number(name); });
+  if (distinct && numbered && (has_index || std::ssize(all.rows) == rows + 1 || lines == rows + 1))
     return all.rows.front();
   return {};
 }

@@ -94,6 +94,11 @@ class VoteReader {
         part.columns.push_back(j);
       }
     }
+    if (header.empty() && table_.columns() > 1 && numbers_the_rows()) {
+      table_.refuse(
+          std::string{"column 1 may number the rows or hold votes, so it needs a header"} +
+          vote_forms);
+    }
     const std::vector<Index> samples = rows_of_lines(index);
     std::vector<Index> annotators(static_cast<std::size_t>(table_.columns()));
     for (const Index j : part.columns) {
@@ -110,6 +115,15 @@ class VoteReader {
       votes_.push_back(
           {candor::VectorView{samples}[line], candor::VectorView{annotators}[column], label});
     }
+  }
+
+  [[nodiscard]] bool numbers_the_rows() const {
+    bool counts = table_.rows() > 3;
+    for (Index i = 1; i < table_.rows() && counts; ++i) {
+      const auto number = whole_number_in(table_.text(i, 0));
+      counts = number && number > whole_number_in(table_.text(i - 1, 0));
+    }
+    return counts;
   }
 
   [[nodiscard]] std::vector<Index> rows_of_lines(std::optional<Index> index) const {

@@ -8,7 +8,7 @@
 
 #include "candor/estimation/detail/annotator_fit.hpp"
 #include "candor/estimation/detail/correction.hpp"
-#include "candor/estimation/detail/selection_bias.hpp"
+
 #include "candor/estimation/estimate.hpp"
 
 // From held-out probabilities, votes and verified rows to each row's posterior.
@@ -68,10 +68,7 @@ void learn_from_verified(const E& executor, const Evidence& evidence, const Scor
   checks = correction.checks(executor, by_answer);
   const Matrix<float> earlier = start.posterior(executor);
   grounds.corroborated |= review.verified - std::ranges::count(by_answer, true) >= enough;
-  for (const Index i : weighed.given.labelled()) {
-    review.earlier_noise_rate += chance_wrong(weighed.given, earlier, i) /
-                                 static_cast<double>(weighed.given.labelled().size());
-  }
+  review.earlier_noise_rate = noise_rate_of(weighed.given, earlier);
   for (const Index i : weighed.to_review())
     review.changed += top_class(earlier.row(i)) == top_class(weighed.corrected.row(i)) ? 0 : 1;
 }
@@ -88,7 +85,7 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
   PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
   weighed.record.grounds = {counted.informative, counted.overlapping};
   if (const auto& annotations = evidence.annotations()) {
-    const AnnotatorModel model{*annotations, start.prior};
+    const AnnotatorModel model{*annotations};
     start = fit_annotators(executor, model, score, start);
     weighed.record.grounds.corroborated = model.has_second_opinions();
   }

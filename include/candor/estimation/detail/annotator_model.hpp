@@ -20,10 +20,8 @@ namespace candor::detail {
 /// itself.
 class AnnotatorModel {
  public:
-  /// `prior` has the rows' class probabilities without their votes. The votes must outlive this.
-  AnnotatorModel(const Annotations& votes, MatrixView<const float> prior)
-      : votes_{&votes}, counts_{votes} {
-    for (const Vote& vote : votes.votes()) support_.push_back(prior(vote.sample, vote.label));
+  /// The votes must outlive this.
+  explicit AnnotatorModel(const Annotations& votes) : votes_{&votes}, counts_{votes} {
     find_rules();
   }
 
@@ -41,7 +39,9 @@ class AnnotatorModel {
   /// The log-likelihood of the people's votes at the last step, each given the features and all
   /// other votes. Of very many it takes a sample.
   [[nodiscard]] double held_out_likelihood() const { return held_out_likelihood_; }
-  [[nodiscard]] bool holds_out_all() const { return std::ssize(support_) < most_held_out; }
+  /// How much of that, for each vote, is lost if all people count alike.
+  [[nodiscard]] double gain_from_names() const { return gain_from_names_; }
+  [[nodiscard]] bool holds_out_all() const { return all_votes() < most_held_out; }
 
   /// A step of EM: it learns from `posterior`, and writes the likelihood of each row's votes.
   template <class E>
@@ -52,7 +52,7 @@ class AnnotatorModel {
     summarise();
     choose_shrinkage(executor, prior, posterior);
     executor.for_each(
-        votes_->samples(), [&](Index i) { write_row(i, prior, posterior, likelihood.row(i)); },
+        votes_->samples(), [&](Index i) { write_row(i, posterior, likelihood.row(i)); },
         row_cost());
   }
 
@@ -87,16 +87,15 @@ class AnnotatorModel {
     bool is_rule = false;
     /// Of a person: the accuracy of guessing with its own labels' shares.
     double by_guessing = 0;
-    /// Of a rule: the sum of its votes' `support_`.
-    double support = 0;
   };
 
+  [[nodiscard]] Index all_votes() const { return std::ssize(votes_->votes()); }
   [[nodiscard]] Index classes() const { return votes_->classes(); }
   [[nodiscard]] const Vote& vote(Index v) const { return VectorView{votes_->votes()}[v]; }
   [[nodiscard]] Index voter(Index v) const { return counts_.use(counts_.use_of(v)).annotator; }
   [[nodiscard]] bool by_rule(Index v) const { return VectorView{summaries_}[voter(v)].is_rule; }
   [[nodiscard]] Index row_cost() const {
-    return 16 * classes() * divide_up(std::ssize(support_) + 1, votes_->samples() + 1);
+    return 16 * classes() * divide_up(all_votes() + 1, votes_->samples() + 1);
   }
 
   /// One class alone makes a rule, unless chance explains that of a person.
@@ -104,7 +103,7 @@ class AnnotatorModel {
     std::vector<double> shares(static_cast<std::size_t>(classes()));
     for (const auto& use : counts_.uses())
       VectorView{shares}[use.label] +=
-          static_cast<double>(use.votes) / static_cast<double>(support_.size());
+          static_cast<double>(use.votes) / static_cast<double>(all_votes());
     const bool has_people = counts_.uses().size() > counts_.annotators().size();
     labels_.assign(shares.size(), 1);
     for (const Annotator& annotator : counts_.annotators()) {
@@ -126,10 +125,15 @@ class AnnotatorModel {
     crowd_ = Matrix<double>(classes(), classes());
     double right = 1;
     double all = 2;
+    double right_rules = 1;
+    double fired = 2;
     for (Index a = 0; a < summaries.size(); ++a) {
       const Annotator& annotator = counts_.annotator(a);
-      summaries[a].support = 0;
-      if (summaries[a].is_rule) continue;
+      if (summaries[a].is_rule) {
+        right_rules += annotator.right;
+        fired += static_cast<double>(annotator.votes);
+        continue;
+      }
       const double votes = static_cast<double>(annotator.votes) + crowd_votes;
       const auto share_of_rows = [&](Index j) {
         return (counts_.by_annotator()(a, j) + crowd_votes * sizes[j]) / votes;
@@ -149,23 +153,16 @@ class AnnotatorModel {
     shrink_to_transition(crowd_);
     crowd_ = Matrix<double>{crowd_.view().transposed()};
     accuracy_ = right / all;
-    double supported = 1;
-    double fired = 2;
-    for (Index v = 0; v < std::ssize(support_); ++v) {
-      if (!by_rule(v)) continue;
-      summaries[voter(v)].support += VectorView{support_}[v];
-      supported += VectorView{support_}[v];
-      ++fired;
-    }
-    precision_ = supported / fired;
+    precision_ = right_rules / fired;
   }
 
   /// A rule multiplies its class's odds by as much as its precision is above that class's share.
-  void write_rule(Index v, Chances chances) const {
+  void write_rule(Index v, MatrixView<const float> posterior, Chances chances) const {
     const Index label = vote(v).label;
-    const auto others = static_cast<double>(counts_.annotator(voter(v)).votes - 1);
-    const double support = VectorView{summaries_}[voter(v)].support - VectorView{support_}[v];
-    const double precision = (support + crowd_votes * precision_) / (others + crowd_votes);
+    const Annotator& rule = counts_.annotator(voter(v));
+    const double precision =
+        (rule.right - posterior(vote(v).sample, label) + crowd_votes * precision_) /
+        (static_cast<double>(rule.votes - 1) + crowd_votes);
     const double share = std::clamp(VectorView{sizes_}[label], 1e-6, 1.0);
     for (Index j = 0; j < classes(); ++j) chances[j] = 1;
     chances[label] = std::max(precision / (1.001 - precision) * (1 - share) / share, 1.0);
@@ -202,7 +199,8 @@ class AnnotatorModel {
 
   /// The chance of a vote for each true class.
   void write_vote(Index v, MatrixView<const float> posterior, Chances chances) const {
-    by_rule(v) ? write_rule(v, chances) : write_person(v, posterior, shrinkage_, chances);
+    by_rule(v) ? write_rule(v, posterior, chances)
+               : write_person(v, posterior, shrinkage_, chances);
   }
 
   /// Writes the product of a row's votes' chances, whose largest is 1. `each` is for one vote's.
@@ -217,27 +215,11 @@ class AnnotatorModel {
     }
   }
 
-  /// Writes the posterior of a vote's row without that vote.
-  void write_without(Index v, MatrixView<const float> prior, MatrixView<const float> posterior,
-                     Chances product, Chances rest) const {
-    write_vote(v, posterior, rest);
-    double total = 0;
-    for (Index j = 0; j < classes(); ++j)
-      total += rest[j] = (prior(vote(v).sample, j) + 1e-20) * product[j] / rest[j];
-    for (Index j = 0; j < classes(); ++j) rest[j] /= total;
-  }
-
-  CANDOR_NOINLINE void write_row(Index i, MatrixView<const float> prior,
-                                 MatrixView<const float> posterior, VectorView<float> likelihood) {
+  CANDOR_NOINLINE void write_row(Index i, MatrixView<const float> posterior,
+                                 VectorView<float> likelihood) const {
     const Scratch<double> memory{2, classes()};
     const Chances product = memory.matrix().row(0);
-    const Chances rest = memory.matrix().row(1);
-    write_product(i, posterior, product, rest);
-    for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) {
-      if (!by_rule(v)) continue;
-      write_without(v, prior, posterior, product, rest);
-      VectorView{support_}[v] = static_cast<float>(rest[vote(v).label]);
-    }
+    write_product(i, posterior, product, memory.matrix().row(1));
     double mean = 0;
     for (Index j = 0; j < classes(); ++j) mean += VectorView{sizes_}[j] * product[j];
     for (Index j = 0; j < classes(); ++j)
@@ -255,12 +237,15 @@ class AnnotatorModel {
     write_product(i, posterior, product, rest);
     for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) {
       if (by_rule(v)) continue;
-      write_without(v, prior, posterior, product, rest);
+      write_vote(v, posterior, rest);
+      double total = 0;
+      for (Index j = 0; j < classes(); ++j)
+        total += rest[j] = (prior(i, j) + 1e-20) * product[j] / rest[j];
       for (Index n = 0; n < choices; ++n) {
         write_person(v, posterior, choice(n), chances);
         double chance = 0;
         for (Index j = 0; j < classes(); ++j) chance += rest[j] * chances[j];
-        sums[n] += std::log(chance);
+        sums[n] += std::log(chance / total);
       }
     }
   }
@@ -268,26 +253,29 @@ class AnnotatorModel {
   template <class E>
   void choose_shrinkage(const E& executor, MatrixView<const float> prior,
                         MatrixView<const float> posterior) {
-    const Index stride = std::ssize(support_) / most_held_out + 1;
+    const Index stride = all_votes() / most_held_out + 1;
     Matrix<double> terms(divide_up(votes_->samples(), stride), choices);
     executor.for_each(
         terms.rows(), [&](Index n) { write_held_out(n * stride, prior, posterior, terms.row(n)); },
         choices * row_cost());
     held_out_likelihood_ = -infinity;
+    double sum = 0;
     for (Index n = 0; n < choices; ++n) {
-      double sum = 0;
+      sum = 0;
       for (Index i = 0; i < terms.rows(); ++i) sum += terms(i, n);
       if (sum < held_out_likelihood_) continue;
       held_out_likelihood_ = sum;
       shrinkage_ = choice(n);
     }
+    // The last choice is that of no names.
+    gain_from_names_ = (held_out_likelihood_ - sum) * static_cast<double>(stride) /
+                       static_cast<double>(all_votes() + 1);
   }
 
   const Annotations* votes_;
   AnnotatorCounts counts_;
   std::vector<Summary> summaries_;
-  /// For a rule's vote, the chance that the features and the other votes give its class.
-  std::vector<float> support_;
+
   /// The classes' shares of the rows, and of the people's votes.
   std::vector<double> sizes_;
   std::vector<double> labels_;
@@ -298,6 +286,7 @@ class AnnotatorModel {
   double precision_ = 0;
   Shrinkage shrinkage_{8, 30};
   double held_out_likelihood_ = 0;
+  double gain_from_names_ = 0;
 };
 
 }  // namespace candor::detail

@@ -11,6 +11,7 @@
 
 #include "candor/estimation/detail/prior_and_likelihood.hpp"
 #include "candor/estimation/detail/row_similarity.hpp"
+#include "candor/estimation/detail/selection_bias.hpp"
 #include "candor/estimation/detail/softmax_regression.hpp"
 #include "candor/estimation/weighed_evidence.hpp"
 
@@ -24,17 +25,22 @@ class Correction {
   /// number.
   static constexpr Index folds = 5;
 
-  /// `evidence` has a verified row, and must outlive this. `by_answer` is as `chosen_by_answer`.
+  /// `evidence` has a verified row. It and `given` must outlive this. `by_answer` is as
+  /// `chosen_by_answer`.
   template <class E>
   Correction(const E& executor, const Evidence& evidence, const LabelShares& given,
              const PriorAndLikelihood& start, const TrainingPoints& rows,
              const std::vector<bool>& by_answer, std::uint64_t seed)
-      : verified_{evidence.verified()}, classes_{evidence.classes()} {
+      : verified_{evidence.verified()}, given_{&given} {
     choose_teachers(rows.groups, seed);
     // Both get a floor, since a model that has seen no true label is too sure.
-    tables_[prior] = log_of(executor, start.prior, prior_floor());
-    tables_[likelihood] = log_of(executor, start.noisier_likelihood(0.03F), 0);
-    tables_[uncorrected] = log_of(executor, start.posterior(executor), 1e-12);
+    tables_[prior] = logarithms(executor, start.prior, prior_floor());
+    tables_[likelihood] = logarithms(executor, start.noisier_likelihood(0.03F), 0);
+    const Matrix<float> before = start.posterior(executor);
+    tables_[uncorrected] = logarithms(executor, before, 1e-12);
+    const auto chosen = static_cast<double>(std::ranges::count(by_answer, true));
+    pull_ = chosen / (chosen + 5 * (static_cast<double>(verified_.size()) - chosen));
+    start_rate_ = std::max(noise_rate_of(given, before), known_noise_rate());
     tables_[labels] = tables_[refitted] = Matrix<float>(given.samples(), given.classes());
     for (const Index i : given.labelled())
       LeadingLabels{given.view(), i}.each([&](Index j) { tables_[labels](i, j) = 1; });
@@ -75,6 +81,7 @@ class Correction {
       for (Index n = 0; n < mean.rows() * mean.columns(); ++n)
         mean.data()[n] += static_cast<float>(candidate.weight) * own.data()[n];
     }
+    if (pull_ > 0) draw_to_noise_rate(*given_, start_rate_, pull_, mean);
     for (const auto& [row, label] : verified_) {
       if (fold_of(row) == fold) continue;
       for (Index j = 0; j < mean.columns(); ++j) mean(row, j) = j == label ? 1 : 0;
@@ -113,7 +120,7 @@ class Correction {
         if (fold_of(i) == fold) std::copy_n(&without(i, 0), without.columns(), &predicted(i, 0));
       }
     }
-    tables_[refitted] = log_of(executor, predicted, prior_floor());
+    tables_[refitted] = logarithms(executor, predicted, prior_floor());
     subtract(tables_[refitted], tables_[prior]);
     regression_.tables[refitted] = rows_at(executor, tables_[refitted], teachers_);
     fit(executor);
@@ -128,16 +135,17 @@ class Correction {
     double weight;
   };
 
-  template <class E>
-  static Matrix<float> log_of(const E& executor, MatrixView<const float> table, double floor) {
-    Matrix<float> result(table.rows(), table.columns());
-    write_log_ratios(executor, table, std::vector(static_cast<std::size_t>(table.columns()), 1.0),
-                     floor, result);
-    return result;
+  [[nodiscard]] double prior_floor() const {
+    return 0.003 / static_cast<double>(given_->classes());
   }
-
-  [[nodiscard]] double prior_floor() const { return 0.003 / static_cast<double>(classes_); }
   [[nodiscard]] Index fold_of(Index row) const { return VectorView{folds_}[row]; }
+
+  [[nodiscard]] double known_noise_rate() const {
+    double wrong = 0;
+    for (const auto& [row, label] : verified_)
+      wrong += LeadingLabels{given_->view(), row}.contains(label) ? 0 : 1;
+    return wrong / static_cast<double>(given_->labelled().size() + 1);
+  }
 
   /// In random order, with a group's rows in one fold. Rows beyond the limit teach through `refit`.
   void choose_teachers(const RowGroups& groups, std::uint64_t seed) {
@@ -191,7 +199,11 @@ class Correction {
   }
 
   std::span<const VerifiedRow> verified_;
-  Index classes_;
+  const LabelShares* given_;
+  /// Rows that were chosen for their answers say nothing of the noise rate. So the correction is
+  /// drawn back to the rate that it started from, as far as they are all that it has.
+  double start_rate_ = 0;
+  double pull_ = 0;
   std::vector<Index> teachers_;
   /// Each row's, or -1 if it does not teach.
   std::vector<Index> folds_;

@@ -57,4 +57,32 @@ CANDOR_NOINLINE inline std::vector<bool> chosen_by_answer(const LabelShares& giv
   return marks;
 }
 
+/// The mean chance that a labelled row is wrong.
+inline double noise_rate_of(const LabelShares& given, MatrixView<const float> posterior) {
+  double sum = 0;
+  for (const Index i : given.labelled()) sum += chance_wrong(given, posterior, i);
+  return sum / static_cast<double>(std::max<std::size_t>(given.labelled().size(), 1));
+}
+
+/// Shifts all rows' log-odds of a wrong label alike, by this `share` of what would give the `rate`.
+CANDOR_NOINLINE inline void draw_to_noise_rate(const LabelShares& given, double rate, double share,
+                                               MatrixView<float> posterior) {
+  std::vector<double> chances;
+  for (const Index i : given.labelled()) chances.push_back(chance_wrong(given, posterior, i));
+  double shift = 0;
+  for (int halvings = 0; halvings < 12; ++halvings) {
+    const double odds = std::exp(shift);
+    double excess = 0;
+    for (const double p : chances) excess += odds * p / (1 - p + odds * p) - rate;
+    shift -= std::copysign(std::ldexp(4.0, -halvings), excess);
+  }
+  const auto factor = static_cast<float>(std::exp(-share * shift));
+  for (const Index i : given.labelled()) {
+    LeadingLabels{given.view(), i}.each([&](Index j) { posterior(i, j) *= factor; });
+    float total = 0;
+    for (Index j = 0; j < posterior.columns(); ++j) total += posterior(i, j);
+    for (Index j = 0; j < posterior.columns(); ++j) posterior(i, j) /= total;
+  }
+}
+
 }  // namespace candor::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -104,6 +105,15 @@ void write_log_ratios(const E& executor, TableView<E> probabilities, std::vector
   const auto inverses = staged(executor, padded(shares));
   executor.for_each_row(
       probabilities, LogRatioKernel{local(probabilities), inverses.data(), floor, local(output)});
+}
+
+/// log(p + floor).
+template <class E>
+Table<E> logarithms(const E& executor, TableView<E> table, double floor) {
+  Table<E> result(table.rows(), table.columns());
+  write_log_ratios(executor, table, std::vector(static_cast<std::size_t>(table.columns()), 1.0),
+                   floor, result);
+  return result;
 }
 
 /// Probabilities as scores for `fit_noise` or a pool.

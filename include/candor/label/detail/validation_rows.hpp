@@ -37,7 +37,7 @@ class ValidationRows {
   /// Whole groups, until they have 15% of the labelled rows or 1,000, but never twice that. Those
   /// of the `record`'s checks come first. Other verified rows are worth too much to withhold.
   ValidationRows(const LabelShares& given, const RowGroups& groups, std::uint64_t seed,
-                 const Matrix<float>& held_out, const EvidenceRecord& record) {
+                 const Matrix<float>& held_out, const EvidenceRecord& record = {}) {
     const auto wanted = std::min<std::size_t>(given.labelled().size() * 15 / 100, 1000);
     std::vector<bool> taken(static_cast<std::size_t>(groups.size()));
     const auto take = [&](Index g, bool with_verified) {
