@@ -51,9 +51,17 @@ class AnnotatorModel {
     counts_.count(executor, posterior);
     summarise();
     choose_shrinkage(executor, prior, posterior);
+    std::vector<double> misread(static_cast<std::size_t>(votes_->samples()));
     executor.for_each(
-        votes_->samples(), [&](Index i) { write_row(i, posterior, likelihood.row(i)); },
+        votes_->samples(),
+        [&](Index i) {
+          VectorView{misread}[i] = write_row(i, prior, posterior, likelihood.row(i));
+        },
         row_cost());
+    // It is drawn toward one row in a hundred.
+    shared_errors_ = std::min(std::accumulate(misread.begin(), misread.end(), 1.0) /
+                                  static_cast<double>(misread.size() + 100),
+                              0.1);
   }
 
  private:
@@ -74,8 +82,6 @@ class AnnotatorModel {
   static constexpr Index most_held_out = 30'000;
   /// The crowd's share in a person's guesses, and in a rule's precision, in votes.
   static constexpr double crowd_votes = 8;
-  /// The share of the rows that all annotators misread alike. It caps what their agreement proves.
-  static constexpr double shared_errors = 0.01;
 
   static Shrinkage choice(Index n) {
     return {VectorView{accuracy_choices}[n % std::ssize(accuracy_choices)],
@@ -215,15 +221,21 @@ class AnnotatorModel {
     }
   }
 
-  CANDOR_NOINLINE void write_row(Index i, MatrixView<const float> posterior,
-                                 VectorView<float> likelihood) const {
+  /// Returns the chance that the row is one that all misread.
+  CANDOR_NOINLINE double write_row(Index i, MatrixView<const float> prior,
+                                   MatrixView<const float> posterior,
+                                   VectorView<float> likelihood) const {
     const Scratch<double> memory{2, classes()};
     const Chances product = memory.matrix().row(0);
     write_product(i, posterior, product, memory.matrix().row(1));
     double mean = 0;
     for (Index j = 0; j < classes(); ++j) mean += VectorView{sizes_}[j] * product[j];
     for (Index j = 0; j < classes(); ++j)
-      likelihood[j] = static_cast<float>(std::lerp(product[j], std::min(mean, 1.0), shared_errors));
+      likelihood[j] =
+          static_cast<float>(std::lerp(product[j], std::min(mean, 1.0), shared_errors_));
+    double chance = 1e-30;
+    for (Index j = 0; j < classes(); ++j) chance += prior(i, j) * likelihood[j];
+    return std::min(shared_errors_ * mean / chance, 1.0);
   }
 
   /// For each choice of shrinkage, the log-likelihood of a row's votes, each given all else.
@@ -287,6 +299,8 @@ class AnnotatorModel {
   Shrinkage shrinkage_{8, 30};
   double held_out_likelihood_ = 0;
   double gain_from_names_ = 0;
+  /// The share of the rows that all annotators misread alike. It caps what their agreement proves.
+  double shared_errors_ = 0.01;
 };
 
 }  // namespace candor::detail
