@@ -76,6 +76,8 @@ TEST_CASE_METHOD(Polling, "unclear votes are refused", "[trainer]") {
   votes_refused("0,0,0\n1,1,1\n2,0,1\n3,1,0\n", "may number the rows");
   votes_refused("ann,bo\ncat,dog\n,dog\n",
                 "has 2 rows of annotators' labels, but the features have 4");
+  votes_refused("ann,bo,notes\ncat,dog,\ndog,cat,hard\n,cat,\ncat,,\n",
+                "column 3 has no label in common");
   votes_refused("ann,ann\ncat,dog\n,dog\n,\ncat,\n", "names the annotator 'ann' twice");
   votes_refused("ann,bo\n-1,0\n0,1\n1,-1\n1,1\n", "--unlabelled=-1");
 }

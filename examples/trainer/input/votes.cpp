@@ -144,27 +144,43 @@ class VoteReader {
     return samples;
   }
 
-  /// A table without empty cells marks its gaps otherwise: with NA, or with -1 as rules do. Refuses
-  /// a column that holds no labels.
+  /// Refuses a column of ids or remarks. Returns whether most columns have one or two values, as
+  /// rules do.
+  [[nodiscard]] bool check_columns(const std::vector<LabelCells::Entry>& entries) const {
+    std::map<Index, std::set<Index>> labels;
+    std::map<Index, Index> users;
+    for (const auto& [line, column, label] : entries)
+      users[label] += labels[column].insert(label).second ? 1 : 0;
+    const auto count = [&](std::size_t most) {
+      return std::ranges::count_if(labels,
+                                   [&](const auto& own) { return own.second.size() <= most; });
+    };
+    const bool has_people = std::ssize(labels) - count(1) >= 2;
+    for (const auto& [column, own] : labels) {
+      const std::string name = "column " + std::to_string(column + 1);
+      if (table_.rows() >= 20 && 10 * std::ssize(own) > 9 * table_.rows())
+        table_.refuse(name + " has another value in nearly every line, and so no labels" +
+                      vote_forms);
+      if (has_people && 2 * count(1) < std::ssize(labels) &&
+          std::ranges::all_of(own, [&](Index label) { return users[label] == 1; }))
+        table_.refuse(name +
+                      " has no label in common with the others: remove it if it is no annotator's" +
+                      vote_forms);
+    }
+    return 2 * count(2) > std::ssize(labels);
+  }
+
+  /// A table without empty cells marks its gaps otherwise: with NA, or with -1 as rules do.
   void drop_gaps(LabelCells& cells, const TablePart& part) {
     const std::vector<std::string> spellings = cells.sorted_spellings();
     const auto places = places_of(spellings);
     const auto entries = cells.entries(places);
-    std::map<Index, std::set<Index>> labels;
-    for (const auto& [line, column, label] : entries) labels[column].insert(label);
-    Index rules = 0;
-    for (const auto& [column, own] : labels) {
-      if (part.rows >= 20 && 10 * std::ssize(own) > 9 * part.rows) {
-        table_.refuse("column " + std::to_string(column + 1) +
-                      " has another value in nearly every line, and so no labels" + vote_forms);
-      }
-      rules += own.size() <= 2 ? 1 : 0;
-    }
+    const bool of_rules = check_columns(entries);
     if (options_.labels.unlabelled || std::ssize(entries) < part.rows * std::ssize(part.columns))
       return;
     // -1, 0 and 1 may also be a scale, of which people use all.
-    const bool abstains = places.contains("0") && !places.contains("-2") &&
-                          (places.contains("2") || 2 * rules > std::ssize(labels));
+    const bool abstains =
+        places.contains("0") && !places.contains("-2") && (places.contains("2") || of_rules);
     for (const std::string& spelling : spellings) {
       if (looks_missing(spelling) || (abstains && key_of(spelling) == "-1")) drop(cells, spelling);
     }
