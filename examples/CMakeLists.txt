@@ -18,13 +18,14 @@ add_library(
   trainer/input/npy.cpp
   trainer/input/pictures.cpp
   trainer/input/records.cpp
+  trainer/input/row_names.cpp
   trainer/input/scaling.cpp
   trainer/input/table.cpp
   trainer/input/text_file.cpp
   trainer/input/text_table.cpp
   trainer/input/vote_layout.cpp
   trainer/input/votes.cpp)
-candor_compile_together(candor_readers 19)
+candor_compile_together(candor_readers 20)
 target_include_directories(candor_readers PUBLIC .)
 target_link_libraries(candor_readers PUBLIC candor_own ZLIB::ZLIB PRIVATE Iconv::Iconv)
 target_compile_options(candor_readers PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -43,14 +43,13 @@ class DatasetReader {
     for (const std::string& name : files_.ignored_columns) {
       if (!labels->find_column(name)) static_cast<void>(features->column(name, "--ignore-column"));
     }
-    const RowNames row_names{*features};
     std::tie(data_.labels, data_.schema.classes) =
         has_votes
-            ? read_votes(files_.annotations, row_names,
+            ? read_votes(files_.annotations, *features,
                          {files_.text, files_.label_options, rows.rows, files_.seed}, data_.notes)
             : read_labels(given, files_.label_options, data_.notes);
     check_classes(has_votes ? files_.annotations : labels->path());
-    take_answers(row_names);
+    take_answers(*features);
     take_features(rows);
     if (!files_.caption_column.empty()) {
       take_captions(labels->find_column(files_.caption_column) ? *labels : *features);
@@ -198,8 +197,8 @@ class DatasetReader {
     if (!files_.class_names.empty()) data_.schema.classes.rename(files_.class_names, files_.text);
   }
 
-  void take_answers(const RowNames& row_names) {
-    Answers answers{row_names, data_.labels, data_.schema.classes};
+  void take_answers(const Table& features) {
+    Answers answers{features, data_.labels, data_.schema.classes};
     for (const path& file : files_.verified) {
       if (const Index count = answers.read(file, files_.text); count > 0)
         data_.notes.push_back("answers in " + file.string() + ": " + to_string(count));

@@ -90,8 +90,8 @@ std::vector<std::string> review_conclusions(const Findings& findings) {
         " of the given labels are wrong.");
   } else {
     sentences.emplace_back(
-        "They are no random sample, so the noise rate has no interval. For one, answer "
-        "to_review.csv from the top without a gap.");
+        "The noise rate has no interval. That takes at least the first 5 rows of to_review.csv, "
+        "without a gap and with the same --seed.");
   }
   return sentences;
 }

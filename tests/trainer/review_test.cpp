@@ -73,6 +73,13 @@ TEST_CASE_METHOD(Rounds, "a second round of review adds to the first", "[trainer
   REQUIRE(train(usual));
   CHECK(read("out/verified.csv") == answers);
   CHECK_FALSE(fs::exists(path() / "out/reviewed_3.csv"));
+
+  const std::string own = "row,label,comment\n0,0,clear\n1,,ask again\n";
+  write("out/verified.csv", own);
+  write("out/annotators.csv", own);
+  REQUIRE(train(usual));
+  CHECK(read("out/reviewed_3.csv") == own);
+  CHECK(read("out/annotators.csv") == own);
 }
 
 TEST_CASE_METHOD(Rounds, "the top suspects teach, but give no interval", "[trainer]") {

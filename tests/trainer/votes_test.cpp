@@ -36,6 +36,8 @@ TEST_CASE_METHOD(Polling, "votes are read in every usual form", "[trainer]") {
       ",item,rater,answer\n0,0,ann,cat\n1,0,bo,dog\n2,1,bo,dog\n3,1,bo,dog\n4,2,bo,\n5,3.0,ann,"
       "cat\n",
       "ann,bo\ncat,dog\n,dog\n,\ncat,\n", "Votes\nbo,ann\ndog,cat\ndog,\n,\n,cat\n,\n",
+      "id,source,category,task,worker,label\n3,web,x,0,ann,cat\n2,web,x,0,bo,dog\n1,web,x,1,bo,"
+      "dog\n0,web,y,3,ann,cat\n",
       "row,ann,bo\n3,cat,\n0,cat,dog\n1,,dog\n", ",ann,bo\n0,cat,dog\n1,,dog\n3,cat,\n",
       "\"\",\"ann\",\"bo\"\n\"1\",cat,dog\n\"2\",NA,dog\n\"3\",NA,NA\n\"4\",cat,NA\n",
       "ann,bo\ncat,dog\nABSTAIN,dog\nABSTAIN,ABSTAIN\ncat,ABSTAIN\n",
@@ -65,6 +67,18 @@ TEST_CASE_METHOD(Polling, "votes find their rows by the features' ids", "[traine
   CHECK(votes("row,worker,label\n0,ann,cat\n1,bo,dog\n3,bo,dog\n").size() == 2);
 }
 
+TEST_CASE_METHOD(Polling, "an index is never taken for what it may not be", "[trainer]") {
+  const std::string shuffled = ",ann,bo\n2,cat,dog\n0,,dog\n3,,\n1,cat,\n";
+  votes_refused(shuffled, "column 1 has no name");
+  files.features = write("x.csv", ",a\n2,1\n0,2\n3,5\n1,4\n");
+  CHECK(votes(shuffled) == Texts{"0 ann cat", "0 bo dog", "1 bo dog", "3 ann cat"});
+  files.features = write("x.csv", "a,task\n1,2\n2,0\n5,3\n4,1\n");
+  CHECK(votes("task,worker,label\n2,ann,cat\n1,bo,dog\n") == Texts{"0 ann cat", "3 bo dog"});
+  files.features = write("x.csv", "row,a\n1,1\n2,2\n3,5\n4,4\n");
+  votes_refused("row,worker,label\n1,ann,cat\n2,bo,dog\n",
+                "may count from 0, or mean the column row");
+}
+
 TEST_CASE_METHOD(Polling, "unclear votes are refused", "[trainer]") {
   votes_refused("row,annotator,label\n0,ann,cat\n4,bo,dog\n",
                 "line 3, column 1 (row) is 4, but the features' rows are numbered from 0 to 3");
@@ -73,6 +87,7 @@ TEST_CASE_METHOD(Polling, "unclear votes are refused", "[trainer]") {
   votes_refused("row,annotator,label\n0,ann,cat\n1,dog\n2,ann,dog\n", "line 3 has 2 cells");
   votes_refused("row,annotator,label\n", "has no vote");
   votes_refused("image,worker,tag\n0,ann,cat\n1,bo,dog\n", "needs the header row,annotator,label");
+  votes_refused("0,0,0\n1,1,1\n0,1,1\n", "has 3 rows of annotators");
   votes_refused("0,0,0\n1,1,1\n2,0,1\n3,1,0\n", "may number the rows");
   votes_refused("ann,bo\ncat,dog\n,dog\n",
                 "has 2 rows of annotators' labels, but the features have 4");
@@ -102,6 +117,7 @@ struct Answering : Reading {
 
 TEST_CASE_METHOD(Answering, "answers are read as people save them", "[trainer]") {
   answer(GENERATE(Texts{"row,label\n1,cat\n2,cat\n3,=dog\n"},
+                  Texts{"row,label,true_label\n1,fox,cat\n2,fox,cat\n3,,=dog\n"},
                   Texts{"3,'=dog\n1,cat\n", "row,label\n", "Row,Label\n2,cat\n1,cat\n"},
                   Texts{"row,given,suggested,score,answer\n3,,cat,0.0,'=dog\n0,cat,cat,0.1,\n1,'="
                         "dog,cat,0.9,cat\n2,'=dog|cat,cat,0.2,cat\n"},

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "trainer/input/label_cell.hpp"
 #include "trainer/input/label_cells.hpp"
 #include "trainer/input/layout.hpp"
+#include "trainer/input/row_names.hpp"
 
 namespace trainer {
 namespace {
@@ -15,14 +17,11 @@ struct AnswerColumns {
 };
 
 std::optional<AnswerColumns> find_answer_columns(const std::vector<std::string>& header) {
-  const auto called = [&](std::initializer_list<std::string_view> names) {
-    return first_column(header, [&](std::string_view name) { return is_called(name, names); });
-  };
-  const auto row = called({"row"}) ? called({"row"}) : first_column(header, RowNames::names_rows);
-  const auto answer =
-      called({"answer"}) ? called({"answer"}) : called({"label", "truelabel", "truth", "class"});
+  const auto row = find_row_column(header);
+  const auto answer = column_called(header, {"answer", "truelabel", "truth", "verifiedlabel",
+                                             "correctlabel", "correctedlabel", "label", "class"});
   if (!row || !answer) return {};
-  return AnswerColumns{*row, *answer, called({"given"})};
+  return AnswerColumns{*row, *answer, column_called(header, {"given"})};
 }
 
 Layout find_answer_layout(const Records& records) {
@@ -40,8 +39,9 @@ Layout find_answer_layout(const Records& records) {
 
 AnswerColumns answer_columns_of(const Table& table) {
   const std::vector<std::string>& header = table.header();
-  if (std::ranges::count_if(header, [](const auto& name) { return is_called(name, {"answer"}); }) >
-      1)
+  if (std::ranges::count_if(header, [](const auto& name) {
+        return column_called({name}, {"answer"}).has_value();
+      }) > 1)
     table.refuse("has two columns called answer");
   if (const auto columns = find_answer_columns(header)) return *columns;
   if (table.columns() == 2 && table.rows() > 0 && is_number(table.text(0, 0))) return {};
@@ -50,8 +50,8 @@ AnswerColumns answer_columns_of(const Table& table) {
 
 }  // namespace
 
-Answers::Answers(const RowNames& rows, const Labels& labels, const Classes& classes)
-    : rows_{rows}, labels_{labels}, classes_{classes}, places_{places_of(classes.names)} {
+Answers::Answers(const Table& features, const Labels& labels, const Classes& classes)
+    : features_{features}, labels_{labels}, classes_{classes}, places_{places_of(classes.names)} {
   places_.merge(places_of(classes.spellings));
   for (const auto& [key, label] : places_) {
     Index& place = in_lower_case_.emplace(lower_case(key), label).first->second;
@@ -75,7 +75,10 @@ bool Answers::is_given(const std::string& text, Index row) const {
     return whole ? std::ranges::count(votes, *whole, &candor::Vote::label) > 0
                  : text.empty() || looks_missing(text);
   }
-  if (without_apostrophe(text) == given_text(labels_, classes_, row)) return true;
+  const std::string now = given_text(labels_, classes_, row);
+  // pandas saves a class such as None as a blank.
+  if (without_apostrophe(text) == now || (text.empty() && (now == "None" || looks_missing(now))))
+    return true;
   std::vector<Index> named;
   for (const std::string& part : classes_in(text)) {
     if (const auto label = class_called(part); label || !looks_missing(part))
@@ -89,12 +92,13 @@ Index Answers::read(const std::filesystem::path& path, const TextOptions& option
       open_table(path, {.variables = {"verified"}, .text = options, .layout = find_answer_layout});
   const Table& table = *opened;
   const AnswerColumns columns = answer_columns_of(table);
+  const RowNames rows{features_, table, columns.row, columns.given.has_value()};
   Index count = 0;
   for (Index line = 0; line < table.rows(); ++line) {
     const std::string text = table.text(line, columns.answer);
     const std::optional<Index> label = class_called(text);
     if (!label && (text.empty() || looks_missing(text))) continue;
-    const Index row = rows_.find(table, line, columns.row);
+    const Index row = rows.find(line);
     if (row >= labels_.sets.samples())
       table.refuse(line, columns.row, "--rows leaves that row out");
     if (!label) {

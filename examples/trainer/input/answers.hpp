@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "trainer/input/labels.hpp"
-#include "trainer/input/row_names.hpp"
 
 namespace trainer {
 
@@ -16,7 +15,7 @@ namespace trainer {
 class Answers {
  public:
   /// All must outlive this.
-  Answers(const RowNames& rows, const Labels& labels, const Classes& classes);
+  Answers(const Table& features, const Labels& labels, const Classes& classes);
 
   /// Returns how many answers the file has. Refuses one that does not fit the data or the others.
   Index read(const std::filesystem::path& path, const TextOptions& options);
@@ -33,7 +32,7 @@ class Answers {
   [[nodiscard]] std::optional<Index> class_called(const std::string& text) const;
   [[nodiscard]] bool is_given(const std::string& text, Index row) const;
 
-  const RowNames& rows_;
+  const Table& features_;
   const Labels& labels_;
   const Classes& classes_;
   std::map<std::string, Index> places_;

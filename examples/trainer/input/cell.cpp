@@ -95,12 +95,17 @@ bool looks_missing(std::string_view text) {
   return std::ranges::count(words, lower_case(text)) > 0;
 }
 
-bool is_called(std::string_view header, std::initializer_list<std::string_view> names) {
-  std::string plain = lower_case(header);
-  std::erase_if(plain, [](char c) { return c == '_' || c == ' '; });
-  return std::ranges::any_of(names, [&](std::string_view name) {
-    return plain == name || plain == std::string{name} + "id";
-  });
+std::optional<Index> column_called(const std::vector<std::string>& header,
+                                   std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    for (Index j = 0; const std::string& cell : header) {
+      std::string plain = lower_case(cell);
+      std::erase_if(plain, [](char c) { return c == '_' || c == ' '; });
+      if (plain == name || plain == std::string{name} + "id") return j;
+      ++j;
+    }
+  }
+  return {};
 }
 
 std::string shortened(std::string_view text, std::size_t bytes) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -31,17 +30,10 @@ std::optional<Index> whole_number_in(std::string_view text);
 /// Whether programs write this for a missing value: NA, nan, null and the like.
 bool looks_missing(std::string_view text);
 
-/// Whether a header is one of these lower-case `names`, with or without an "id" at its end, and
-/// whatever its case, spaces and underscores.
-bool is_called(std::string_view header, std::initializer_list<std::string_view> names);
-
-/// The first column whose header passes a test.
-template <class Test>
-std::optional<Index> first_column(const std::vector<std::string>& header, Test test) {
-  const auto found = std::ranges::find_if(header, test);
-  if (found == header.end()) return {};
-  return found - header.begin();
-}
+/// The column with the earliest of these lower-case `names` that a header has. Case, spaces,
+/// underscores and an "id" at the end do not count.
+std::optional<Index> column_called(const std::vector<std::string>& header,
+                                   std::initializer_list<std::string_view> names);
 
 /// Whether a spreadsheet would run it.
 inline bool starts_like_formula(std::string_view text) {

@@ -28,7 +28,7 @@ bool is_heading(const Records& records, Index record) {
 std::optional<Index> header_of_annotators(const Records& records, const Layout& all, Index rows) {
   std::optional<Index> header;
   for (const Index i : first_lines(all)) {
-    if (RowNames::names_rows(records.cell(i, 0))) return i;
+    if (find_row_column(cells_of(records, i, 1))) return i;
     if (!is_heading(records, i)) break;
     header = i;
     if (!records.cell(i, all.columns - 1).empty()) break;
@@ -50,18 +50,16 @@ std::optional<Index> header_of_annotators(const Records& records, const Layout& 
 
 }  // namespace
 
-bool names_annotators(std::string_view header) {
-  return is_called(header, {"annotator", "worker", "rater", "labeller", "labeler", "user", "coder",
-                            "judge", "reviewer", "performer", "rule", "source"});
+std::optional<Index> find_annotator_column(const std::vector<std::string>& header) {
+  return column_called(header, {"annotator", "worker", "rater", "labeller", "labeler", "coder",
+                                "judge", "performer", "rule", "user", "reviewer", "source"});
 }
 
 std::optional<VoteColumns> find_vote_columns(const std::vector<std::string>& header) {
-  const auto row = first_column(header, RowNames::names_rows);
-  const auto annotator = first_column(header, names_annotators);
-  const auto label = first_column(header, [](std::string_view name) {
-    return is_called(
-        name, {"label", "answer", "vote", "class", "category", "annotation", "response", "rating"});
-  });
+  const auto row = find_row_column(header);
+  const auto annotator = find_annotator_column(header);
+  const auto label = column_called(
+      header, {"label", "vote", "answer", "annotation", "response", "rating", "class", "category"});
   if (!row || !annotator || !label) return {};
   return VoteColumns{*row, *annotator, *label};
 }

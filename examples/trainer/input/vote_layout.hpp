@@ -18,8 +18,8 @@ struct VoteColumns {
 /// None unless the header names all three.
 std::optional<VoteColumns> find_vote_columns(const std::vector<std::string>& header);
 
-/// Whether a column with this header names annotators, and so holds no labels.
-bool names_annotators(std::string_view header);
+/// The column that names annotators, and so holds no labels.
+std::optional<Index> find_annotator_column(const std::vector<std::string>& header);
 
 /// Of a file of votes for so many rows. In a table of annotators, a line of gaps is a row too.
 Layout find_vote_layout(const Records& records, Index rows);

@@ -5,7 +5,9 @@
 #include <numeric>
 #include <set>
 
+#include "trainer/input/label_cell.hpp"
 #include "trainer/input/label_cells.hpp"
+#include "trainer/input/row_names.hpp"
 #include "trainer/input/vote_layout.hpp"
 
 namespace trainer {
@@ -16,14 +18,15 @@ constexpr const char* vote_forms =
 
 class VoteReader {
  public:
-  VoteReader(const Table& table, const RowNames& rows, const VoteOptions& options,
+  VoteReader(const Table& table, const Table& features, const VoteOptions& options,
              std::vector<std::string>& notes)
-      : table_{table}, rows_{rows}, options_{options}, notes_{notes} {}
+      : table_{table}, features_{features}, options_{options}, notes_{notes} {}
 
   std::pair<Labels, Classes> read() {
     if (table_.shape().size() > 2) table_.refuse("has more than two axes");
     std::optional<VoteColumns> columns = find_vote_columns(table_.header());
-    if (table_.header().empty() && table_.columns() == 3 && table_.rows() != rows_.size())
+    if (table_.header().empty() && table_.columns() == 3 && table_.rows() != features_.rows() &&
+        values_in(0) > values_in(2))
       columns = VoteColumns{0, 1, 2};
     columns ? read_lines(*columns) : read_columns();
     std::erase_if(votes_, [&](const candor::Vote& vote) { return vote.sample >= options_.rows; });
@@ -48,6 +51,12 @@ class VoteReader {
   }
 
  private:
+  [[nodiscard]] std::size_t values_in(Index column) const {
+    std::set<std::string> values;
+    for (Index i = 0; i < table_.rows(); ++i) values.insert(table_.text(i, column));
+    return values.size();
+  }
+
   Index number_of(const std::string& annotator) {
     return numbers_.emplace(annotator, std::ssize(numbers_)).first->second;
   }
@@ -73,19 +82,26 @@ class VoteReader {
     LabelCells cells{{table_, {columns.label}, table_.rows()}, options_.labels};
     drop_abstentions(cells);
     cells.check(options_.labels, notes_);
+    const RowNames rows{features_, table_, columns.row};
+    if (table_.columns() > 3) {
+      const candor::VectorView names{table_.header()};
+      notes_.push_back(
+          "a vote's row, annotator and label are the columns " +
+          listed({names[columns.row], names[columns.annotator], names[columns.label]}));
+    }
     for (const auto& [line, column, label] : labels_in(cells)) {
       const std::string name = table_.text(line, columns.annotator);
       if (name.empty()) table_.refuse(line, columns.annotator, "a vote needs an annotator");
-      votes_.push_back({rows_.find(table_, line, columns.row), number_of(name), label});
+      votes_.push_back({rows.find(line), number_of(name), label});
     }
   }
 
   void read_columns() {
     const std::vector<std::string>& header = table_.header();
-    if (const auto j = first_column(header, names_annotators)) {
+    if (const auto j = find_annotator_column(header)) {
       table_.refuse("has the column " + in_quotes(candor::VectorView{header}[*j]) + vote_forms);
     }
-    std::optional<Index> index = first_column(header, RowNames::names_rows);
+    std::optional<Index> index = find_row_column(header);
     TablePart part{table_, {}, table_.rows()};
     for (Index j = 0; j < table_.columns(); ++j) {
       if (!header.empty() && table_.is_index(j)) {
@@ -94,7 +110,7 @@ class VoteReader {
         part.columns.push_back(j);
       }
     }
-    if (header.empty() && table_.columns() > 1 && numbers_the_rows()) {
+    if (header.empty() && table_.columns() > 1 && table_.rows() > 3 && rises(0)) {
       table_.refuse(
           std::string{"column 1 may number the rows or hold votes, so it needs a header"} +
           vote_forms);
@@ -117,30 +133,43 @@ class VoteReader {
     }
   }
 
-  [[nodiscard]] bool numbers_the_rows() const {
-    bool counts = table_.rows() > 3;
-    for (Index i = 1; i < table_.rows() && counts; ++i) {
-      const auto number = whole_number_in(table_.text(i, 0));
-      counts = number && number > whole_number_in(table_.text(i - 1, 0));
+  [[nodiscard]] bool rises(Index column) const {
+    for (Index i = 1; i < table_.rows(); ++i) {
+      if (whole_number_in(table_.text(i, column)) <= whole_number_in(table_.text(i - 1, column)))
+        return false;
     }
-    return counts;
+    return true;
+  }
+
+  /// Whether the lines go by their places, in spite of this index column. One without a name may be
+  /// left from a larger table, so it counts only where that changes nothing but the gaps.
+  [[nodiscard]] bool goes_by_place(Index index) const {
+    if (find_row_column({candor::VectorView{table_.header()}[index]})) return false;
+    const bool has_own = features_.is_index(0);
+    bool same = has_own && table_.rows() == features_.rows();
+    for (Index i = 0; same && i < table_.rows(); ++i)
+      same = table_.text(i, index) == features_.text(i, 0);
+    // R numbers its rows from 1.
+    if (same || (table_.rows() == features_.rows() && counts_rows(table_, index, 1))) return true;
+    if (!rises(index) || (has_own && !counts_rows(features_, 0, 0))) {
+      table_.refuse(
+          "column " + std::to_string(index + 1) +
+          " has no name: call it row if it numbers the features' rows from 0, or remove it");
+    }
+    return false;
   }
 
   [[nodiscard]] std::vector<Index> rows_of_lines(std::optional<Index> index) const {
     std::vector<Index> samples(static_cast<std::size_t>(table_.rows()));
     std::iota(samples.begin(), samples.end(), 0);
-    // R numbers its rows from 1.
-    const auto counts_from_one = [&](Index i) {
-      return table_.text(i, *index) == std::to_string(i + 1);
-    };
-    const bool by_place = !index || (candor::VectorView{table_.header()}[*index].empty() &&
-                                     std::ranges::all_of(samples, counts_from_one));
-    if (by_place && table_.rows() != rows_.size()) {
+    if (index && !goes_by_place(*index)) {
+      const RowNames rows{features_, table_, *index};
+      for (Index& sample : samples) sample = rows.find(sample);
+    } else if (table_.rows() != features_.rows() && table_.rows() != options_.rows) {
       table_.refuse("has " + std::to_string(table_.rows()) +
                     " rows of annotators' labels, but the features have " +
-                    std::to_string(rows_.size()) + vote_forms);
+                    std::to_string(features_.rows()) + vote_forms);
     }
-    for (Index& sample : samples) sample = by_place ? sample : rows_.find(table_, sample, *index);
     return samples;
   }
 
@@ -187,7 +216,7 @@ class VoteReader {
   }
 
   const Table& table_;
-  const RowNames& rows_;
+  const Table& features_;
   const VoteOptions& options_;
   std::vector<std::string>& notes_;
   /// Of the annotators, in the order in which they first come.
@@ -198,15 +227,15 @@ class VoteReader {
 
 }  // namespace
 
-std::pair<Labels, Classes> read_votes(const std::filesystem::path& path, const RowNames& rows,
+std::pair<Labels, Classes> read_votes(const std::filesystem::path& path, const Table& features,
                                       const VoteOptions& options, std::vector<std::string>& notes) {
   const auto table = open_table(path, {.variables = {"annotations", "votes", "labels"},
-                                       .rows = rows.size(),
+                                       .rows = features.rows(),
                                        .text = options.text,
                                        .layout = [&](const Records& records) {
-                                         return find_vote_layout(records, rows.size());
+                                         return find_vote_layout(records, features.rows());
                                        }});
-  return VoteReader{*table, rows, options, notes}.read();
+  return VoteReader{*table, features, options, notes}.read();
 }
 
 }  // namespace trainer

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "trainer/input/labels.hpp"
-#include "trainer/input/row_names.hpp"
 
 namespace trainer {
 
@@ -21,7 +20,7 @@ struct VoteOptions {
 };
 
 /// From a line for each vote, or a column for each annotator. The labels' sets are the majority.
-std::pair<Labels, Classes> read_votes(const std::filesystem::path& path, const RowNames& rows,
+std::pair<Labels, Classes> read_votes(const std::filesystem::path& path, const Table& features,
                                       const VoteOptions& options, std::vector<std::string>& notes);
 
 }  // namespace trainer

@@ -109,8 +109,7 @@ std::string verified_csv(const Dataset& data) {
 
 std::string annotators_csv(const Dataset& data, const Findings& findings) {
   std::ostringstream csv;
-  csv << "annotator,votes,accuracy,accuracy_low,accuracy_high,confused_class,confused_with,"
-         "confusions\n";
+  csv << annotators_header << '\n';
   for (const candor::AnnotatorQuality& own : findings.annotators) {
     csv << csv_cell(data.labels.annotator_name(own.annotator)) << ',' << own.votes << ','
         << fixed(own.accuracy, 4) << ',' << fixed(own.accuracy_low, 4) << ','

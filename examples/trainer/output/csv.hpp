@@ -23,6 +23,9 @@ std::string to_review_csv(const Dataset& data, const Findings& findings);
 /// `row,label,given`.
 std::string verified_csv(const Dataset& data);
 
+inline constexpr const char* annotators_header =
+    "annotator,votes,accuracy,accuracy_low,accuracy_high,confused_class,confused_with,confusions";
+
 /// Each annotator's votes, accuracy and commonest confusion.
 std::string annotators_csv(const Dataset& data, const Findings& findings);
 

@@ -1,5 +1,6 @@
 #include "trainer/output/folder.hpp"
 
+#include <fstream>
 #include <list>
 #include <system_error>
 #include <utility>
@@ -90,7 +91,10 @@ std::optional<std::string> OutputFolder::write(const Dataset& data, const Outcom
       review.replace(to_review, verified_csv(data), to_review_checksum_in(folder_ / summary_name));
   for (const PendingFile& file : files) file.commit();
   // An earlier run's would pass for this one's.
-  if (findings.annotators.empty()) fs::remove(folder_ / annotators_name);
+  std::string header;
+  std::getline(std::ifstream{folder_ / annotators_name}, header);
+  if (findings.annotators.empty() && header == annotators_header)
+    fs::remove(folder_ / annotators_name);
   for (const char* name : {suspects_name, report_name}) {
     if (!findings.audit) fs::remove(folder_ / name);
   }

@@ -2,14 +2,32 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <sstream>
 #include <utility>
 
 #include <zlib.h>
 
+#include "trainer/input/label_cell.hpp"
 #include "trainer/output/pending_file.hpp"
 
 namespace trainer {
+namespace {
+
+std::string text_of(const std::filesystem::path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream{file, std::ios::binary}.rdbuf();
+  return bytes.str();
+}
+
+bool has_all_lines(const std::string& text, const std::string& other) {
+  const std::vector<std::string> lines = parts_of(text, "\n");
+  const std::set<std::string> own{lines.begin(), lines.end()};
+  return std::ranges::all_of(parts_of(other, "\n"),
+                             [&](const std::string& line) { return own.contains(line); });
+}
+
+}  // namespace
 
 ReviewFiles::ReviewFiles(std::filesystem::path folder)
     : folder_{std::move(folder)},
@@ -38,18 +56,14 @@ std::optional<std::string> ReviewFiles::replace(const std::string& to_review,
            " was changed during this run, and is left as it is; run again to take it in";
   };
   if (checksum_of(verified_name) != verified_) return kept(verified_name);
+  // Either may hold more of a person's work than the answers, such as comments.
+  std::optional<std::string> note;
+  if (!has_all_lines(verified, text_of(folder_ / verified_name))) note = keep_copy(verified_name);
   // The answers are safe before their list goes.
   answers.commit();
   if (checksum_of(to_review_name) != to_review_) return kept(to_review_name);
-  std::optional<std::string> note;
-  // It may hold more of a person's work than the answers, such as comments.
-  if (to_review_ && to_review_ != last_written && to_review_ != checksum(to_review)) {
-    std::filesystem::path copy;
-    for (int n = 1; copy.empty() || std::filesystem::exists(copy); ++n)
-      copy = folder_ / ("reviewed_" + std::to_string(n) + ".csv");
-    std::filesystem::rename(folder_ / to_review_name, copy);
-    note = std::string{"the edited "} + to_review_name + " is kept as " + copy.string();
-  }
+  if (to_review_ && to_review_ != last_written && to_review_ != checksum(to_review))
+    note = (note ? *note + ", and " : "") + keep_copy(to_review_name);
   list.commit();
   return note;
 }
@@ -62,9 +76,15 @@ std::uint32_t ReviewFiles::checksum(const std::string& text) {
 std::optional<std::uint32_t> ReviewFiles::checksum_of(const char* name) const {
   std::error_code error;
   if (!std::filesystem::is_regular_file(folder_ / name, error)) return {};
-  std::ostringstream bytes;
-  bytes << std::ifstream{folder_ / name, std::ios::binary}.rdbuf();
-  return checksum(bytes.str());
+  return checksum(text_of(folder_ / name));
+}
+
+std::string ReviewFiles::keep_copy(const char* name) const {
+  std::filesystem::path copy;
+  for (int n = 1; copy.empty() || std::filesystem::exists(copy); ++n)
+    copy = folder_ / ("reviewed_" + std::to_string(n) + ".csv");
+  std::filesystem::copy_file(folder_ / name, copy);
+  return std::string{"the edited "} + name + " is kept as " + copy.string();
 }
 
 }  // namespace trainer

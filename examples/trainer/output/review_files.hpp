@@ -31,6 +31,7 @@ class ReviewFiles {
 
  private:
   [[nodiscard]] std::optional<std::uint32_t> checksum_of(const char* name) const;
+  [[nodiscard]] std::string keep_copy(const char* name) const;
 
   std::filesystem::path folder_;
   std::optional<std::uint32_t> to_review_;

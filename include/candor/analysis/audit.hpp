@@ -82,6 +82,14 @@ inline void warn_of_classes(LabelAudit& audit, const LabelShares& given) {
   }
 }
 
+/// A labelled row's verdict, in view of what the other rows say too.
+inline Verdict::Kind kind_on(const RowEvidence& row, Grounds grounds) {
+  if (!grounds.informative && !grounds.corroborated) return Verdict::Kind::fine;
+  // A corroborated score is calibrated, so dissent counts only where it leaves a doubt.
+  const bool doubted = row.speaks_against && (!grounds.corroborated || row.verdict.score > 0.2);
+  return std::max(row.verdict.kind, doubted ? Verdict::Kind::doubtful : Verdict::Kind::fine);
+}
+
 CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidence,
                                            const Matrix<double>& transition,
                                            const EvidenceRecord& record, const LabelShares& given) {
@@ -95,15 +103,7 @@ CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidenc
   for (Index i = 0; i < given.samples(); ++i) {
     Verdict& verdict = audit.rows.emplace_back(evidence[i].verdict);
     if (!given.is_labelled(i)) continue;
-    if (corroborated) {
-      // The score is calibrated, so the features' dissent counts only where it leaves a doubt.
-      if (evidence[i].speaks_against && verdict.score > 0.2)
-        verdict.kind = std::max(verdict.kind, doubtful);
-    } else if (!informative) {
-      verdict.kind = fine;
-    } else if (evidence[i].speaks_against) {
-      verdict.kind = std::max(verdict.kind, doubtful);
-    }
+    verdict.kind = kind_on(evidence[i], record.grounds);
     if (verdict.kind == wrong && !corroborated &&
         may_be_overlap(transition, overlapping, verdict.alternative, {given.view(), i})) {
       verdict.kind = doubtful;

@@ -93,7 +93,8 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
   Matrix<float> posterior = start.noisier_likelihood(0.1F);
   write_posterior(executor, start.prior, posterior, posterior);
   weighed.order = ReviewOrder{weighed.given, seed, posterior};
-  if (!evidence.annotations() && evidence.verified().empty()) return {std::move(weighed), {}};
+  if (!evidence.annotations() && evidence.verified().empty())
+    return {std::move(weighed), Matrix<float>{}};
 
   weighed.record.verified = evidence.verified();
   weighed.record.review = weighed.order.review_of(weighed.given, evidence.verified());

@@ -91,10 +91,10 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// From votes and verified rows. It takes their groups, unless the options have others.
   explicit BasicConsensus(const WeighedEvidence& evidence, ConsensusOptions options = {})
       : given_{evidence.given}, options_{std::move(options)}, record_{evidence.record} {
-    const auto checked = [this](std::string_view which, const Matrix<float>& table) {
+    const auto checked = [this, where = name](std::string_view field, const Matrix<float>& table) {
       return table.rows() == 0
                  ? table
-                 : detail::checked_probabilities(name, which, table, {samples(), classes()});
+                 : detail::checked_probabilities(where, field, table, {samples(), classes()});
     };
     likelihood_ = checked("likelihood", evidence.likelihood);
     corrected_ = {checked("corrected", evidence.corrected), record_};

@@ -61,7 +61,7 @@ class Correction {
     // As in a case-control study, a choice by the answer only shifts the odds that a label is
     // right. A weight that no other row has takes that shift.
     Matrix<float>& shift =
-        regression_.tables.emplace_back(Matrix<float>{regression_.tables[labels]});
+        regression_.tables.emplace_back(rows_at(executor, tables_[labels], teachers_));
     for (Index n = 0; const Index i : teachers_) {
       if (!by_answer[static_cast<std::size_t>(i)]) std::fill_n(&shift(n, 0), shift.columns(), 0.0F);
       ++n;

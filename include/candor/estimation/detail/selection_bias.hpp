@@ -46,7 +46,9 @@ CANDOR_NOINLINE inline std::vector<bool> chosen_by_answer(const LabelShares& giv
   // A person who goes down the order may skip a few.
   std::size_t reviewed = 0;
   for (std::size_t seen = 0, answered = 0; const Index i : order.rows()) {
-    if (5 * (answered += mark(i) ? 1U : 0U) >= 4 * ++seen) reviewed = seen;
+    ++seen;
+    answered += mark(i) ? 1U : 0U;
+    if (5 * answered >= 4 * seen) reviewed = seen;
   }
   for (const Index i : std::span{order.rows()}.first(reviewed)) mark(i) = false;
   std::vector<VerifiedRow> others;
