@@ -58,10 +58,10 @@ class AnnotatorModel {
           VectorView{misread}[i] = write_row(i, prior, posterior, likelihood.row(i));
         },
         row_cost());
-    // It is drawn toward one row in a hundred.
+    // It may only fall. If it rose, it would take good annotators' agreement for shared errors.
     shared_errors_ = std::min(std::accumulate(misread.begin(), misread.end(), 1.0) /
                                   static_cast<double>(misread.size() + 100),
-                              0.1);
+                              0.01);
   }
 
  private:
