@@ -260,10 +260,10 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     corrected.mix_into(executor, posterior.view(), 0.5);
     return audit_with(updater.held_out(), posterior);
   }
-  if (updater.likelihood().rows() > 0) {
+  if (updater.noise().has_votes()) {
     const auto chances = prior();
     detail::Table<E> posterior(chances.rows(), chances.columns());
-    detail::write_posterior(executor, chances, updater.likelihood(), posterior);
+    detail::write_posterior(executor, chances, updater.noise().of_votes(), posterior);
     return audit_with(chances, posterior);
   }
   auto fit = detail::fit_transition(executor, updater.held_out(), updater.given());

@@ -8,7 +8,6 @@
 
 #include "candor/estimation/detail/annotator_fit.hpp"
 #include "candor/estimation/detail/correction.hpp"
-
 #include "candor/estimation/estimate.hpp"
 
 // From held-out probabilities, votes and verified rows to each row's posterior.

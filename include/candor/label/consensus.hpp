@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -11,9 +10,9 @@
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/schedule.hpp"
-#include "candor/estimation/detail/noise_fit.hpp"
 #include "candor/estimation/row_groups.hpp"
 #include "candor/estimation/weighed_evidence.hpp"
+#include "candor/label/detail/assumed_noise.hpp"
 #include "candor/label/detail/canaries.hpp"
 #include "candor/label/detail/corrected_posterior.hpp"
 #include "candor/label/detail/probability_table.hpp"
@@ -36,12 +35,6 @@ struct ConsensusOptions {
 };
 
 namespace detail {
-
-/// What the held-out probabilities show by themselves.
-struct Calibration {
-  Pool pool;
-  TransitionNoise noise;
-};
 
 struct AverageKernel {
   static constexpr int arrays = 3;
@@ -96,7 +89,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
                  ? table
                  : detail::checked_probabilities(where, field, table, {samples(), classes()});
     };
-    likelihood_ = checked("likelihood", evidence.likelihood);
+    noise_ = detail::AssumedNoise<Space>{checked("likelihood", evidence.likelihood)};
     corrected_ = {checked("corrected", evidence.corrected), record_};
     start_from(evidence.probabilities,
                RowGroups{samples(), options_.groups.empty() ? evidence.groups : options_.groups});
@@ -110,7 +103,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] const BasicLabelShares<Space>& given() const { return given_; }
   [[nodiscard]] const Matrix<float, Space>& held_out() const { return held_out_; }
   /// @cond
-  [[nodiscard]] const Matrix<float, Space>& likelihood() const { return likelihood_; }
+  [[nodiscard]] const detail::AssumedNoise<Space>& noise() const { return noise_; }
   [[nodiscard]] const detail::CorrectedPosterior<Space>& corrected() const { return corrected_; }
   [[nodiscard]] const detail::EvidenceRecord& record() const { return record_; }
   /// @endcond
@@ -129,7 +122,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] const Matrix<float, Space>& posterior() const { return posterior_; }
   /// T(j, k) = P(given label k | true class j), as training assumes it. With trust, it takes in the
   /// network's own confusions: `audit_labels` has the one to report.
-  [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
+  [[nodiscard]] const Matrix<double>& transition() const { return noise_.transition(); }
   /// The share of the canary labels that comes back in the network's predictions: about 0 to 1.
   [[nodiscard]] double memorisation() const { return memorisation_; }
   /// How far, from 0 to 1, the network has replaced the held-out probabilities in the prior.
@@ -139,7 +132,10 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   template <Executor E>
   [[nodiscard]] Matrix<float, Space> prior(const E& executor, double trust) const {
     detail::checked("prior", "trust", trust, detail::unit_interval);
-    return prior_from(executor, calibrated(executor), trust);
+    const double sharpening =
+        detail::sharpening(executor, average_.dense(), posterior_, validation_.withheld());
+    return noise_.prior(executor, held_out_, 1 - trust, average_.dense(), sharpening * trust,
+                        given_);
   }
 
   /// The powers of a classifier's probabilities and of the network's, in this order, under whose
@@ -150,7 +146,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
                                                    MatrixView<const float, Space> held_out) const {
     detail::check_shape("weights_beside", "held_out", held_out, {samples(), classes()});
     if (validation_.unobserved(executor, held_out_)) return {1, 0};
-    return validate(executor, calibrated(executor), held_out);
+    return validate(executor, held_out);
   }
 
   template <Executor E>
@@ -159,35 +155,22 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     const auto& executor = on_all_ranks.local();
     const double most = max_trust_at(progress);
     const bool first = posterior_.rows() == 0;
-    calibration_ = calibrated(executor);
+    noise_.calibrate(executor, held_out_, given_);
     memorisation_ = detail::memorisation(executor, canaries(), average_.dense(), posterior_,
                                          {detail::local(validation_.rows())});
     validation_.begin_epoch(executor, progress, average_.dense());
     trust_ = most * generalisation();
     if (trust_ > 0) {
       // A network that helps as much as the held-out probabilities do may replace them.
-      const std::vector<double> weights = validate(executor, *calibration_, held_out_);
+      const std::vector<double> weights = validate(executor, held_out_);
       trust_ *= std::min(2 * weights[1] / (weights[0] + weights[1]), 1.0);
     }
-    const auto chances = prior_from(executor, *calibration_, trust_);
-    TransitionNoise noise = calibration_->noise;
-    if (trust_ > 0 && fits_noise()) {
-      // Noise that depends on the features spares the clearest rows, so a trusted network's anchors
-      // take in more of the others. That counts its own confusions as noise, which would drown the
-      // little that a large set says.
-      constexpr double widest = 0.6;
-      const double share = std::lerp(detail::anchor_share, widest, trust_ * given_.sharpness());
-      noise.fit(executor, given_, detail::anchors_of(executor, chances, given_, share));
-    }
-    write_likelihood(executor, noise, posterior_);
-    detail::write_posterior(executor, chances, posterior_, posterior_);
-    if (!fits_noise()) noise.fit(executor, given_, posterior_);
+    noise_.write_posterior(executor, prior(executor, trust_), trust_, given_, posterior_);
     if (!corrected_.empty()) {
       if (validation_.are_withheld() || first)
         corrected_.choose_share(executor, posterior_, record_.checks, validation_.rows());
       corrected_.mix_into(executor, posterior_.view(), corrected_.share());
     }
-    transition_ = noise.transition();
     refresh(executor);
   }
 
@@ -268,8 +251,6 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
         declare::constant(self.given_, self.options_, self.canary_keys_, self.record_),
         declare::global("seed", self.options_.seed),
         declare::global("held_out", self.held_out_, detail::within(detail::rounded_probability)),
-        detail::saved("likelihood", self.likelihood_, detail::within(detail::rounded_probability),
-                      !self.fits_noise()),
         self.corrected_.fields(self.corrected_),
         detail::encoded(
             self, std::tie(self.validation_),
@@ -281,7 +262,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
         declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
         declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
         detail::encoded(
-            self, std::tie(self.calibration_, self.transition_, self.posterior_),
+            self, std::tie(self.noise_, self.posterior_),
             [](auto& own, const auto& /*executor*/, auto& out) { own.save_epoch(out); },
             [](auto& own, const auto& /*executor*/, auto& in) { own.load_epoch(in); })};
   }
@@ -294,16 +275,6 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     validation_ = {given_, groups, options_.seed, held_out_, record_};
     detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
     static_cast<void>(max_trust_at({}));
-  }
-
-  [[nodiscard]] bool fits_noise() const { return likelihood_.rows() == 0; }
-
-  template <class E>
-  void write_likelihood(const E& executor, const TransitionNoise& noise,
-                        Matrix<float, Space>& output) const {
-    output.resize(samples(), classes());
-    fits_noise() ? noise.likelihoods(executor, given_, output)
-                 : detail::transfer(executor, likelihood_, output);
   }
 
   [[nodiscard]] detail::Canaries canaries() const {
@@ -323,80 +294,37 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   }
 
   template <class E>
-  [[nodiscard]] detail::Calibration calibrated(const E& executor) const {
-    if (calibration_) return *calibration_;
-    if (!fits_noise()) return {{{1}, {}}, TransitionNoise{classes()}};
-    auto fit = detail::fit_transition(executor, held_out_, given_);
-    return {std::move(fit.pool), std::move(fit.noise)};
-  }
-
-  template <class E>
   [[nodiscard]] std::vector<double> validate(const E& executor,
-                                             const detail::Calibration& calibration,
                                              MatrixView<const float, Space> held_out) const {
-    Matrix<float, Space> likelihood;
-    write_likelihood(executor, calibration.noise, likelihood);
-    return validation_.weights(executor, held_out, likelihood,
+    return validation_.weights(executor, held_out, noise_.likelihood(executor, held_out_, given_),
                                std::lerp(0.4, 0.5, generalisation()));
   }
 
-  template <class E>
-  [[nodiscard]] Matrix<float, Space> prior_from(const E& executor,
-                                                const detail::Calibration& calibration,
-                                                double trust) const {
-    const double sharpening =
-        detail::sharpening(executor, average_.dense(), posterior_, validation_.withheld());
-    const auto held_out = detail::scores_of(executor, held_out_);
-    const auto network = detail::scores_of(executor, average_.dense(), 1e-6);
-    if (!fits_noise())
-      return detail::pool_like(executor, {held_out, network}, {1 - trust, sharpening * trust},
-                               held_out_);
-    // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.
-    detail::PoolFitter fitter{executor, {held_out, network}, given_.class_shares()};
-    fitter.belief.mean = {{calibration.pool.weights[0] * (1 - trust), sharpening * trust},
-                          calibration.pool.offsets};
-    fitter.belief.weight_deviations = {0, 0};
-    detail::NoisyPool<TransitionNoise, Space> fit{
-        fitter.belief.mean,
-        transition_.rows() > 0 ? TransitionNoise{transition_} : calibration.noise};
-    fit.fit_pool(executor, fitter, given_, 8);
-    fit.shrink_class_sizes(executor, fitter, given_);
-    return std::move(fit.prior);
-  }
-
   void save_epoch(CheckpointWriter& out) const {
-    if (transition_.rows() == 0) return;
-    out.write("transition", transition_);
-    out.write("posterior", posterior_);
+    noise_.save(out);
+    if (transition().rows() > 0) out.write("posterior", posterior_);
   }
 
   void load_epoch(CheckpointReader& in) {
     const auto probability = detail::within(detail::rounded_probability);
-    const bool begun = in.has("transition");
-    in.assign(calibration_, {});
-    in.assign(transition_, begun ? detail::read_shaped<Matrix<double>>(
-                                       in, "transition", {classes(), classes()}, probability)
-                                 : Matrix<double>{});
-    in.assign(posterior_, begun ? detail::read_shaped<Matrix<float>>(
-                                      in, "posterior", {samples(), classes()}, probability)
-                                : Matrix<float>{});
+    noise_.load(in, samples(), classes());
+    in.assign(posterior_, in.has("transition")
+                              ? detail::read_shaped<Matrix<float>>(
+                                    in, "posterior", {samples(), classes()}, probability)
+                              : Matrix<float>{});
   }
 
   BasicLabelShares<Space> given_;
   ConsensusOptions options_;
   detail::EvidenceRecord record_;
   Matrix<float, Space> held_out_;
-  /// Of annotators' votes. If it is empty, a transition matrix is fitted instead.
-  Matrix<float, Space> likelihood_;
+  detail::AssumedNoise<Space> noise_;
   detail::CorrectedPosterior<Space> corrected_;
   /// Of the network's probabilities. It starts at the held-out ones.
   detail::ProbabilityTable<Space> average_;
   VectorIn<Space, Index> canary_keys_;
   detail::ValidationRows<Space> validation_;
-  /// It follows from `held_out_`, and is found when first needed.
-  std::optional<detail::Calibration> calibration_;
   Matrix<float, Space> posterior_;
-  Matrix<double> transition_;
   double memorisation_ = 0;
   double trust_ = 0;
   detail::Resident<Space, detail::SortedRows> resident_;

@@ -48,8 +48,9 @@ EvidenceFit evidence_and_classifier(const E& executor, Embeddings embeddings,
 /// `fit_held_out` for labels or votes and verified rows. It also finds which rows to check next,
 /// and how good each annotator is. There is at least one row.
 ///
-///     const auto fit = candor::fit_evidence(candor::par, embeddings, candor::Evidence{votes,
-///     verified}); const auto audit = candor::audit_labels(candor::par, fit);
+///     const candor::Evidence evidence{votes, verified};
+///     const auto fit = candor::fit_evidence(candor::par, embeddings, evidence);
+///     const auto audit = candor::audit_labels(candor::par, fit);
 template <Executor E, MatrixLike Embeddings, class Search = AutoIndex>
 EvidenceFit fit_evidence(const E& executor, const Embeddings& embeddings, const Evidence& evidence,
                          const HeldOutOptions& options = {}, Search index = {}) {

@@ -18,11 +18,10 @@ double sharpening(const E& executor, TableView<E> predicted, TableView<E> poster
   constexpr double most = 1.5;
   if (posterior.rows() == 0) return most;
   const std::vector<double> ones(static_cast<std::size_t>(predicted.columns()), 1);
-  Table<E> logit_memory(predicted.rows(), predicted.columns());
+  const Table<E> logit_memory = logarithms(executor, predicted, 1e-9);
   Table<E> sharpened_memory(predicted.rows(), predicted.columns());
   const auto logits = logit_memory.view();
   const auto sharpened = sharpened_memory.view();
-  write_log_ratios(executor, predicted, ones, 1e-9, logits);
   // Of the posteriors' log-likelihood.
   const auto slope_of_row = [=] CANDOR_KERNEL(Index i) {
     double slope = 0;

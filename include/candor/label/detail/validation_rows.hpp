@@ -91,10 +91,8 @@ class ValidationRows {
     // In nats.
     constexpr double clear_gain = 2;
     const std::vector<double> ones(static_cast<std::size_t>(held_out.columns()), 1);
-    Table<E> alone = rows_at(executor, held_out, rows_);
-    Table<E> network(alone.rows(), alone.columns());
-    write_log_ratios(executor, alone, ones, 1e-12, alone);
-    write_log_ratios(executor, predicted_, ones, 1e-12, network);
+    const Table<E> alone = logarithms(executor, rows_at(executor, held_out, rows_), 1e-12);
+    const Table<E> network = logarithms(executor, predicted_, 1e-12);
     const Table<E> chances = rows_at(executor, likelihood, rows_);
     PoolFitter fitter{executor, {alone, network}, ones};
     fitter.belief.offset_deviation = 0;
