@@ -114,7 +114,6 @@ std::vector<std::string> conclusions(const Outcome& outcome, const Findings& fin
                  : ". On real data that is usually too low, since mistakes between similar classes "
                    "look like overlap.")};
   }
-
   sentences.push_back(what_predicts(outcome.trained->classifier()));
   return sentences;
 }

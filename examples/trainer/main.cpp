@@ -34,13 +34,13 @@ void run_training(Arguments arguments) {
   }
   training.tails_drawn_in = arguments.files.draws_in_tails;
   std::optional<ReviewFiles> review;
-
   if (!arguments.out.empty()) review.emplace(arguments.out).add_to(arguments.files.verified);
   const Dataset data = read_dataset(arguments.files);
   std::optional<OutputFolder> folder;
-  if (review)
+  if (review) {
     folder =
         OutputFolder::for_training(arguments.out, arguments.inputs(), arguments.files.verified);
+  }
   std::cout << data.features.rows() << " rows, " << data.features.columns() << " features, "
             << data.labels.sets.classes() << " classes ("
             << one_line(listed(data.schema.classes.names)) << "); "

@@ -15,7 +15,6 @@
 namespace candor::detail {
 
 /// Rounds of EM, from what counting the votes gives. In each the predictors learn the posteriors.
-///
 template <class E>
 PriorAndLikelihood annotator_rounds(const E& executor, AnnotatorModel& model, const Scorer& score,
                                     PriorAndLikelihood fit, int rounds, bool equal_sizes) {
