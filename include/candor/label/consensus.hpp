@@ -307,11 +307,11 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   void load_epoch(CheckpointReader& in) {
     const auto probability = detail::within(detail::rounded_probability);
+    const bool begun = in.has("transition");
     noise_.load(in, samples(), classes());
-    in.assign(posterior_, in.has("transition")
-                              ? detail::read_shaped<Matrix<float>>(
-                                    in, "posterior", {samples(), classes()}, probability)
-                              : Matrix<float>{});
+    in.assign(posterior_, begun ? detail::read_shaped<Matrix<float>>(
+                                      in, "posterior", {samples(), classes()}, probability)
+                                : Matrix<float>{});
   }
 
   BasicLabelShares<Space> given_;
