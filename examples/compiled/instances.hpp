@@ -119,7 +119,7 @@ CANDOR_EXTERN_UPDATERS template EvidenceFit evidence_and_classifier(
     const Parallel&, instances::Floats, const Evidence&, const HeldOutOptions&, AutoIndex&);
 CANDOR_EXTERN_UPDATERS template std::pair<WeighedEvidence, Matrix<float>> weigh(
     const Parallel&, const Evidence&, Matrix<float>, const Scorer&, const TrainingPoints&,
-    std::uint64_t);
+    EstimateOptions);
 
 }  // namespace candor::detail
 

@@ -187,6 +187,10 @@ class DatasetReader {
     const candor::CandidateSets& sets = data_.labels.sets;
     std::set<Index> used;
     for (Index i = 0; i < sets.samples(); ++i) used.insert(sets[i].begin(), sets[i].end());
+    // Spammers may have the majority everywhere.
+    if (const auto& crowd = data_.labels.crowd) {
+      for (const candor::Vote& vote : crowd->annotations.votes()) used.insert(vote.label);
+    }
     if (used.size() < 2) refuse(file, "has one class only, but 2 classes are needed");
     if (const Index unused = sets.classes() - std::ssize(used); unused > 0) {
       data_.notes.push_back("no training row has " + to_string(unused) + " of the classes");

@@ -87,6 +87,42 @@ TEST_CASE_METHOD(Poll, "spammers are found and outvoted", "[annotators]") {
   check_within({audit.noise_rate}, {wrong}, 0, 0.02);
 }
 
+TEST_CASE_METHOD(Poll, "spammers who favour one class do not draw the rows to it", "[annotators]") {
+  const double guessing = GENERATE(0.0, 0.15);
+  const double coverage = GENERATE(1.0, 0.4);
+  const bool has_features = GENERATE(true, false);
+  CAPTURE(guessing, coverage, has_features);
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < points.columns() && !has_features; ++j)
+      points(i, j) = static_cast<float>(random.uniform());
+    for (Index a = 0; a < 3; ++a) {
+      if (random.uniform() < coverage) ask(i, a, 0.75);
+    }
+  }
+  const double without = right(candor::audit_labels(par, fit()));
+  for (Index n = 0; n < 4 * rows; ++n) {
+    const Index label = random.uniform() < guessing ? random.below(classes) : 1;
+    if (random.uniform() < coverage) votes.push_back({n / 4, 3 + n % 4, label});
+  }
+  const candor::EvidenceFit weighed = fit();
+  CHECK(right(candor::audit_labels(par, weighed)) > without - 0.03);
+  for (const candor::AnnotatorQuality& own : weighed.annotators)
+    CHECK((own.accuracy > 0.5) == (own.annotator < 3));
+}
+
+TEST_CASE_METHOD(Poll, "a row's only vote stands if nothing can judge its annotator",
+                 "[annotators]") {
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < points.columns(); ++j)
+      points(i, j) = static_cast<float>(random.uniform());
+    random.uniform() < 0.6 ? ask(i, 0, 0.8) : votes.push_back({i, 1, 2});
+  }
+  const candor::LabelAudit audit = candor::audit_labels(par, fit());
+  CHECK(std::ranges::all_of(votes, [&](const candor::Vote& vote) {
+    return VectorView{audit.rows}[vote.sample].suggested == vote.label;
+  }));
+}
+
 TEST_CASE_METHOD(Poll, "annotators of a few votes each do not vouch for themselves",
                  "[annotators]") {
   const Index annotators = GENERATE(1000, 100'000);

@@ -67,6 +67,11 @@ TEST_CASE_METHOD(Polling, "votes find their rows by the features' ids", "[traine
   CHECK(votes("row,worker,label\n0,ann,cat\n1,bo,dog\n3,bo,dog\n").size() == 2);
 }
 
+TEST_CASE_METHOD(Polling, "a class that never has the majority is a class", "[trainer]") {
+  CHECK(votes("a,b,c\ncat,cat,dog\ncat,cat,cat\ncat,cat,dog\ncat,cat,cat\n").size() == 12);
+  votes_refused("a,b\ncat,cat\ncat,\n,cat\ncat,cat\n", "has one class only");
+}
+
 TEST_CASE_METHOD(Polling, "an index is never taken for what it may not be", "[trainer]") {
   const std::string shuffled = ",ann,bo\n2,cat,dog\n0,,dog\n3,,\n1,cat,\n";
   votes_refused(shuffled, "column 1 has no name");

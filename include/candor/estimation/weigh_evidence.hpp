@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "candor/checkpoint/values.hpp"
 #include "candor/estimation/detail/annotator_fit.hpp"
 #include "candor/estimation/detail/correction.hpp"
+#include "candor/estimation/detail/spammers.hpp"
 #include "candor/estimation/estimate.hpp"
 
 // From held-out probabilities, votes and verified rows to each row's posterior.
@@ -45,6 +48,21 @@ inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
   return digest_of(numbers);
 }
 
+/// What the labels or the votes' counts show, without a model of each annotator. EM would not
+/// recover from counts that spammers have tilted, so those are made again without them.
+template <class E>
+NoiseFit<TransitionNoise> count_labels(const E& executor, const Evidence& evidence,
+                                       const Matrix<float>& held_out, const Scorer& score,
+                                       const RowGroups& groups, EstimateOptions options) {
+  const auto& votes = evidence.annotations();
+  const auto kept = votes ? SpammerTest{*votes, held_out}.votes_to_recount() : std::nullopt;
+  if (!kept) return fit_transition(executor, held_out, evidence.shares());
+  const LabelShares shares{kept->counts()};
+  const ClassEstimate<> anew =
+      estimate_with(executor, score, shares, groups, options, TransitionNoise{shares.classes()});
+  return fit_transition(executor, anew.probabilities, shares);
+}
+
 /// Corrects the posterior of `start`, and notes what that changes.
 template <class E>
 void learn_from_verified(const E& executor, const Evidence& evidence, const Scorer& score,
@@ -77,15 +95,20 @@ void learn_from_verified(const E& executor, const Evidence& evidence, const Scor
 template <class E>
 std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidence& evidence,
                                                 Matrix<float> held_out, const Scorer& score,
-                                                const TrainingPoints& rows, std::uint64_t seed) {
+                                                const TrainingPoints& rows,
+                                                EstimateOptions options) {
+  const std::uint64_t seed = options.seed;
   WeighedEvidence weighed{
       evidence.given(seed), std::move(held_out), {}, {}, rows.groups.ids(), {}, {}, {}};
-  auto counted = fit_transition(executor, weighed.probabilities, evidence.shares());
+  auto counted =
+      count_labels(executor, evidence, weighed.probabilities, score, rows.groups, options);
   PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
   weighed.record.grounds = {counted.informative, counted.overlapping};
   if (const auto& annotations = evidence.annotations()) {
     const AnnotatorModel model{*annotations};
-    start = fit_annotators(executor, model, score, start);
+    // With neither features nor other people to judge an annotator by, EM would only drift.
+    if (counted.informative || model.second_opinions() > 0.05)
+      start = fit_annotators(executor, model, score, start);
     weighed.record.grounds.corroborated = model.has_second_opinions();
   }
   // Noise that cannot be told from overlap is what a review is for, so the order expects some.
@@ -132,7 +155,7 @@ WeighedEvidence weigh_evidence(const E& executor, const Probabilities& held_out,
         return std::vector(1, scores);
       };
   const TrainingPoints rows{{}, {}, RowGroups{evidence.samples(), options.groups}};
-  return detail::weigh(executor, evidence, std::move(table), score, rows, options.seed).first;
+  return detail::weigh(executor, evidence, std::move(table), score, rows, {1, options.seed}).first;
 }
 
 }  // namespace candor

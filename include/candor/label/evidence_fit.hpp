@@ -24,8 +24,8 @@ EvidenceFit evidence_and_classifier(const E& executor, Embeddings embeddings,
   DefaultEstimate estimate{executor, embeddings, evidence.shares(), options, index};
   const Scorer score =
       scorer_of("fit_evidence", executor, estimate.ridge, estimate.kernel, estimate.neighbours);
-  auto [weighed, posterior] =
-      weigh(executor, evidence, estimate.classes.probabilities, score, estimate.rows, options.seed);
+  auto [weighed, posterior] = weigh(executor, evidence, estimate.classes.probabilities, score,
+                                    estimate.rows, {options.rounds, options.seed});
   if (posterior.rows() == 0) {
     HeldOutFit fit = std::move(estimate).with_classifier(executor, evidence.shares());
     return {std::move(weighed), std::move(fit.classifier), std::move(fit.classifier_probabilities)};

@@ -60,6 +60,7 @@ class AnnotatorCounts {
   [[nodiscard]] const Use& use(Index u) const { return VectorView{uses_}[u]; }
   /// For the vote at this place in the `Annotations`.
   [[nodiscard]] Index use_of(Index vote) const { return VectorView{use_of_}[vote]; }
+  [[nodiscard]] Index voter(Index vote) const { return use(use_of(vote)).annotator; }
 
   /// How many of a use's votes, and of an annotator's, are on rows of each class.
   [[nodiscard]] const Matrix<float>& by_use() const { return by_use_; }

@@ -25,16 +25,19 @@ class AnnotatorModel {
     find_rules();
   }
 
-  /// Whether most rows with a vote have several people's.
-  [[nodiscard]] bool has_second_opinions() const {
-    Index balance = 0;
+  /// The share of the rows with a vote that have several people's.
+  [[nodiscard]] double second_opinions() const {
+    double several = 0;
+    double voted = 0;
     for (Index i = 0; i < votes_->samples(); ++i) {
       Index people = 0;
       for (Index v = votes_->start(i); v < votes_->start(i + 1); ++v) people += by_rule(v) ? 0 : 1;
-      if (!(*votes_)[i].empty()) balance += people > 1 ? 1 : -1;
+      several += people > 1 ? 1 : 0;
+      voted += (*votes_)[i].empty() ? 0 : 1;
     }
-    return balance > 0;
+    return several / std::max(voted, 1.0);
   }
+  [[nodiscard]] bool has_second_opinions() const { return second_opinions() > 0.5; }
 
   /// The log-likelihood of the people's votes at the last step, each given the features and all
   /// other votes. Of very many it takes a sample.
@@ -98,8 +101,9 @@ class AnnotatorModel {
   [[nodiscard]] Index all_votes() const { return std::ssize(votes_->votes()); }
   [[nodiscard]] Index classes() const { return votes_->classes(); }
   [[nodiscard]] const Vote& vote(Index v) const { return VectorView{votes_->votes()}[v]; }
-  [[nodiscard]] Index voter(Index v) const { return counts_.use(counts_.use_of(v)).annotator; }
-  [[nodiscard]] bool by_rule(Index v) const { return VectorView{summaries_}[voter(v)].is_rule; }
+  [[nodiscard]] bool by_rule(Index v) const {
+    return VectorView{summaries_}[counts_.voter(v)].is_rule;
+  }
   [[nodiscard]] Index row_cost() const {
     return 16 * classes() * divide_up(all_votes() + 1, votes_->samples() + 1);
   }
@@ -165,7 +169,7 @@ class AnnotatorModel {
   /// A rule multiplies its class's odds by as much as its precision is above that class's share.
   void write_rule(Index v, MatrixView<const float> posterior, Chances chances) const {
     const Index label = vote(v).label;
-    const Annotator& rule = counts_.annotator(voter(v));
+    const Annotator& rule = counts_.annotator(counts_.voter(v));
     const double precision =
         (rule.right - posterior(vote(v).sample, label) + crowd_votes * precision_) /
         (static_cast<double>(rule.votes - 1) + crowd_votes);
