@@ -22,7 +22,7 @@ struct Vote {
   Index annotator;
   Index label;
 
-  friend auto operator<=>(const Vote&, const Vote&) = default;
+  auto operator<=>(const Vote&) const = default;
 };
 
 /// A sample whose true class is known.
@@ -30,7 +30,7 @@ struct VerifiedRow {
   Index sample;
   Index label;
 
-  friend auto operator<=>(const VerifiedRow&, const VerifiedRow&) = default;
+  auto operator<=>(const VerifiedRow&) const = default;
 };
 
 namespace detail {
