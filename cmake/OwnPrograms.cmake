@@ -11,6 +11,8 @@ set(flags "")
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   list(APPEND flags -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${CANDOR_WERROR}>:-Werror>
        $<$<BOOL:${CANDOR_NATIVE}>:-march=native>)
+  # So the Python package can link this build's libraries, and they still share a precompiled header.
+  list(APPEND flags -fPIC -fno-semantic-interposition)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 warns inside its own AVX-512 headers, and about copies of short strings.

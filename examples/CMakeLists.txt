@@ -4,35 +4,12 @@ candor_need_utf8proc()
 candor_need_zlib()
 find_package(Iconv REQUIRED)
 candor_add_adapter(xgboost)
+include(trainer/Sources.cmake)
 
 # candor_pipeline goes from columns in memory to a model and a report, through candor_data and
 # candor_trainer. candor_readers adds files.
 
-add_library(
-  candor_data STATIC
-  trainer/data/answers.cpp
-  trainer/data/cell.cpp
-  trainer/data/column_roles.cpp
-  trainer/data/column_table.cpp
-  trainer/data/columns.cpp
-  trainer/data/dataset_builder.cpp
-  trainer/data/dates.cpp
-  trainer/data/encoding.cpp
-  trainer/data/encoding_records.cpp
-  trainer/data/ids.cpp
-  trainer/data/join.cpp
-  trainer/data/label_cells.cpp
-  trainer/data/label_copies.cpp
-  trainer/data/labels.cpp
-  trainer/data/pictures.cpp
-  trainer/data/row_names.cpp
-  trainer/data/scaling.cpp
-  trainer/data/table.cpp
-  trainer/data/test_rows.cpp
-  trainer/data/unicode.cpp
-  trainer/data/vocabulary.cpp
-  trainer/data/vote_columns.cpp
-  trainer/data/votes.cpp)
+add_library(candor_data STATIC ${candor_data_sources})
 candor_compile_together(candor_data 30)
 target_include_directories(candor_data PUBLIC .)
 target_link_libraries(candor_data PUBLIC candor_own PRIVATE candor_utf8proc)
@@ -73,21 +50,7 @@ else()
   message(STATUS "Candor: matio was not found, so the trainer will not read .mat files")
 endif()
 
-add_library(
-  candor_trainer STATIC
-  trainer/checkpoint_file.cpp
-  trainer/consensus.cpp
-  trainer/em.cpp
-  trainer/method.cpp
-  trainer/methods.cpp
-  trainer/network.cpp
-  trainer/optimizer.cpp
-  trainer/pals.cpp
-  trainer/prediction.cpp
-  trainer/progress.cpp
-  trainer/several_networks.cpp
-  trainer/training.cpp
-  trainer/transition_head.cpp)
+add_library(candor_trainer STATIC ${candor_trainer_sources})
 candor_compile_together(candor_trainer 7)
 target_link_libraries(candor_trainer PUBLIC candor_data)
 
@@ -102,26 +65,7 @@ endif()
 target_sources(candor_trainer PRIVATE ${trees})
 set_source_files_properties(${trees} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-foreach(part report.css review.js)
-  string(MAKE_C_IDENTIFIER ${part} variable)
-  file(READ trainer/output/${part} ${variable})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS trainer/output/${part})
-endforeach()
-configure_file(trainer/output/page_parts.hpp.in generated/page_parts.hpp @ONLY)
-
-add_library(
-  candor_pipeline STATIC
-  trainer/duplicates.cpp
-  trainer/findings.cpp
-  trainer/model.cpp
-  trainer/output/charts.cpp
-  trainer/output/cleaned.cpp
-  trainer/output/csv.cpp
-  trainer/output/png.cpp
-  trainer/output/report.cpp
-  trainer/output/review_data.cpp
-  trainer/output/summary.cpp
-  trainer/pipeline.cpp)
+add_library(candor_pipeline STATIC ${candor_pipeline_sources})
 candor_compile_together(candor_pipeline 20)
 target_include_directories(candor_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(candor_pipeline PUBLIC candor_trainer PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -21,6 +21,7 @@ struct HeldOut {
   candor::EvidenceFit fit;
   candor::RowGroups copies;
   std::shared_ptr<Trees> trees;
+  std::vector<std::string> names;
 };
 
 HeldOut fit_predictors(const MethodSetup& setup, const Features& features, const Labels& labels) {
@@ -49,10 +50,13 @@ HeldOut fit_predictors(const MethodSetup& setup, const Features& features, const
   constexpr Index most_classes = 100;
   if (table.tree_inputs.rows() > 0 && setup.classes() <= most_classes)
     trees = make_trees(table.tree_inputs, table.categorical, rows.groups, setup.seed, log);
-  return {trees
-              ? candor::fit_evidence(candor::par, std::move(rows), evidence, options, index, *trees)
-              : candor::fit_evidence(candor::par, std::move(rows), evidence, options, index),
-          std::move(copies), trees};
+  Predictors further;
+  if (table.further) further = table.further(candor::detail::folds_of(rows.groups, setup.seed));
+  if (trees) further.insert(further.begin(), trees);
+  std::vector<std::string> names{"ridge", "kernel ridge", "neighbours"};
+  for (const auto& predictor : further) names.push_back(predictor->name());
+  return {candor::fit_evidence(candor::par, std::move(rows), evidence, options, index, further),
+          std::move(copies), trees, std::move(names)};
 }
 
 /// The library's default, on one network that also predicts.
@@ -63,20 +67,25 @@ class Consensus : public MixupMethod<candor::Supervisor<candor::CrossEntropy, ca
                     {candor::CrossEntropy{}, candor::Consensus{found.fit, {.seed = setup.seed}}}},
         to_review_{found.fit.to_review()},
         annotators_{found.fit.annotators},
-        copies_{found.copies} {}
+        copies_{found.copies},
+        predictors_{found.names} {}
 
   [[nodiscard]] std::vector<Measure> measures() const override {
     return {{"memorisation", updater().memorisation()}, {"trust", updater().trust()}};
   }
 
   Audit audit(const Dataset& /*data*/) override {
-    return {candor::audit_labels(candor::par, updater()), to_review_, annotators_, copies_};
+    Audit found{candor::audit_labels(candor::par, updater()), to_review_, annotators_, copies_,
+                predictors_};
+    if (updater().trust() > 0) found.predictors.emplace_back("network");
+    return found;
   }
 
  private:
   std::vector<Index> to_review_;
   std::vector<candor::AnnotatorQuality> annotators_;
   candor::RowGroups copies_;
+  std::vector<std::string> predictors_;
 };
 
 /// The same training. The pool and the network then predict as far as each helps.
@@ -135,14 +144,25 @@ std::unique_ptr<Method> make_consensus(const MethodSetup& setup) {
 }
 
 Audit Method::audit(const Dataset& data) {
-  const auto [fit, copies, trees] =
+  const auto [fit, copies, trees, names] =
       fit_predictors(setup_, data.embeddings ? *data.embeddings : data.features, data.labels);
   // Beside votes and verified rows, a network that has seen only the labels has no say.
   return {!fit.labels_only()
               ? candor::audit_labels(candor::par, fit)
               : candor::audit_labels(candor::par, fit.probabilities,
                                      score(classifier(), setup_.features).probabilities, fit.given),
-          fit.to_review(), fit.annotators, copies};
+          fit.to_review(), fit.annotators, copies, names};
+}
+
+Audit audit_by(candor::MatrixView<const float> probabilities, const Dataset& data,
+               std::uint64_t seed) {
+  const auto weighed = candor::weigh_evidence(candor::par, probabilities, data.labels.evidence(),
+                                              {data.groups, seed});
+  return {candor::audit_labels(candor::par, weighed),
+          weighed.to_review(),
+          weighed.annotators,
+          {},
+          {"probabilities"}};
 }
 
 }  // namespace trainer

@@ -33,15 +33,18 @@ Findings review_alone(const candor::Evidence& evidence, std::uint64_t seed) {
 }  // namespace
 
 Findings examine(const Outcome& outcome, const Dataset& data) {
-  constexpr std::size_t most_warnings = 10;
-  Method& method = *outcome.trained;
   if (const auto problem = too_large_to_audit(data.labels.sets)) {
     Findings findings = review_alone(data.labels.evidence(), outcome.seed);
     findings.warnings = data.warnings;
     findings.warnings.push_back("There are no suspects and no report: " + *problem + '.');
     return findings;
   }
-  auto [audit, to_review, annotators, copies] = method.audit(data);
+  return examine(outcome.trained->audit(data), outcome, data);
+}
+
+Findings examine(Audit found, const Outcome& outcome, const Dataset& data) {
+  constexpr std::size_t most_warnings = 10;
+  auto& [audit, to_review, annotators, copies, predictors] = found;
   if (!needs_truth_in_sets(outcome.method)) {
     std::erase(audit.warnings,
                candor::AuditWarning{candor::AuditWarning::Kind::truth_outside_sets});
@@ -53,12 +56,15 @@ Findings examine(const Outcome& outcome, const Dataset& data) {
   const NoiseEstimate audited{audit.transition, audit.noise_rate};
   const bool knows_more = data.labels.crowd || !data.labels.verified.empty();
   Findings findings{audit,
-                    knows_more ? audited : method.estimate_noise().value_or(audited),
+                    knows_more || !outcome.trained
+                        ? audited
+                        : outcome.trained->estimate_noise().value_or(audited),
                     {},
                     std::move(to_review),
                     audit.review,
                     std::move(annotators),
-                    find_duplicates(data, copies)};
+                    outcome.trained ? find_duplicates(data, copies) : std::vector<DuplicateSet>{},
+                    std::move(predictors)};
   for (const candor::AuditWarning& warning : audit.warnings) {
     if (findings.warnings.size() == most_warnings) {
       findings.warnings.push_back("Warnings on further classes: " +
@@ -97,8 +103,8 @@ std::vector<std::string> review_conclusions(const Findings& findings) {
         " of the given labels are wrong.");
   } else {
     sentences.emplace_back(
-        "The noise rate has no interval. That takes at least the first 5 rows of to_review.csv, "
-        "without a gap and with the same --seed.");
+        "The noise rate has no interval. That takes at least the first 5 rows to review, "
+        "without a gap and with the same seed.");
   }
   return sentences;
 }
@@ -133,7 +139,7 @@ std::vector<std::string> conclusions(const Outcome& outcome, const Findings& fin
   if (tested > 0)
     sentences.push_back(
         "Test rows that also stand among the training rows: " + std::to_string(tested) + '.');
-  sentences.push_back(what_predicts(outcome.trained->classifier()));
+  if (outcome.trained) sentences.push_back(what_predicts(outcome.trained->classifier()));
   return sentences;
 }
 

@@ -24,9 +24,12 @@ struct Findings {
   /// The least accurate first.
   std::vector<candor::AnnotatorQuality> annotators{};
   std::vector<DuplicateSet> duplicates{};
+  std::vector<std::string> predictors{};
 };
 
 Findings examine(const Outcome& outcome, const Dataset& data);
+/// The same for an audit that is made already.
+Findings examine(Audit found, const Outcome& outcome, const Dataset& data);
 
 /// How many rows have this verdict.
 Index count_of(const candor::LabelAudit& audit, candor::Verdict::Kind kind);

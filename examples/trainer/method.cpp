@@ -10,6 +10,7 @@
 #include <candor/label/transition.hpp>
 
 #include "trainer/prediction.hpp"
+#include "trainer/progress.hpp"
 
 namespace trainer {
 
@@ -79,6 +80,7 @@ double Method::train_on(Ids order, const Step& step) {
   double total = 0;
   for_each_batch(setup_.features, order, setup_.recipe.batch_size,
                  [&](Ids ids, const Inputs& inputs) {
+                   allow_stop(*setup_.log);
                    total += step(ids, inputs) * static_cast<double>(ids.size());
                    if (!std::isfinite(total) || !learner().network().finite()) overflowed();
                  });

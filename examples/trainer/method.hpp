@@ -39,6 +39,7 @@ struct TableFacts {
   candor::MatrixView<const float> test_tree_inputs{};
   std::vector<Index> categorical{};
   std::span<const Index> groups{};
+  MakePredictors further{};
 };
 
 /// Beyond this many rows, the default trades refinement for time and memory.
@@ -75,6 +76,8 @@ struct Audit {
   std::vector<candor::AnnotatorQuality> annotators;
   /// The rows that may be one record.
   candor::RowGroups copies;
+  /// The names of those whose scores were pooled.
+  std::vector<std::string> predictors;
 };
 
 struct Measure {

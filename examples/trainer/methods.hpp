@@ -44,4 +44,8 @@ const MethodEntry& find_method(std::string_view name);
 /// Why these labels are too many for `auto` and for `Method::audit`, if they are.
 std::optional<std::string> too_large_to_audit(const candor::CandidateSets& labels);
 
+/// Judges the labels by a client's held-out probabilities, without any training.
+Audit audit_by(candor::MatrixView<const float> probabilities, const Dataset& data,
+               std::uint64_t seed);
+
 }  // namespace trainer

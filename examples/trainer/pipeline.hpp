@@ -15,8 +15,13 @@ struct Results {
   Findings findings;
 };
 
-/// Trains, predicts the test rows, and judges the labels. It tells `log` of its progress.
+/// Trains, predicts the test rows, and judges the labels. It tells `log` of its progress, and
+/// flushes that often, so a log that throws can stop it.
 Results run_pipeline(const Dataset& data, const MethodEntry& method, const TrainingOptions& options,
-                     std::ostream& log);
+                     std::ostream& log, const MakePredictors& further = {});
+
+/// Judges the labels by held-out probabilities. Nothing is trained.
+Results run_pipeline(const Dataset& data, candor::MatrixView<const float> probabilities,
+                     std::uint64_t seed);
 
 }  // namespace trainer

@@ -31,12 +31,12 @@ void apply_link(Link link, std::span<const Eigen::MatrixXf> logits, Eigen::Matri
 
 /// `network` holds the logits of one network or none.
 Eigen::MatrixXf pooled_logits(const WeightedPool& pool, const Inputs& inputs,
-                              candor::MatrixView<const float> by_trees,
+                              candor::ScoreTables further,
                               std::span<const Eigen::MatrixXf> network) {
   // Trees without weight are not kept.
   const candor::Matrix<float> silent(inputs.rows(), pool.classifier.classes());
-  const candor::ScoreTables further(pool.classifier.further_weights().size(),
-                                    pool.trees ? by_trees : silent.view());
+  if (further.size() < pool.classifier.further_weights().size())
+    further.insert(further.begin(), silent.view());
   const candor::Matrix<float> p = pool.classifier.probabilities(candor::par, inputs, further);
   Eigen::MatrixXf logits = static_cast<float>(pool.weights[0]) *
                            (Inputs::Map(p.data(), p.rows(), p.columns()).array() + 1e-12F).log();
@@ -46,14 +46,18 @@ Eigen::MatrixXf pooled_logits(const WeightedPool& pool, const Inputs& inputs,
 
 template <class Keep>
 std::vector<Prediction> predict_all(Classifier classifier, const Features& features,
-                                    candor::MatrixView<const float> tree_inputs, Keep keep) {
+                                    candor::MatrixView<const float> tree_inputs,
+                                    candor::ScoreTables further, Keep keep) {
   std::vector<Prediction> predictions;
-  const bool has_trees = classifier.trees() != nullptr && features.rows() > 0;
-  const auto by_trees = has_trees ? classifier.trees()->scores_of(tree_inputs)
-                                  : candor::Matrix<float>(features.rows(), 0);
+  candor::Matrix<float> by_trees;
+  if (classifier.trees() != nullptr && features.rows() > 0) {
+    by_trees = classifier.trees()->scores_of(tree_inputs);
+    further.insert(further.begin(), by_trees);
+  }
   for_each_batch(features, [&](Ids ids, const Inputs& inputs) {
-    const Scores batch =
-        score(classifier, inputs, by_trees.view().slice(ids.front(), inputs.rows()));
+    candor::ScoreTables of_batch = further;
+    for (auto& table : of_batch) table = table.slice(ids.front(), inputs.rows());
+    const Scores batch = score(classifier, inputs, of_batch);
     for (const Prediction& prediction : batch.predictions) {
       if (std::isnan(prediction.confidence)) {
         throw std::runtime_error{"row " + std::to_string(predictions.size()) +
@@ -68,12 +72,11 @@ std::vector<Prediction> predict_all(Classifier classifier, const Features& featu
 
 }  // namespace
 
-Scores score(Classifier classifier, const Inputs& inputs,
-             candor::MatrixView<const float> by_trees) {
+Scores score(Classifier classifier, const Inputs& inputs, const candor::ScoreTables& further) {
   std::vector<Eigen::MatrixXf> logits;
   for (Learner& learner : classifier.learners) logits.push_back(learner.infer(inputs));
   if (classifier.pool != nullptr)
-    logits = {pooled_logits(*classifier.pool, inputs, by_trees, logits)};
+    logits = {pooled_logits(*classifier.pool, inputs, further, logits)};
   Scores scores{Eigen::MatrixXf(inputs.rows(), classifier.classes()), {}};
   apply_link(classifier.link, logits, scores.probabilities);
   for (Index i = 0; i < inputs.rows(); ++i) {
@@ -90,10 +93,11 @@ Scores score(Classifier classifier, const Inputs& inputs,
   return scores;
 }
 
-Scores score(Classifier classifier, const Features& features) {
+Scores score(Classifier classifier, const Features& features,
+             candor::MatrixView<const float> tree_inputs, const candor::ScoreTables& further) {
   Scores scores{Eigen::MatrixXf(features.rows(), classifier.classes()), {}};
-  scores.predictions =
-      predict_all(classifier, features, {}, [&](Ids ids, const Eigen::MatrixXf& batch) {
+  scores.predictions = predict_all(
+      classifier, features, tree_inputs, further, [&](Ids ids, const Eigen::MatrixXf& batch) {
         scores.probabilities.middleRows(ids.front(), batch.rows()) = batch;
       });
   return scores;
@@ -101,7 +105,7 @@ Scores score(Classifier classifier, const Features& features) {
 
 std::vector<Prediction> predict(Classifier classifier, const Features& features,
                                 candor::MatrixView<const float> tree_inputs) {
-  return predict_all(classifier, features, tree_inputs,
+  return predict_all(classifier, features, tree_inputs, {},
                      [](Ids /*ids*/, const Eigen::MatrixXf& /*batch*/) {});
 }
 

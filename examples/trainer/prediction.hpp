@@ -19,13 +19,14 @@ struct Scores {
   std::vector<Prediction> predictions;
 };
 
-/// Runs the networks on a batch, in evaluation mode. A row that overflows gets NaN. `by_trees` has
-/// their scores, if it has trees.
-Scores score(Classifier classifier, const Inputs& inputs,
-             candor::MatrixView<const float> by_trees = {});
+/// Runs the networks on a batch, in evaluation mode. A row that overflows gets NaN. `further` has
+/// the scores of its trees, if it has any, and then those of a client's predictors.
+Scores score(Classifier classifier, const Inputs& inputs, const candor::ScoreTables& further = {});
 
-/// The same for all rows. One that overflows is an error.
-Scores score(Classifier classifier, const Features& features);
+/// The same for all rows, where `further` is the client's alone. A row that overflows is an error.
+Scores score(Classifier classifier, const Features& features,
+             candor::MatrixView<const float> tree_inputs = {},
+             const candor::ScoreTables& further = {});
 
 /// The predictions alone, which take no N x K memory.
 std::vector<Prediction> predict(Classifier classifier, const Features& features,

@@ -24,6 +24,7 @@ candor::OnProgress progress_of(std::string phase, std::ostream& log,
   };
   // Options that hold it are copied.
   return [&log, every, phase = std::move(phase), pace = std::make_shared<Pace>()](double share) {
+    allow_stop(log);
     const Clock::time_point now = Clock::now();
     if (share < pace->last_share) *pace = {now, now, share};
     pace->last_share = share;

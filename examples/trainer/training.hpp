@@ -38,7 +38,7 @@ struct Outcome {
   std::map<std::string, std::vector<double>> curves;
   double seconds = 0;
   std::vector<Prediction> test_predictions;
-  /// It views the data that it was trained on, and the log.
+  /// It views the data that it was trained on, and the log. It is null if nothing was trained.
   std::unique_ptr<Method> trained;
 };
 

@@ -7,21 +7,18 @@
 #include <vector>
 
 #include <candor/checkpoint.hpp>
-#include <candor/cpu/parallel.hpp>
 #include <candor/estimation/row_groups.hpp>
+
+#include "trainer/predictor.hpp"
 
 // Boosted trees, for a program that may be built without them. It links trees.cpp or no_trees.cpp.
 namespace trainer {
 
-using candor::Index;
-
-/// An `OutOfSamplePredictor` that also scores new rows, by the fit of its last `score`.
-class Trees {
+/// They also score new rows, by the fit of their last `score`.
+class Trees : public Predictor {
  public:
-  virtual ~Trees() = default;
+  [[nodiscard]] std::string name() const final { return "boosted trees"; }
 
-  virtual void score(const candor::Parallel& executor, candor::MatrixView<const float> targets,
-                     candor::MatrixView<float> scores) = 0;
   [[nodiscard]] virtual candor::Matrix<float> scores_of(
       candor::MatrixView<const float> new_rows) const = 0;
   virtual void save(const candor::Parallel& executor, candor::CheckpointWriter& out) const = 0;

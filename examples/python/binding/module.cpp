@@ -1,38 +1,41 @@
+#include "module.hpp"
+
 #include <map>
+#include <mutex>
 
-#include <ATen/Parallel.h>
-
-#include "binding.hpp"
+#include "arguments.hpp"
+#include "gpu.hpp"
+#include "host.hpp"
+#include "watch.hpp"
 
 namespace binding {
 
-candor::Parallel executor() {
-  // Python's lock guards it.
-  static std::map<int, tbb::task_arena> arenas;
-  const int threads = at::get_num_threads();
-  return candor::Parallel{arenas.try_emplace(threads, threads).first->second};
+tbb::task_arena& arena_of(int threads) {
+  static std::mutex turn;
+  // Never destroyed, since a stopped call may still be running when Python exits.
+  static auto& arenas = *new std::map<int, tbb::task_arena>;
+  const std::scoped_lock lock{turn};
+  return arenas.try_emplace(threads, threads).first->second;
 }
 
 }  // namespace binding
 
-PYBIND11_MODULE(_core, module) {  // NOLINT
-  using namespace binding;        // NOLINT(google-build-using-namespace)
-  py::register_local_exception<candor::CheckpointError>(module, "CheckpointError",
-                                                        PyExc_RuntimeError);
-  bind_audit(module);
+// NOLINTNEXTLINE: the macro is nanobind's.
+NB_MODULE(CANDOR_MODULE, module) {
+  using namespace binding;  // NOLINT(google-build-using-namespace)
+  const nb::exception<candor::CheckpointError> error{module, "CheckpointError", PyExc_RuntimeError};
+  error.attr("__module__") = "candor";
+  module.attr("has_cuda") = find_gpu() != nullptr;
+  module.attr("instruction_set") = candor::Parallel::instruction_set();
+  nb::class_<Place>(module, "Place")
+      .def(nb::init<int, int, std::optional<std::uintptr_t>>(), nb::arg("threads") = 1,
+           nb::arg("device") = -1, nb::arg("stream") = nb::none());
+  nb::class_<Watch>(module, "Watch")
+      .def(nb::init<>())
+      .def("take_line", &Watch::take_line)
+      .def("stop", &Watch::stop);
   bind_losses(module);
   bind_methods(module);
-  module.def("draw_mixup",
-             [](const Tensor& inputs, double alpha, Index views, std::uint64_t seed, Index step) {
-               const auto [partners, mu] = libtorch::draw_mixup(inputs, {alpha, views, seed, step});
-               return std::pair{partners, mu};
-             });
-  module.def("bytes_of", [](const Tensor& tensor) {
-    const Tensor adjacent = tensor.contiguous();
-    const auto bytes = libtorch::vector_view<const std::uint8_t>(adjacent);
-    return py::bytes{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  });
-  module.def("mix", [](const Tensor& partners, double mu, const Tensor& inputs) {
-    return libtorch::mix({partners, mu}, inputs);
-  });
+  bind_estimation(module);
+  bind_pipeline(module);
 }

@@ -1,5 +1,6 @@
 #include "trainer/data/column_table.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "trainer/data/cell.hpp"
@@ -8,7 +9,11 @@ namespace trainer {
 
 ColumnTable::ColumnTable(const std::string& title, std::vector<std::string> names,
                          std::vector<Cells> columns)
-    : Table{title}, cells_{std::move(columns)} {
+    : Table{title},
+      cells_{std::move(columns)},
+      holds_bytes_{std::ranges::all_of(cells_, [](const Cells& own) {
+        return std::holds_alternative<candor::VectorView<const std::uint8_t>>(own);
+      })} {
   if (!names.empty() && names.size() != cells_.size())
     refuse("needs a name for each column, or for none");
   const auto length = [&](Index j) {
@@ -23,9 +28,22 @@ ColumnTable::ColumnTable(const std::string& title, std::vector<std::string> name
   }
 }
 
+void ColumnTable::set_axes(std::vector<Index> axes) {
+  axes.insert(axes.begin(), rows());
+  if (checked_entries(path(), axes) != rows() * columns())
+    refuse("cannot have the shape " + shape_text(axes));
+  set_shape(std::move(axes));
+}
+
+std::optional<ColumnKind> ColumnTable::declared_kind(Index column) const {
+  const auto found = kinds_.find(column);
+  return found == kinds_.end() ? std::nullopt : std::optional{found->second};
+}
+
 std::optional<double> ColumnTable::find_number(Index row, Index column) const {
   if (const auto* doubles = std::get_if<0>(&cells(column))) return (*doubles)[row];
   if (const auto* floats = std::get_if<1>(&cells(column))) return (*floats)[row];
+  if (const auto* bytes = std::get_if<2>(&cells(column))) return (*bytes)[row];
   return amount_in(text(row, column), '.');
 }
 
@@ -35,7 +53,7 @@ std::string ColumnTable::text(Index row, Index column) const {
 
 std::string ColumnTable::original(Index row, Index column) const {
   if (holds_numbers(column)) return number_text(number(row, column));
-  return std::get<2>(cells(column))[static_cast<std::size_t>(row)];
+  return std::get<std::vector<std::string>>(cells(column))[static_cast<std::size_t>(row)];
 }
 
 std::string ColumnTable::place(Index row, Index column) const {

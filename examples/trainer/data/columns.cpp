@@ -251,6 +251,7 @@ std::string unit_of(const Table& table, Index column, Index rows, const CellOpti
 
 ColumnKind kind_of(const Table& table, Index column, Index rows, const CellOptions& options) {
   using enum ColumnKind;
+  if (const auto kind = table.declared_kind(column)) return *kind;
   const bool is_named_id = is_named_like_id(table.name(column));
   if (table.is_index(column)) return id;
   if (table.holds_numbers(column) && !is_named_id)

@@ -96,6 +96,16 @@ void DatasetBuilder::take_votes(const Table& votes) {
   check_classes(votes.path());
 }
 
+void DatasetBuilder::take_labels(const std::string& title, Labels labels, Classes classes) {
+  if (labels.sets.samples() != rows_) {
+    refuse(title, "has " + to_string(labels.sets.samples()) + " rows, but " +
+                      features_->path().string() + " has " + to_string(rows_));
+  }
+  data_.labels = std::move(labels);
+  data_.schema.classes = std::move(classes);
+  check_classes(title);
+}
+
 void DatasetBuilder::check_classes(const std::filesystem::path& source) {
   const candor::CandidateSets& sets = data_.labels.sets;
   std::set<Index> used;
@@ -207,18 +217,16 @@ void DatasetBuilder::take_ids(const std::vector<Index>& columns) {
   }
 }
 
-void DatasetBuilder::take_groups() {
-  const SourceColumn source = find_column(options_.group_column, "--group-column");
+void DatasetBuilder::take_groups(const SourceColumn& groups) {
   Lookup first_rows;
   for (Index i = 0; i < rows_; ++i) {
-    const std::string name = source.text(i);
+    const std::string name = groups.text(i);
     // A row without a group is one of its own.
     data_.groups.push_back(
         is_gap(name) || first_rows.add(name, i) ? i : first_rows.find(name).value_or(i));
   }
   if (std::ranges::count(data_.groups, 0) == rows_) {
-    source.table->refuse(
-        "all rows are in one group of --group-column, so none could vouch for another");
+    groups.table->refuse("all rows are in one group, so none could vouch for another");
   }
 }
 
@@ -243,13 +251,23 @@ Dataset DatasetBuilder::finish() && {
   for (const auto& [name, flag] : options_.other_uses()) {
     if (flag != "--label-column") static_cast<void>(find_column(name, flag));
   }
-  if (!options_.group_column.empty()) take_groups();
+  if (!options_.group_column.empty())
+    take_groups(find_column(options_.group_column, "--group-column"));
   take_features();
   take_source();
   if (!options_.caption_column.empty()) {
     const SourceColumn captions = find_column(options_.caption_column, "--caption-column");
     for (Index i = 0; i < rows_; ++i) data_.captions.push_back(captions.text(i));
   }
+  return std::move(data_);
+}
+
+Dataset DatasetBuilder::finish_without_features() && {
+  data_.features = Features(rows_, 0);
+  for (Index i = 0; i < rows_; ++i)
+    data_.facts.hashes.push_back(hash_of(features_->text(i, features_->columns() - 1)));
+  if (features_->declared_kind(0) == ColumnKind::id) take_ids({0});
+  take_source();
   return std::move(data_);
 }
 

@@ -19,6 +19,8 @@ class DatasetBuilder {
   /// `labels` may be the features' own table.
   void take_labels(SharedTable labels);
   void take_votes(const Table& votes);
+  /// Labels that a client has numbered, one for each row. `title` is what messages call them.
+  void take_labels(const std::string& title, Labels labels, Classes classes);
 
   /// Names numbered classes. They come before answers and test labels that use them.
   void take_class_names(const std::filesystem::path& source,
@@ -26,6 +28,8 @@ class DatasetBuilder {
     data_.schema.classes.rename(source, names);
   }
   void take_answers(const Table& answers);
+  /// Rows with the same cell do not vouch for each other.
+  void take_groups(const SourceColumn& groups);
   /// An image for each row. Without this, the features may pass for images.
   void take_pictures(const Table& pictures);
   void note(std::string text) { data_.notes.push_back(std::move(text)); }
@@ -34,6 +38,8 @@ class DatasetBuilder {
   [[nodiscard]] std::string id_name() const { return named_rows().id_name(); }
 
   Dataset finish() &&;
+  /// Where nothing is to be learned from the table, and the report only shows it.
+  Dataset finish_without_features() &&;
 
  private:
   [[nodiscard]] Index rows_of(const Table& table) const;
@@ -44,7 +50,6 @@ class DatasetBuilder {
   void check_classes(const std::filesystem::path& source);
   void take_features();
   void take_ids(const std::vector<Index>& columns);
-  void take_groups();
   void take_source();
 
   SharedTable features_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -21,6 +22,8 @@ inline constexpr Index max_entries = Index{1} << 31;
 
 /// Results give their own columns names that start so.
 inline constexpr std::string_view own_prefix = "candor_";
+
+enum class ColumnKind : std::uint8_t;
 
 /// How a text file was written.
 struct Dialect {
@@ -69,6 +72,10 @@ class Table {
   /// Whether a column is stored as numbers, and not as text. Its gaps are then NaN.
   [[nodiscard]] virtual bool holds_numbers(Index /*column*/) const { return false; }
   [[nodiscard]] virtual bool holds_bytes() const { return false; }
+  /// What a column is known to hold, whatever it looks like.
+  [[nodiscard]] virtual std::optional<ColumnKind> declared_kind(Index /*column*/) const {
+    return {};
+  }
   [[nodiscard]] virtual Dialect dialect() const { return {}; }
 
   /// Whether a column only numbers the rows, as the index that pandas writes does.

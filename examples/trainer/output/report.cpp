@@ -26,8 +26,8 @@ constexpr const char* page_head = R"(<!doctype html>
 /// review.js fills it.
 constexpr const char* review_section = R"(<h2>Review</h2>
 <p>Give each row its true class. The rows to review are a random sample, so answers from the top and without gaps also measure the noise rate.
-Save your answers, and run again with <code>--verified answers.csv</code>.</p>
-<noscript><p class="warning">The review needs JavaScript. to_review.csv and suspects.csv have the same rows.</p></noscript>
+Save your answers, and run again with <code>--verified answers.csv</code>, or in Python with <code>verified="answers.csv"</code>.</p>
+<noscript><p class="warning">The review needs JavaScript.</p></noscript>
 <p class="warning" id="storage-warning" hidden>This browser does not keep your answers. Save them before you close or reload the page.</p>
 <div id="controls">
 <select id="list" aria-label="List" autocomplete="off"><option value="to_review">Rows to review</option><option value="suspects">Top suspects</option></select>
@@ -53,7 +53,7 @@ class Report {
     write_noise();
     write_annotators();
     write_columns();
-    write_training();
+    if (outcome.trained) write_training();
     html_ << R"(<script type="application/json" id="review-data">)"
           << review_data(data, audit_, findings.to_review) << "</script>\n<script>\n"
           << review_script << "</script></body></html>\n";
@@ -70,9 +70,12 @@ class Report {
     const auto fact = [&](const std::string& value, const char* meaning) {
       html_ << R"(<div class="fact"><b>)" << value << "</b>" << meaning << "</div>\n";
     };
-    html_ << "<p>" << data_.features.rows() << " rows, " << data_.features.columns()
-          << " features, " << data_.labels.sets.classes() << " classes. The method is "
-          << outcome_.method << ", with the seed " << outcome_.seed << ".</p>\n"
+    html_ << "<p>" << data_.features.rows() << " rows, ";
+    if (outcome_.trained) html_ << data_.features.columns() << " features, ";
+    html_ << data_.labels.sets.classes() << " classes. "
+          << (outcome_.trained ? "The method is " + outcome_.method
+                               : "They are judged by given probabilities")
+          << ", with the seed " << outcome_.seed << ".</p>\n"
           << R"(<div class="row">)";
     fact(std::to_string(count_of(audit_, candor::Verdict::Kind::wrong)), "labels are wrong");
     fact(std::to_string(count_of(audit_, candor::Verdict::Kind::doubtful)), "more are doubtful");
@@ -105,7 +108,7 @@ class Report {
     if (findings_.review.verified == 0) return;
     html_ << "<h2>What the checked rows changed</h2>\n<p>";
     for (const std::string& sentence : review_conclusions(findings_)) html_ << sentence << '\n';
-    html_ << "verified.csv has all answers. These rows are left out of the review.</p>\n";
+    html_ << "These rows are left out of the review.</p>\n";
   }
 
   void write_annotators() {
@@ -115,8 +118,8 @@ class Report {
     std::ranges::sort(worst, {},
                       [](const auto& a) { return std::pair{a.accuracy_high, a.annotator}; });
     worst.resize(std::min(worst.size(), annotators_shown));
-    html_ << "<h2>The least accurate annotators</h2>\n<p>annotators.csv has all "
-          << findings_.annotators.size() << ".</p>\n";
+    html_ << "<h2>The least accurate annotators</h2>\n<p>There are " << findings_.annotators.size()
+          << " in all.</p>\n";
     begin_table({"Annotator", "Votes", "Accuracy", "90% interval", "Commonest confusion"});
     for (const candor::AnnotatorQuality& own : worst) {
       write_line({escaped(shortened(data_.labels.annotator_name(own.annotator), 60)),

@@ -86,12 +86,14 @@ std::string review_data(const Dataset& data, const candor::LabelAudit& audit,
   std::set<Index> distinct{next.begin(), next.end()};
   distinct.insert(suspects.begin(), suspects.end());
   const std::vector<Index> rows{distinct.begin(), distinct.end()};
-  const auto nearest = nearest_rows(data.features, rows, neighbours_shown + 1);
+  const auto nearest = data.features.columns() > 0
+                           ? nearest_rows(data.features, rows, neighbours_shown + 1)
+                           : candor::Matrix<std::int32_t>(std::ssize(rows), 0);
 
   Json shown = Json::object();
   for (Index n = 0; const Index row : rows) {
-    std::vector<Index> neighbours{&nearest(n, 0), &nearest(n, 0) + nearest.columns()};
-    ++n;
+    const auto* first = nearest.data() + n++ * nearest.columns();
+    std::vector<Index> neighbours{first, first + nearest.columns()};
     std::erase(neighbours, row);
     neighbours.resize(std::min<std::size_t>(neighbours.size(), neighbours_shown));
     for (const Index other : neighbours) {

@@ -89,7 +89,7 @@ enum class Stream : std::uint8_t {
   review_order = 17,
   verified_folds = 18,
   vote_columns = 19,
-  tree_folds = 20,
+  group_folds = 20,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {

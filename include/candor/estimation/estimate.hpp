@@ -49,7 +49,14 @@ Scorer scorer_of(std::string_view where, const E& executor, Predictors&... predi
       predictor.score(executor, targets.view(), table.view());
       check_values(where, "a predictor's scores", std::as_const(table).view(), finite);
     };
-    (add(predictors), ...);
+    [[maybe_unused]] const auto add_each = [&]<class P>(P& one_or_many) {
+      if constexpr (OutOfSamplePredictor<P, E>) {
+        add(one_or_many);
+      } else {
+        for (const auto& pointer : one_or_many) add(*pointer);
+      }
+    };
+    (add_each(predictors), ...);
     return tables;
   };
 }

@@ -18,6 +18,16 @@ concept OutOfSamplePredictor =
     requires(P& predictor, const E& executor, MatrixView<const float> targets,
              MatrixView<float> scores) { predictor.score(executor, targets, scores); };
 
+namespace detail {
+
+/// A predictor, or a range of pointers to any number of them.
+template <class P, class E>
+concept OneOrMorePredictors = OutOfSamplePredictor<P, E> || requires(P& list) {
+  { **list.begin() } -> OutOfSamplePredictor<E>;
+};
+
+}  // namespace detail
+
 /// The training rows as the library's predictors see them. `prepare_points` makes it.
 struct TrainingPoints {
   Matrix<float> points;

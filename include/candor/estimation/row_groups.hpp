@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -116,5 +117,25 @@ class RowGroups {
   std::vector<Index> order_;
   std::vector<Index> starts_{0};
 };
+
+namespace detail {
+
+/// The rows of up to five folds, in random order. A group stays whole, and one alone has no folds,
+/// since it has no others to learn from.
+inline std::vector<std::vector<Index>> folds_of(const RowGroups& groups, std::uint64_t seed) {
+  if (groups.size() < 2) return {};
+  Random random = random_for(Stream::group_folds, seed, 0);
+  std::vector<std::vector<Index>> folds(
+      static_cast<std::size_t>(std::min<Index>(groups.size(), 5)));
+  // Each goes to the smallest fold, since groups may differ in size.
+  for (const Index g : groups.shuffled(Random{random.bits()})) {
+    auto& fold = *std::ranges::min_element(folds, {}, &std::vector<Index>::size);
+    fold.insert(fold.end(), groups[g].begin(), groups[g].end());
+  }
+  for (std::vector<Index>& fold : folds) random.shuffle(fold);
+  return folds;
+}
+
+}  // namespace detail
 
 }  // namespace candor

@@ -156,17 +156,7 @@ class BoostedTreePredictor {
     detail::check_size(where, "groups", VectorView{groups.ids()}, table.rows());
     detail::check_no_infinity(where, table);
     for (const Index j : options_.categorical) take_as_categories(j);
-    Random random = detail::random_for(detail::Stream::tree_folds, options_.seed, 0);
-    // One group has no others to learn from.
-    folds_.resize(groups.size() > 1 ? static_cast<std::size_t>(std::min<Index>(groups.size(), 5))
-                                    : 0);
-    if (folds_.empty()) return;
-    // Each goes to the smallest fold, since groups may differ in size.
-    for (const Index g : groups.shuffled(Random{random.bits()})) {
-      auto& fold = *std::ranges::min_element(folds_, {}, &std::vector<Index>::size);
-      fold.insert(fold.end(), groups[g].begin(), groups[g].end());
-    }
-    for (std::vector<Index>& fold : folds_) random.shuffle(fold);
+    folds_ = detail::folds_of(groups, options_.seed);
   }
 
   template <Executor E>
@@ -249,6 +239,8 @@ class BoostedTreePredictor {
     const Index patience = std::max<Index>(rounds / 16, 5);
     while (std::ssize(losses) < rounds && since_best() <= patience) {
       training.evaluate(forest.margins(seen));
+      // XGBoost takes each round of an objective of our own for the first, and would draw alike.
+      forest.set("seed", std::to_string(options_.seed % (1U << 16U) * 512 + losses.size()));
       forest.boost(seen, training.gradient(), training.hessian());
       losses.push_back(validation.evaluate(forest.margins(unseen)));
       advance(1 / static_cast<double>(rounds));
@@ -258,18 +250,20 @@ class BoostedTreePredictor {
   }
 
   void configure(detail::xgboost::Booster& forest, Index outputs, Index rounds) const {
-    for (const auto& [name, value] : {std::pair{"tree_method", "hist"},
-                                      {"max_depth", "6"},
-                                      {"lambda", "5"},
-                                      {"subsample", "0.8"},
-                                      {"colsample_bynode", "0.7"},
-                                      {"base_score", "0"},
-                                      {"seed_per_iteration", "1"}}) {
+    for (const auto& [name, value] :
+         {std::pair{"tree_method", "hist"},
+          {"max_depth", "6"},
+          {"lambda", "5"},
+          {"subsample", "0.8"},
+          {"colsample_bynode", "0.7"},
+          {"base_score", "0"},
+          // From version 2.1 on, it would warn in each round that the call to boost is old.
+          {"verbosity", "0"},
+          {"seed_per_iteration", "1"}}) {
       forest.set(name, value);
     }
     // Fewer rounds take longer steps. Written so, the number does not depend on the locale.
     forest.set("eta", std::to_string(std::clamp<Index>(3000 / rounds, 10, 50)) + "e-2");
-    forest.set("seed", std::to_string(options_.seed % (1U << 16U)));
     if (outputs > 1) forest.set("num_class", std::to_string(outputs));
   }
 

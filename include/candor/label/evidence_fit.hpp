@@ -74,16 +74,16 @@ EvidenceFit fit_evidence(const E& executor, const Embeddings& embeddings, const 
 
 /// The same on rows from `prepare_points`, which has taken the groups, and with `further`
 /// predictors in the pool. Those are fitted once or twice, and not in every round, so they may be
-/// slow.
+/// slow. A range of pointers to predictors stands for them all, in its order.
 ///
 ///     auto rows = candor::prepare_points(candor::par, embeddings, evidence.shares());
 ///     candor::BoostedTreePredictor trees{table, rows.groups};
 ///     const auto fit = candor::fit_evidence(candor::par, std::move(rows), evidence, {}, {},
 ///     trees);
-template <Executor E, class Search = AutoIndex, OutOfSamplePredictor<E>... Predictors>
+template <Executor E, class Search = AutoIndex, detail::OneOrMorePredictors<E>... Further>
 EvidenceFit fit_evidence(const E& executor, PreparedPoints rows, const Evidence& evidence,
                          const HeldOutOptions& options = {}, Search index = {},
-                         Predictors&&... further) {
+                         Further&&... further) {
   constexpr std::string_view where = "fit_evidence";
   detail::check_options(where, options);
   detail::check_size(where, "rows", VectorView{rows.groups.ids()}, evidence.samples());

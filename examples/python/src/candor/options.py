@@ -2,9 +2,10 @@
 
 from typing import Literal, NamedTuple, TypedDict
 
+import torch
 from torch import Tensor
 
-from ._bridge import core
+from ._native import core
 
 Activation = Literal["softplus", "relu", "exp"]
 Direction = Literal["y_to_x", "x_to_y"]
@@ -46,12 +47,15 @@ class Mixup(NamedTuple):
     mu: float
 
     def mix(self, inputs: Tensor) -> Tensor:
-        mixed: Tensor = core.mix(self.partners, self.mu, inputs)
-        return mixed
+        return inputs.index_select(0, self.partners.to(inputs.device)).lerp(inputs, self.mu)
 
 
 def draw_mixup(
-    inputs: Tensor, step: int, *, alpha: float = 1, views: int = 1, seed: int = 0
+    inputs: Tensor, step: int, *, alpha: float | None = None, views: int | None = None, seed: int | None = None
 ) -> Mixup:
     """For a batch of `inputs`, or for `views` stacked views of one. `step` counts the batches."""
-    return Mixup(*core.draw_mixup(inputs, alpha, views, seed, step))
+    if inputs.dim() == 0:
+        raise ValueError("inputs must have rows")
+    options = {"alpha": alpha, "views": views, "seed": seed, "step": step}
+    partners, mu = core.draw_mixup(len(inputs), options)
+    return Mixup(torch.from_numpy(partners).to(inputs.device), mu)

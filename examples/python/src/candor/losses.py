@@ -1,19 +1,23 @@
-"""The losses. docs/losses.md and docs/methods.md have their formulas."""
+"""The losses. docs/losses.md and docs/methods.md have their formulas and defaults."""
 
-from typing import Any, Unpack
+from typing import ClassVar, Unpack
 
 import torch
 from torch import Tensor
 
-from ._bridge import Logits
+from ._devices import is_gpu
 from ._module import Criterion
+from ._native import core
+from ._tensors import Logits, heads_of
 from .options import Activation, Direction, Mixup, Proxy, Reducing, Schedule
 
 
 class Loss(Criterion):
     """Called like `nn.CrossEntropyLoss`. Its state is the epoch that its schedules stand at."""
 
+    _core: core.Loss
     _progress = (0, 1)
+    _reads_both: ClassVar[bool] = False
 
     def begin_epoch(self, epoch: int, epochs: int) -> None:
         """Moves the schedules on. Epochs count from 0."""
@@ -35,11 +39,24 @@ class Loss(Criterion):
         """`truth` holds labels, or a matrix: of targets if floating point, else of candidates."""
         if not isinstance(truth, Tensor):
             raise TypeError(f"truth must be a tensor, not {type(truth).__name__}")
-        fields: dict[str, Any] = {"labels": None, "targets": None, "candidates": candidates}
-        dense = "targets" if truth.is_floating_point() else "candidates"
-        fields[dense if truth.dim() == 2 else "labels"] = truth
-        fields.update(prior=prior, class_totals=class_totals, weights=weights, divisor=divisor)
-        return self._value(self._core.evaluate, logits, mixup, **fields)
+        heads = heads_of(logits)
+        tensors = {} if candidates is None else {"candidates": candidates}
+        if truth.dim() == 2:
+            tensors["targets" if truth.is_floating_point() else "candidates"] = truth
+        else:
+            if self._reads_both and tensors:
+                classes = torch.arange(heads[0].shape[-1], device=truth.device)
+                tensors["targets"] = truth.unsqueeze(-1) == classes
+            tensors["labels"] = truth
+        if prior is not None:
+            tensors["prior"] = prior
+        if class_totals is not None:
+            tensors["class_totals"] = class_totals
+        if weights is not None:
+            tensors["weights"] = weights
+        device = heads[0].device
+        gpu = device if is_gpu(device) else None
+        return self._value(self._core.evaluate, gpu, heads, tensors, mixup, divisor)
 
     def get_extra_state(self) -> Tensor:
         return torch.tensor(self._progress)
@@ -47,11 +64,17 @@ class Loss(Criterion):
     def set_extra_state(self, state: Tensor) -> None:
         self.begin_epoch(*state.tolist())
 
+    def _make(self) -> None:
+        self._core = core.Loss(self._kind, self._arguments)
+
+    def _loss(self) -> core.Loss:
+        return self._core
+
 
 class CrossEntropy(Loss):
     """With label smoothing."""
 
-    def __init__(self, *, smoothing: float = 0, **reducing: Unpack[Reducing]) -> None:
+    def __init__(self, *, smoothing: float | None = None, **reducing: Unpack[Reducing]) -> None:
         super().__init__("CrossEntropy", reducing, smoothing=smoothing)
 
 
@@ -59,7 +82,7 @@ class Focal(Loss):
     """Lin et al. 2017."""
 
     def __init__(
-        self, *, gamma: float = 0.5, detach_weight: bool = False, **reducing: Unpack[Reducing]
+        self, *, gamma: float | None = None, detach_weight: bool | None = None, **reducing: Unpack[Reducing]
     ) -> None:
         super().__init__("Focal", reducing, gamma=gamma, detach_weight=detach_weight)
 
@@ -68,7 +91,7 @@ class NormalizedFocal(Loss):
     """Ma et al. 2020."""
 
     def __init__(
-        self, *, gamma: float = 0.5, detach_weight: bool = False, **reducing: Unpack[Reducing]
+        self, *, gamma: float | None = None, detach_weight: bool | None = None, **reducing: Unpack[Reducing]
     ) -> None:
         super().__init__("NormalizedFocal", reducing, gamma=gamma, detach_weight=detach_weight)
 
@@ -76,21 +99,21 @@ class NormalizedFocal(Loss):
 class GeneralizedCrossEntropy(Loss):
     """Zhang and Sabuncu 2018."""
 
-    def __init__(self, *, q: float = 0.7, **reducing: Unpack[Reducing]) -> None:
+    def __init__(self, *, q: float | None = None, **reducing: Unpack[Reducing]) -> None:
         super().__init__("GeneralizedCrossEntropy", reducing, q=q)
 
 
 class ReverseCrossEntropy(Loss):
     """Wang et al. 2019."""
 
-    def __init__(self, *, floor: float = 1e-4, **reducing: Unpack[Reducing]) -> None:
+    def __init__(self, *, floor: float | None = None, **reducing: Unpack[Reducing]) -> None:
         super().__init__("ReverseCrossEntropy", reducing, floor=floor)
 
 
 class PartiallyHuberized(Loss):
     """Menon et al. 2020."""
 
-    def __init__(self, *, tau: float = 10, **reducing: Unpack[Reducing]) -> None:
+    def __init__(self, *, tau: float | None = None, **reducing: Unpack[Reducing]) -> None:
         super().__init__("PartiallyHuberized", reducing, tau=tau)
 
 
@@ -125,14 +148,14 @@ class ClassifierConsistent(Loss):
 class SymmetricCrossEntropy(Loss):
     """Wang et al. 2019: alpha CE + beta RCE."""
 
-    def __init__(self, *, alpha: float = 1, beta: float = 1, **reducing: Unpack[Reducing]) -> None:
+    def __init__(self, *, alpha: float | None = None, beta: float | None = None, **reducing: Unpack[Reducing]) -> None:
         super().__init__("SymmetricCrossEntropy", reducing, alpha=alpha, beta=beta)
 
 
 class ActivePassiveLoss(Loss):
     """Ma et al. 2020: alpha NCE + beta RCE."""
 
-    def __init__(self, *, alpha: float = 1, beta: float = 1, **reducing: Unpack[Reducing]) -> None:
+    def __init__(self, *, alpha: float | None = None, beta: float | None = None, **reducing: Unpack[Reducing]) -> None:
         super().__init__("ActivePassiveLoss", reducing, alpha=alpha, beta=beta)
 
 
@@ -142,11 +165,11 @@ class SparseCrossEntropy(Loss):
     def __init__(
         self,
         *,
-        tau: float = 0.5,
-        p: float = 0.1,
-        weight: float | Schedule = 1.2,
-        normalize: bool = True,
-        floor: float = 1e-7,
+        tau: float | None = None,
+        p: float | None = None,
+        weight: float | Schedule | None = None,
+        normalize: bool | None = None,
+        floor: float | None = None,
         **reducing: Unpack[Reducing],
     ) -> None:
         super().__init__(
@@ -163,10 +186,12 @@ class SparseCrossEntropy(Loss):
 class Evidential(Loss):
     """The loss of `RobustPll`. It takes labels, or targets with `candidates`."""
 
+    _reads_both = True
+
     def __init__(
         self,
         *,
-        activation: Activation = "softplus",
+        activation: Activation | None = None,
         kl_weight: float | Schedule | None = None,
         **reducing: Unpack[Reducing],
     ) -> None:
@@ -176,12 +201,14 @@ class Evidential(Loss):
 class EmObjective(Loss):
     """The loss of `DirectionAgnosticEm`. It takes two heads, labels and a `prior`."""
 
+    _heads = 2
+
     def __init__(
         self,
         *,
-        direction: Direction = "y_to_x",
-        reverse_prior_term: bool = False,
-        proxy: Proxy = "batch",
+        direction: Direction | None = None,
+        reverse_prior_term: bool | None = None,
+        proxy: Proxy | None = None,
         **reducing: Unpack[Reducing],
     ) -> None:
         super().__init__(

@@ -1,0 +1,173 @@
+"""One call that finds the wrong labels."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from ._labels import Labels, read_labels, read_votes, vote_columns
+from ._pipeline import Settings, classifiers_of, in_keywords, run
+from ._predictors import Floats, GivenProbabilities
+from ._rows import common_index
+from ._sparse import DIRECTIONS, Projection, is_wide_and_sparse
+from ._table import Kind, table_of
+from ._values import array_of, index_of, is_list, list_of, named_columns, text_of
+from .results import Audit, LabelAudit, audit_of
+
+# Pickles of 1.0 look for LabelAudit here.
+__all__ = ["LabelAudit", "audit"]
+
+
+def audit(
+    x: Any = None,
+    y: Any = None,
+    *,
+    probabilities: Any = None,
+    classes: Any = None,
+    verified: Any = None,
+    annotations: Any = None,
+    groups: Any = None,
+    predictors: Any = None,
+    unlabelled: Any = None,
+    kinds: Mapping[Any, Kind] | None = None,
+    missing: Collection[Any] | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Audit:
+    """Finds which labels are wrong, as `candor-train` does.
+
+    Args:
+        x: The rows: an array, a tensor, a sparse matrix, or a data frame with columns of any type.
+        y: Each row's label, of any type, or the name of that column of `x`. A missing value is an
+            unlabelled row, and a list is a set of candidates.
+        probabilities: In place of `x` or beside it, N x K probabilities from cross-validation.
+        classes: The classes of those K columns. By default they are the sorted labels.
+        verified: The true classes of the rows that a person has checked: a Series, a dict, or the
+            `answers.csv` that the report saves.
+        annotations: In place of `y`, a column for each annotator, or a line for each vote with the
+            columns `row`, `annotator` and `label`.
+        groups: Each row's group, such as its patient, or the name of that column of `x`. Rows of
+            one group do not vouch for each other.
+        predictors: scikit-learn classifiers that are to join the pool.
+        unlabelled: Values that stand for no label, such as -1.
+        kinds: What some columns hold, whatever they look like, such as `{"zip": "category"}`.
+        missing: Values of `x` that stand for a gap, such as -999.
+        date_order: For dates in text that do not show theirs.
+        epochs: How long the network is trained. By default that follows from the number of rows.
+        seed: The same seed gives the same result on any number of threads.
+        threads: By default, one for each core.
+        progress: Whether a long run prints a line now and then to standard error.
+    """
+    if y is None and annotations is None and probabilities is not None:
+        x, y = None, x
+    if x is None and probabilities is None:
+        raise TypeError("audit needs the rows as x, or their probabilities")
+    if (y is None) == (annotations is None):
+        raise TypeError("audit needs either the labels as y, or annotations")
+    if x is None and predictors:
+        raise TypeError("predictors need the rows as x")
+
+    y, taken = _column_of(x, "y", y)
+    groups, also_taken = _column_of(x, "groups", groups)
+    by_line = annotations is not None and vote_columns(annotations, index_of(x))
+    wide = None if by_line else annotations
+    index = common_index(x=x, y=y, probabilities=probabilities, annotations=wide, groups=groups)
+
+    notes = [f"the column {name!r} holds the labels, and is no feature" for name in taken]
+    if x is None:
+        table = table_of("probabilities", probabilities)
+    elif is_wide_and_sparse(x):
+        table = table_of("x", Projection(x, seed or 0)(x))
+        notes.append(f"the sparse columns are projected onto up to {DIRECTIONS} singular vectors")
+    else:
+        table = table_of("x", x, taken + also_taken)
+    table.declare(kinds or {})
+
+    if unlabelled is not None:
+        unlabelled = list(unlabelled) if is_list(unlabelled) else [unlabelled]
+    if annotations is None:
+        labels = read_labels(y, unlabelled)
+    else:
+        labels = read_votes(annotations, index, table.rows, unlabelled)
+    if labels.samples != table.rows:
+        raise ValueError(f"y has {labels.samples} rows, but {table.title} has {table.rows}")
+
+    pool: list[Any] = classifiers_of(predictors, x, table, seed)
+    order = labels.classes() if classes is None else list_of("classes", classes)
+    if len(set(order)) < len(order):
+        raise ValueError("classes names a class twice")
+    given = None
+    if probabilities is not None:
+        given = _checked(probabilities, table.rows)
+        if classes is None:
+            order = _classes_of_columns(probabilities, given.shape[1], labels, y)
+        if len(order) != given.shape[1]:
+            raise ValueError(
+                f"probabilities has {given.shape[1]} columns, but there are {len(order)} classes: "
+                "pass the columns' classes as classes"
+            )
+        if x is None:
+            table.names = [f"P({text_of(value)})" for value in order]
+        else:
+            pool.append(GivenProbabilities(given))
+    table.show_index(index)
+
+    fields = run(
+        table,
+        labels,
+        order,
+        Settings(missing, date_order, epochs, seed, threads, progress),
+        index=index,
+        verified=verified,
+        groups=groups,
+        predictors=pool,
+        probabilities=given if x is None else None,
+    )
+    fields["notes"] = notes + [in_keywords(note) for note in fields["notes"]]
+    fields["warnings"] = [in_keywords(warning) for warning in fields["warnings"]]
+    return audit_of(fields, labels, order, index, y)
+
+
+def _column_of(x: Any, name: str, value: Any) -> tuple[Any, tuple[Any, ...]]:
+    """`value` or the column that it names, and the name of that column in `x`, if it is there."""
+    columns = dict(named_columns(x) or ())
+    if isinstance(value, str):
+        if value not in columns:
+            raise ValueError(f"{name} is {value!r}, but x has no such column")
+        return columns[value], (value,)
+    # Left among the features, the labels would vouch for themselves.
+    own = getattr(value, "name", None)
+    is_copy = own in columns and hasattr(value, "equals") and value.equals(columns[own])
+    return value, (own,) if is_copy and name == "y" else ()
+
+
+def _checked(probabilities: Any, rows: int) -> Floats:
+    table = np.ascontiguousarray(array_of(probabilities), np.float32)
+    if table.ndim != 2 or len(table) != rows:
+        raise ValueError(f"probabilities has the shape {table.shape}, but must be {rows} x K")
+    unsound = ~((table >= 0).all(1) & (np.abs(table.sum(1) - 1) < 0.05))
+    if unsound.any():
+        raise ValueError(
+            f"row {unsound.argmax()} of probabilities must be at least 0 and sum to 1; "
+            "logits need a softmax first"
+        )
+    return table
+
+
+def _classes_of_columns(probabilities: Any, count: int, labels: Labels, y: Any) -> list[Any]:
+    seen = labels.classes()
+    names = [name for name, _ in named_columns(probabilities) or ()]
+    by_text = {text_of(value): value for value in seen}
+    if by_text.keys() <= {text_of(name) for name in names}:
+        return [by_text.get(text_of(name), name) for name in names]
+    categories = list(getattr(getattr(y, "dtype", None), "categories", seen))
+    if [value for value in categories if value in seen] != seen:
+        raise ValueError(
+            "the columns of probabilities may follow the sorted labels or y's categories, which "
+            "differ: pass the columns' classes as classes"
+        )
+    is_numbered = len(seen) < count and set(seen) <= set(range(count))
+    return list(range(count)) if is_numbered else seen
