@@ -3,6 +3,7 @@
 import candor
 import torch
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, TensorDataset
 
 ROWS, DIMENSIONS, CLASSES, EPOCHS = 1000, 64, 10, 40
 
@@ -10,13 +11,14 @@ ROWS, DIMENSIONS, CLASSES, EPOCHS = 1000, 64, 10, 40
 def train(inputs: Tensor, labels: Tensor, robust: bool) -> nn.Module:
     network = nn.Sequential(nn.Linear(DIMENSIONS, 256), nn.ReLU(), nn.Linear(256, CLASSES))
     optimizer = torch.optim.Adam(network.parameters(), 0.002)
-    method = candor.Consensus(labels, candor.held_out_probabilities(inputs, labels, CLASSES))  # 1
+    loader = DataLoader(candor.WithIds(TensorDataset(inputs, labels)), 100, shuffle=True)
+    method = candor.Consensus.from_embeddings(inputs, labels)  # 1
     for epoch in range(EPOCHS):
         method.begin_epoch(epoch, EPOCHS)  # 2
-        for ids in torch.randperm(ROWS).view(-1, 100):
-            logits = network(inputs[ids])
+        for rows, given, ids in loader:
+            logits = network(rows)
             loss = (
-                method(logits, ids) if robust else nn.functional.cross_entropy(logits, labels[ids])
+                method(logits, ids) if robust else nn.functional.cross_entropy(logits, given)
             )  # 3
             optimizer.zero_grad()
             loss.backward()

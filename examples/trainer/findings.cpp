@@ -109,7 +109,7 @@ std::vector<std::string> review_conclusions(const Findings& findings) {
   return sentences;
 }
 
-std::vector<std::string> conclusions(const Outcome& outcome, const Findings& findings) {
+std::vector<std::string> label_conclusions(const Findings& findings) {
   using enum candor::Verdict::Kind;
   std::vector<std::string> sentences;
   if (const auto& audit = findings.audit) {
@@ -139,6 +139,11 @@ std::vector<std::string> conclusions(const Outcome& outcome, const Findings& fin
   if (tested > 0)
     sentences.push_back(
         "Test rows that also stand among the training rows: " + std::to_string(tested) + '.');
+  return sentences;
+}
+
+std::vector<std::string> conclusions(const Outcome& outcome, const Findings& findings) {
+  std::vector<std::string> sentences = label_conclusions(findings);
   if (outcome.trained) sentences.push_back(what_predicts(outcome.trained->classifier()));
   return sentences;
 }

@@ -37,7 +37,10 @@ Index count_of(const candor::LabelAudit& audit, candor::Verdict::Kind kind);
 /// What the verified rows changed, in plain sentences. There are none without such rows.
 std::vector<std::string> review_conclusions(const Findings& findings);
 
-/// What was found and what predicts, in plain sentences.
+/// What was found, in plain sentences.
+std::vector<std::string> label_conclusions(const Findings& findings);
+
+/// The same, and then what predicts.
 std::vector<std::string> conclusions(const Outcome& outcome, const Findings& findings);
 
 }  // namespace trainer

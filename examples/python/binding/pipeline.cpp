@@ -139,8 +139,7 @@ struct Summary {
 
 Summary summary_of(const trainer::Dataset& data, const trainer::Results& results,
                    bool wants_model) {
-  Summary summary{
-      results.findings, trainer::conclusions(results.outcome, results.findings), {}, {}, {}};
+  Summary summary{results.findings, trainer::label_conclusions(results.findings), {}, {}, {}};
   for (std::string& sentence : trainer::review_conclusions(results.findings))
     summary.conclusions.push_back(std::move(sentence));
   summary.notes = trainer::describe(data.schema.encoding.columns);

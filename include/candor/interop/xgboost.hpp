@@ -241,7 +241,7 @@ class BoostedTreePredictor {
       training.evaluate(forest.margins(seen));
       // XGBoost takes each round of an objective of our own for the first, and would draw alike.
       forest.set("seed", std::to_string(options_.seed % (1U << 16U) * 512 + losses.size()));
-      forest.boost(seen, training.gradient(), training.hessian());
+      forest.boost(seen, outputs, training.gradient(), training.hessian());
       losses.push_back(validation.evaluate(forest.margins(unseen)));
       advance(1 / static_cast<double>(rounds));
     }
@@ -250,16 +250,13 @@ class BoostedTreePredictor {
   }
 
   void configure(detail::xgboost::Booster& forest, Index outputs, Index rounds) const {
-    for (const auto& [name, value] :
-         {std::pair{"tree_method", "hist"},
-          {"max_depth", "6"},
-          {"lambda", "5"},
-          {"subsample", "0.8"},
-          {"colsample_bynode", "0.7"},
-          {"base_score", "0"},
-          // From version 2.1 on, it would warn in each round that the call to boost is old.
-          {"verbosity", "0"},
-          {"seed_per_iteration", "1"}}) {
+    for (const auto& [name, value] : {std::pair{"tree_method", "hist"},
+                                      {"max_depth", "6"},
+                                      {"lambda", "5"},
+                                      {"subsample", "0.8"},
+                                      {"colsample_bynode", "0.7"},
+                                      {"base_score", "0"},
+                                      {"seed_per_iteration", "1"}}) {
       forest.set(name, value);
     }
     // Fewer rounds take longer steps. Written so, the number does not depend on the locale.

@@ -16,7 +16,7 @@ int XGDMatrixFree(DMatrixHandle);
 int XGBoosterCreate(const DMatrixHandle*, bst_ulong, BoosterHandle*);
 int XGBoosterFree(BoosterHandle);
 int XGBoosterSetParam(BoosterHandle, const char*, const char*);
-int XGBoosterBoostOneIter(BoosterHandle, DMatrixHandle, float*, float*, bst_ulong);
+int XGBoosterTrainOneIter(BoosterHandle, DMatrixHandle, int, const char*, const char*);
 int XGBoosterPredictFromDMatrix(BoosterHandle, DMatrixHandle, const char*, const bst_ulong**,
                                 bst_ulong*, const float**);
 int XGBoosterSlice(BoosterHandle, int, int, int, BoosterHandle*);

@@ -68,7 +68,11 @@ class Labels:
 
     def numbered(self, classes: list[Any]) -> dict[str, Any]:
         numbers = numbers_of(self.title, self.values, classes)
-        entries = {"samples": self.samples, "rows": np.array(self.rows, np.int64), "labels": numbers}
+        entries = {
+            "samples": self.samples,
+            "rows": np.array(self.rows, np.int64),
+            "labels": numbers,
+        }
         if self.annotators is None:
             return entries | {"counts": self.counts}
         names = self.annotator_order()

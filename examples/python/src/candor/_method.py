@@ -13,7 +13,7 @@ from ._devices import host, is_gpu, placed, run_on
 from ._module import Criterion
 from ._native import core
 from ._ranks import Batch, share_batches, share_changes
-from ._tensors import CPU, Logits, capsule, heads_of, indices, tensor_of, with_capsules
+from ._tensors import CPU, Logits, capsule, heads_of, indices, tensor_of, with_arrays
 from .options import Mixup
 
 T = TypeVar("T")
@@ -118,7 +118,7 @@ class Method(Criterion):
         self._follow_marker()
 
     def _make(self) -> None:
-        self._core = core.HostMethod(self._kind, with_capsules(self._arguments))
+        self._core = core.HostMethod(self._kind, with_arrays(self._arguments))
         self._core.set_checks(*self._checks)
         self._unshared = []
 

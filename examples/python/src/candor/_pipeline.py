@@ -102,14 +102,18 @@ def run(
     }
     columns, place = table.compiled(), place_of(settings.threads)
     with advice_in_keywords():
-        return watched(lambda watch: core.audit(watch, place, columns, arguments), settings.progress)
+        return watched(
+            lambda watch: core.audit(watch, place, columns, arguments), settings.progress
+        )
 
 
 def _groups_of(groups: Any, rows: int) -> core.Columns:
     cells, numbers = list_of("groups", groups), dict[Any, int]()
     if len(cells) != rows:
         raise ValueError(f"groups has {len(cells)} entries, but there are {rows} rows")
-    ids = [np.nan if is_missing(c) or c == "" else numbers.setdefault(c, len(numbers)) for c in cells]
+    ids = [
+        np.nan if is_missing(c) or c == "" else numbers.setdefault(c, len(numbers)) for c in cells
+    ]
     return table_of("groups", np.array(ids, np.float64)).compiled()
 
 

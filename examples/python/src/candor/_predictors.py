@@ -73,14 +73,19 @@ class CrossValidated:
         """By the mean of the folds' last fits."""
         count = len(features)
         rows = self._rows(x, features, np.arange(count))
-        scores = [_log_ratios(self._predict(*fit, rows, count), self.shares) for fit in self.fits]
-        return np.asarray(sum(scores, np.zeros((count, len(self.shares)))) / max(len(scores), 1), np.float32)
+        scores = [
+            _log_ratios(self._predict(fit, classes, rows, count), self.shares)
+            for fit, classes in self.fits
+        ]
+        return np.asarray(
+            sum(scores, np.zeros((count, len(self.shares)))) / max(len(scores), 1), np.float32
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"x": None}
 
     def _rows(self, x: Any, features: Floats, rows: NDArray[np.int64]) -> Any:
-        from sklearn.utils import _safe_indexing
+        from sklearn.utils import _safe_indexing  # type: ignore[attr-defined]
 
         if not self.takes_x:
             return features[rows]

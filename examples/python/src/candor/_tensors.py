@@ -4,7 +4,6 @@ from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
-from torch.utils.dlpack import to_dlpack
 
 Logits: TypeAlias = Tensor | tuple[Tensor, Tensor]
 
@@ -13,11 +12,11 @@ CPU = torch.device("cpu")
 
 def capsule(tensor: Tensor) -> object:
     """It shares the tensor's memory, and serves for one call."""
-    return to_dlpack(tensor.resolve_neg())
+    return torch.to_dlpack(tensor.resolve_neg())
 
 
-def with_capsules(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {k: capsule(v.cpu()) if isinstance(v, Tensor) else v for k, v in arguments.items()}
+def with_arrays(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {k: v.numpy(force=True) if isinstance(v, Tensor) else v for k, v in arguments.items()}
 
 
 def tensor_of(value: Any) -> Tensor:

@@ -36,10 +36,9 @@ def array_of(values: Any) -> NDArray[Any]:
         values = np.where(values.mask, gap, values.data)
     elif isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         values = [array_of(row) for row in values]
-    elif isinstance(values, list | tuple) and np.asarray(values[:100], object).ndim == 1:
+    elif isinstance(values, list | tuple) and any(isinstance(value, str) for value in values):
         # NumPy would turn a NaN among texts into a text, and pad all to the longest.
-        if any(isinstance(value, str) for value in values):
-            return np.array(values, object)
+        return np.array(values, object)
     return np.asarray(values)
 
 
@@ -62,6 +61,8 @@ def plain(value: Any) -> Any:
 
 def named_columns(table: Any) -> list[tuple[Any, Any]] | None:
     """The columns of a data frame or a dict, or None for anything else."""
+    if hasattr(table, "toarray"):  # SciPy's dok_array is a dict.
+        return None
     if isinstance(table, Mapping) or (hasattr(table, "iloc") and table.ndim == 2):
         return list(table.items())
     if hasattr(table, "get_columns"):

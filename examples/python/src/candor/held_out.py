@@ -9,7 +9,7 @@ from torch import Tensor
 from ._devices import host
 from ._native import core
 from ._progress import watched
-from ._tensors import capsule, floats, given_labels, group_ids, with_capsules
+from ._tensors import capsule, floats, given_labels, group_ids, with_arrays
 from .results import LabelAudit
 
 
@@ -22,7 +22,7 @@ def held_out_and_groups(
     **options: int | None,
 ) -> tuple[Tensor, Tensor]:
     given = given_labels(labels, classes, votes=True)
-    arguments = with_capsules(given | options | {"groups": group_ids(groups)})
+    arguments = with_arrays(given | options | {"groups": group_ids(groups)})
     rows, place = capsule(floats(embeddings)), host()
     found = watched(lambda watch: core.held_out_and_groups(watch, place, rows, arguments), progress)
     return torch.from_numpy(found[0]), torch.from_numpy(found[1])
@@ -63,4 +63,4 @@ def audit_labels(held_out: Tensor, labels: Tensor, *, trained: Tensor | None = N
     held_out = floats(held_out)
     arguments = given_labels(labels, held_out.shape[-1], votes=True)
     arguments["trained"] = None if trained is None else floats(trained)
-    return audit_in_tensors(core.audit_labels(host(), capsule(held_out), with_capsules(arguments)))
+    return audit_in_tensors(core.audit_labels(host(), capsule(held_out), with_arrays(arguments)))

@@ -82,7 +82,11 @@ class Focal(Loss):
     """Lin et al. 2017."""
 
     def __init__(
-        self, *, gamma: float | None = None, detach_weight: bool | None = None, **reducing: Unpack[Reducing]
+        self,
+        *,
+        gamma: float | None = None,
+        detach_weight: bool | None = None,
+        **reducing: Unpack[Reducing],
     ) -> None:
         super().__init__("Focal", reducing, gamma=gamma, detach_weight=detach_weight)
 
@@ -91,7 +95,11 @@ class NormalizedFocal(Loss):
     """Ma et al. 2020."""
 
     def __init__(
-        self, *, gamma: float | None = None, detach_weight: bool | None = None, **reducing: Unpack[Reducing]
+        self,
+        *,
+        gamma: float | None = None,
+        detach_weight: bool | None = None,
+        **reducing: Unpack[Reducing],
     ) -> None:
         super().__init__("NormalizedFocal", reducing, gamma=gamma, detach_weight=detach_weight)
 
@@ -148,14 +156,18 @@ class ClassifierConsistent(Loss):
 class SymmetricCrossEntropy(Loss):
     """Wang et al. 2019: alpha CE + beta RCE."""
 
-    def __init__(self, *, alpha: float | None = None, beta: float | None = None, **reducing: Unpack[Reducing]) -> None:
+    def __init__(
+        self, *, alpha: float | None = None, beta: float | None = None, **reducing: Unpack[Reducing]
+    ) -> None:
         super().__init__("SymmetricCrossEntropy", reducing, alpha=alpha, beta=beta)
 
 
 class ActivePassiveLoss(Loss):
     """Ma et al. 2020: alpha NCE + beta RCE."""
 
-    def __init__(self, *, alpha: float | None = None, beta: float | None = None, **reducing: Unpack[Reducing]) -> None:
+    def __init__(
+        self, *, alpha: float | None = None, beta: float | None = None, **reducing: Unpack[Reducing]
+    ) -> None:
         super().__init__("ActivePassiveLoss", reducing, alpha=alpha, beta=beta)
 
 

@@ -63,7 +63,9 @@ class Consensus(Method):
         if classes is None and labels.dim() == 1 and labels.numel():
             classes = int(labels.max()) + 1
         # These groups also hold the copies and near copies.
-        held_out, groups = held_out_and_groups(embeddings, labels, classes, groups, progress, seed=seed)
+        held_out, groups = held_out_and_groups(
+            embeddings, labels, classes, groups, progress, seed=seed
+        )
         return cls(labels, held_out, groups=groups, seed=seed, **options)
 
     def posterior(self) -> Tensor:

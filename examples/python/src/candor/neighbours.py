@@ -22,12 +22,26 @@ class NeighbourGraph(NamedTuple):
 
 
 def neighbour_graph(
-    features: Tensor, k: int | None = None, *, metric: Metric | None = None, recall: float | None = None, seed: int | None = None, progress: bool = True
+    features: Tensor,
+    k: int | None = None,
+    *,
+    metric: Metric | None = None,
+    recall: float | None = None,
+    seed: int | None = None,
+    progress: bool = True,
 ) -> NeighbourGraph:
     """The search is approximate for many rows, unless `recall` is 1. It runs on the CPU."""
     features, place = tensor_of(features), host()
-    rows, options = capsule(floats(features)), {"k": k, "metric": metric, "recall": recall, "seed": seed}
-    ids, similarities, exact, found = watched(lambda watch: core.neighbour_graph(watch, place, rows, options), progress)
+    rows, options = (
+        capsule(floats(features)),
+        {"k": k, "metric": metric, "recall": recall, "seed": seed},
+    )
+    ids, similarities, exact, found = watched(
+        lambda watch: core.neighbour_graph(watch, place, rows, options), progress
+    )
     return NeighbourGraph(
-        torch.from_numpy(ids).to(features.device, torch.int64), torch.from_numpy(similarities).to(features.device), exact, found
+        torch.from_numpy(ids).to(features.device, torch.int64),
+        torch.from_numpy(similarities).to(features.device),
+        exact,
+        found,
     )

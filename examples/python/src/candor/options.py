@@ -51,7 +51,12 @@ class Mixup(NamedTuple):
 
 
 def draw_mixup(
-    inputs: Tensor, step: int, *, alpha: float | None = None, views: int | None = None, seed: int | None = None
+    inputs: Tensor,
+    step: int,
+    *,
+    alpha: float | None = None,
+    views: int | None = None,
+    seed: int | None = None,
 ) -> Mixup:
     """For a batch of `inputs`, or for `views` stacked views of one. `step` counts the batches."""
     if inputs.dim() == 0:

@@ -8,7 +8,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+# scikit-learn's stubs lack this function, and two methods of the base class.
+from sklearn.utils.validation import (  # type: ignore[attr-defined]
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from ._labels import read_labels
 from ._native import core
@@ -56,8 +62,10 @@ class ConsensusClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None, verified: Any = None) -> Self:
         """`groups` and `verified` are as in `candor.audit`."""
-        rows = self._validated(X, y, reset=True)
-        labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        rows = self._validated(X, reset=True)
+        labels = check_array(
+            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
+        )
         check_consistent_length(rows, labels)
         check_classification_targets(labels)
         classes = np.unique(labels)
@@ -94,7 +102,7 @@ class ConsensusClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """The chances of each row's true class."""
         check_is_fitted(self)
-        rows = self._validated(X, "no_validation", reset=False)
+        rows = self._validated(X, reset=False)
         with advice_in_keywords():
             return self._model.probabilities(
                 place_of(self.threads),
@@ -110,27 +118,31 @@ class ConsensusClassifier(ClassifierMixin, BaseEstimator):
         return hasattr(self, "_model")
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_model"}
+        state = super().__getstate__()  # type: ignore[no-untyped-call]
+        return {name: value for name, value in state.items() if name != "_model"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_file" in state:
             self._model = core.Model(self._file)
 
-    def _validated(self, X: Any, y: Any, reset: bool) -> Any:
+    def _validated(self, X: Any, reset: bool) -> Any:
         """A data frame stays as it is, with its columns' types."""
-        rows = X
-        if named_columns(X) is None:
-            rows = check_array(
-                as_rows(X), accept_sparse=True, dtype=None, ensure_all_finite=False, allow_nd=True
-            )
-        validate_data(self, rows, y, reset=reset, skip_check_array=True)
-        return rows
+        if named_columns(X) is not None:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return X
+        options = {
+            "accept_sparse": True,
+            "dtype": None,
+            "ensure_all_finite": False,
+            "allow_nd": True,
+        }
+        return validate_data(self, as_rows(X), reset=reset, **options)
 
     def _table_of(self, rows: Any) -> Table:
         return table_of("X", self._projection(rows) if self._projection else rows)

@@ -23,7 +23,9 @@ class Trainer(transformers.Trainer):
     """
 
     def __init__(self, *arguments: Any, method: Method, **options: Any) -> None:
-        super().__init__(*arguments, compute_loss_func=self._loss, **options)
+        if options.setdefault("compute_loss_func", self._loss) != self._loss:
+            raise TypeError("the method is the loss, so there can be no compute_loss_func")
+        super().__init__(*arguments, **options)
         self.method = method.to(self.args.device)
         if self.args.world_size > 1:
             method.distribute()

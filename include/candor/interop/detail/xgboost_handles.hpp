@@ -62,10 +62,25 @@ class Booster {
     check(XGBoosterSetParam(get(), name, value.c_str()));
   }
 
-  /// Adds a tree for each output.
-  void boost(const Rows& rows, std::vector<float>& gradient, std::vector<float>& hessian) {
-    check(
-        XGBoosterBoostOneIter(get(), rows.get(), gradient.data(), hessian.data(), gradient.size()));
+  /// Adds a tree for each output. It is a template, to find which call this XGBoost declares.
+  template <class Numbers>
+  void boost(const Rows& rows, Index outputs, Numbers& gradient, Numbers& hessian) {
+    [[maybe_unused]] const auto array = [&](const auto& numbers) {
+      return R"({"typestr": "<f4", "version": 3, "data": [)" +
+             std::to_string(reinterpret_cast<std::uintptr_t>(numbers.data())) +
+             R"(, true], "shape": [)" + std::to_string(std::ssize(numbers) / outputs) + ", " +
+             std::to_string(outputs) + "]}";
+    };
+    // Where there is the newer call, the older takes one output only.
+    if constexpr (requires {
+                    XGBoosterTrainOneIter(get(), rows.get(), 0, array(gradient).c_str(), "");
+                  }) {
+      check(XGBoosterTrainOneIter(get(), rows.get(), 0, array(gradient).c_str(),
+                                  array(hessian).c_str()));
+    } else {
+      check(XGBoosterBoostOneIter(get(), rows.get(), gradient.data(), hessian.data(),
+                                  gradient.size()));
+    }
   }
 
   /// Row by row. They are good until the next call.

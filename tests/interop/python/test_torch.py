@@ -1,46 +1,27 @@
-"""The installed Python package, as its users see it."""
+"""The losses and methods as PyTorch modules."""
 
 import copy
 import io
-import math
 import pickle
-from datetime import timedelta
 from pathlib import Path
 
 import candor
 import pytest
 import torch
-import torch.distributed as dist
+from small_task import (
+    CLASSES,
+    IDS,
+    LABELS,
+    METHODS,
+    ROWS,
+    SETS,
+    check_two_ranks_learn_as_one,
+    normal,
+    run_epoch,
+    two_ranks,
+)
 from torch.nn import functional
 from torch.testing import assert_close
-
-ROWS, CLASSES = 40, 4
-IDS = torch.arange(ROWS)
-LABELS = IDS % CLASSES
-SETS = functional.one_hot(LABELS).bool() | functional.one_hot(IDS // 10).bool()
-METHODS = {
-    "consensus": lambda: candor.Consensus(SETS, normal(7).softmax(1)),
-    "proden": lambda: candor.Proden(SETS),
-    "robust-pll": lambda: candor.RobustPll(SETS),
-    "pals": lambda: candor.Pals(LABELS, CLASSES, k=3),
-    "pals on votes": lambda: candor.Pals(3 * SETS + functional.one_hot(LABELS), k=3),
-    "em": lambda: candor.DirectionAgnosticEm(LABELS, CLASSES, warm_up_epochs=1),
-    "transition": lambda: candor.TransitionEm(LABELS, CLASSES, warm_up_epochs=1),
-}
-
-
-def normal(seed=0, dtype=torch.float32):
-    generator = torch.Generator().manual_seed(seed)
-    return torch.randn(ROWS, CLASSES, generator=generator).to(dtype).requires_grad_()
-
-
-def run_epoch(method, epoch, ids=IDS):
-    z = normal(epoch)
-    method.observe(z[ids], ids, z[ids])
-    method.begin_epoch(epoch, 4)
-    two_heads = isinstance(method, candor.DirectionAgnosticEm)
-    method((z[ids], z[ids]) if two_heads else z[ids], ids).backward()
-    return z.grad
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16, torch.bfloat16])
@@ -177,7 +158,12 @@ def test_the_neighbour_graph():
         (lambda: candor.CrossEntropy()(normal(), [0]), TypeError, "truth must be a tensor"),
         (lambda: candor.CrossEntropy(smoothing=2), ValueError, "smoothing is 2"),
         (lambda: candor.CrossEntropy(smoothing="a"), TypeError, "smoothing cannot be 'a'"),
-        (lambda: candor.CrossEntropy(smoothing=None), TypeError, "smoothing cannot be None"),
+        (lambda: candor.CrossEntropy()(normal(), LABELS / 2), ValueError, "must hold integers"),
+        (lambda: candor.CrossEntropy()(SETS.long(), LABELS), ValueError, "floating-point"),
+        (lambda: candor.CrossEntropy()(normal()[0], LABELS), ValueError, "has 1 axes"),
+        (lambda: candor.CrossEntropy()(normal(), normal()), ValueError, "requires a gradient"),
+        (lambda: candor.CrossEntropy(reduction="all")(normal(), LABELS), ValueError, "one of mean"),
+        (lambda: candor.WithIds(torch.utils.data.ChainDataset([])), TypeError, "no fixed places"),
         (lambda: candor.CrossEntropy(label_smoothing=0.1), TypeError, "label_smoothing"),
         (lambda: candor.CrossEntropy().begin_epoch(3, 3), ValueError, "epoch is 3"),
         (lambda: candor.Evidential(activation="tanh"), ValueError, "one of softplus, relu, exp"),
@@ -207,37 +193,18 @@ def test_mistakes_get_a_message(action, error, words):
 
 
 def on_one_of_two_ranks(rank, meeting_point):
-    dist.init_process_group("gloo", meeting_point, timedelta(seconds=120), world_size=2, rank=rank)
-    own = IDS[:13] if rank == 0 else IDS[13:]
-    for name, make in METHODS.items():
-        whole, part = make(), make().distribute()
-        for epoch in range(3):
-            run_epoch(whole, epoch)
-            run_epoch(part, epoch, own)
-        logits = (normal(), normal()) if name == "em" else normal()
-        assert_close(part.eval()(logits, IDS), whole.eval()(logits, IDS), msg=name)
-    method, whole = candor.Proden(SETS).distribute(), candor.Proden(SETS)
-    for action in (method, lambda *batch: (method.observe(*batch), method.begin_epoch(0, 1))):
-        with pytest.raises((ValueError, RuntimeError), match=r"ids\[0\] is -1"):
-            action(normal(), IDS - rank)
-    whole(normal(), IDS)
-    assert torch.equal(method.label_weights(), whole.label_weights())
-    dist.destroy_process_group()
+    with two_ranks(rank, meeting_point):
+        check_two_ranks_learn_as_one(rank)
+        method, whole = candor.Proden(SETS).distribute(), candor.Proden(SETS)
+        for action in (method, lambda *batch: (method.observe(*batch), method.begin_epoch(0, 1))):
+            with pytest.raises((ValueError, RuntimeError), match=r"ids\[0\] is -1"):
+                action(normal(), IDS - rank)
+        whole(normal(), IDS)
+        assert torch.equal(method.label_weights(), whole.label_weights())
 
 
-def test_two_ranks_learn_what_one_would_and_fail_together(tmp_path, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+def test_two_ranks_learn_what_one_would_and_fail_together(tmp_path):
     torch.multiprocessing.spawn(on_one_of_two_ranks, ((tmp_path / "store").as_uri(),), 2)
-
-
-def test_the_manuals_loop_runs():
-    page = Path("torch.md").read_text()
-    labels = torch.tensor([0, 1, 1])
-    names = {"candor": candor, "labels": labels, "classes": 2, "epochs": 1, "network": torch.clone}
-    names["embeddings"] = torch.eye(3)
-    names["loader"] = [(torch.zeros(3, 2), torch.arange(3))]
-    exec(page.split("```python\n")[1].split("```")[0], names)
-    assert float(names["loss"]) == pytest.approx(math.log(2))
 
 
 def test_the_rows_of_a_group_do_not_vouch_for_each_other():
@@ -264,10 +231,118 @@ def test_labels_in_place_of_ids_raise_unless_the_check_is_off():
     assert unchecked(torch.zeros(100, 4), labels).isfinite()
 
 
-def test_a_pickle_from_before_groups_loads():
-    method = candor.Consensus(SETS, normal(7).softmax(1))
-    state = method.__getstate__()
-    state["_arguments"] = {k: v for k, v in state["_arguments"].items() if k != "groups"}
-    loaded = candor.Consensus.__new__(candor.Consensus)
-    loaded.__setstate__(state)
-    assert torch.equal(loaded.get_extra_state(), method.get_extra_state())
+@pytest.mark.parametrize("name", [*METHODS, "sparse", "focal", "evidential"])
+def test_what_1_0_has_saved_opens(name):
+    saved = torch.load(Path(__file__).with_name("format_1") / "modules.pt", weights_only=False)
+    module, state, value = saved["modules"][name]
+    z = saved["logits"]
+    batch = ((z, z) if name == "em" else z, IDS if name in METHODS else LABELS)
+    fresh = METHODS[name]() if name in METHODS else copy.deepcopy(module)
+    fresh.load_state_dict(state)
+    for loaded in (module, fresh.eval(), copy.deepcopy(module).to("cpu")):
+        assert_close(loaded(*batch), value)
+    assert saved["audit"].score.shape == (ROWS,) and saved["graph"].exact
+    assert torch.equal(saved["mixup"].partners, candor.draw_mixup(z, 1).partners)
+
+
+def test_a_retained_graph_gives_gradients_of_their_own():
+    z = normal()
+    (expected,) = torch.autograd.grad(functional.cross_entropy(z, LABELS), z)
+    value = candor.CrossEntropy()(z, LABELS)
+    for scale in (1, 3, 1):
+        (gradient,) = torch.autograd.grad(scale * value, z, retain_graph=True)
+        assert_close(gradient, scale * expected)
+        gradient.zero_()
+    (value / 4).backward()
+    assert_close(z.grad, expected / 4)
+    with pytest.raises(RuntimeError, match="retain_graph"):
+        value.backward()
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda z: z.T.contiguous().T,
+        lambda z: z.repeat(1, 2)[:, ::2],
+        lambda z: z[:1].expand_as(z),
+        torch._neg_view,
+    ],
+)
+def test_logits_may_have_any_layout(view):
+    z = normal()
+    values = candor.CrossEntropy()(view(z), LABELS.int()), functional.cross_entropy(view(z), LABELS)
+    assert_close(*values)
+    assert_close(*(torch.autograd.grad(value, z)[0] for value in values))
+
+
+def test_a_loss_scale_finds_the_small_gradients_of_halves():
+    z = torch.tensor([[20.0, 0]], dtype=torch.float16, requires_grad=True)
+    (candor.CrossEntropy()(z, torch.tensor([0])) * 2**24).backward()
+    assert float(z.grad[0, 1]) == pytest.approx(2**24 * torch.e**-20, rel=0.01)
+
+
+def test_labels_serve_as_targets_beside_candidates():
+    z, one_hot = normal(), functional.one_hot(LABELS).float()
+    ours = candor.Evidential(kl_weight=1, ignore_label=2)(z, LABELS, candidates=SETS)
+    assert_close(
+        ours, candor.Evidential(kl_weight=1)(z, one_hot, candidates=SETS, weights=LABELS != 2)
+    )
+
+
+def test_each_row_of_the_em_objective_has_its_own_upstream_gradient():
+    heads, prior = (normal(0, torch.float64), normal(1, torch.float64)), SETS / SETS.sum(1, True)
+    loss = candor.EmObjective(reduction="none")
+    assert torch.autograd.gradcheck(
+        lambda z: loss((heads[0], z), LABELS, prior=prior), heads[1], fast_mode=True
+    )
+    # The method's update has come between its forward and its backward pass.
+    by_row, in_sum = METHODS["em"](), METHODS["em"]()
+    by_row.reduction, in_sum.reduction = "none", "sum"
+    for epoch in range(3):
+        assert_close(run_epoch(by_row, epoch), run_epoch(in_sum, epoch))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_validation_takes_labels_at_any_time_and_changes_nothing(name):
+    method, z = METHODS[name](), normal()[:7]
+    before = method.get_extra_state()
+    expected = -method.probabilities(z)[range(7), LABELS[:7]].log().mean()
+    assert_close(method.validation_loss((z, z) if name == "em" else z, LABELS[:7]), expected)
+    assert torch.equal(method.get_extra_state(), before)
+
+
+def test_a_validation_call_before_the_first_epoch_says_what_to_do():
+    with pytest.raises(ValueError, match="validation_loss"):
+        METHODS["consensus"]().eval()(normal(), LABELS)
+
+
+def test_any_data_set_yields_its_ids():
+    pairs = torch.utils.data.TensorDataset(normal().detach(), LABELS)
+    _, labels, ids = next(iter(torch.utils.data.DataLoader(candor.WithIds(pairs), 8, shuffle=True)))
+    assert torch.equal(labels, LABELS[ids])
+    assert list(candor.WithIds(["a", "b"])) == [("a", 0), ("b", 1)]
+    assert candor.WithIds([[1, 2]])[0] == ([1, 2], 0)
+    assert candor.WithIds([{"x": 5}, {"x": 6}])[-1] == {"x": 6, "ids": 1}
+
+
+def test_the_default_from_embeddings_knows_the_classes():
+    embeddings = functional.one_hot(LABELS) + 0.05 * normal().detach()
+    labels = torch.where(IDS < 3, LABELS + 1, LABELS)
+    method = candor.Consensus.from_embeddings(embeddings.numpy(), labels.tolist(), reduction="none")
+    method.begin_epoch(0, 1)
+    assert torch.equal(method.posterior().argmax(1), LABELS)
+    assert method(normal(), IDS).shape == (ROWS,)
+
+
+def test_a_compiled_step_is_the_eager_one():
+    eager, compiled = candor.Proden(SETS), candor.Proden(SETS)
+    step = torch.compile(lambda z: compiled(2 * z, IDS), backend="aot_eager")
+    for seed in range(3):
+        z = normal(seed)
+        assert_close(*(torch.autograd.grad(value, z)[0] for value in (step(z), eager(2 * z, IDS))))
+
+
+def test_a_copy_to_the_host_is_announced():
+    announced = pytest.warns(UserWarning, match="from meta to the CPU.*no kernels for meta")
+    with announced, pytest.raises(NotImplementedError, match="meta"):
+        candor.CrossEntropy()(normal().to("meta"), LABELS)

@@ -1,0 +1,396 @@
+"""`candor.audit`, which needs no PyTorch."""
+
+import csv
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from functools import partial
+from pathlib import Path
+
+import candor
+import numpy as np
+import pandas as pd
+import pytest
+from mixed_frame import NAMES, mixed_frame
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.multiclass import OutputCodeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import LinearSVC
+
+audit = partial(candor.audit, epochs=3)
+
+X, Y, TRUTH = mixed_frame()
+RANDOM = np.random.default_rng(1)
+CLASS = np.arange(240) % 3
+POINTS = 5 * np.eye(3, 4)[CLASS] + RANDOM.normal(size=(240, 4))
+NUMBERS = np.where(np.arange(240) < 24, (CLASS + 1 + np.arange(240) // 12) % 3, CLASS)
+CHANCES = 0.91 * np.eye(3)[CLASS] + 0.03
+
+
+@pytest.fixture(scope="module")
+def result():
+    return candor.audit(X, Y)
+
+
+def test_a_mixed_frame_with_text_labels(result):
+    wrong = Y.to_numpy() != TRUTH
+    assert (result.suggested != TRUTH).mean() < 0.03
+    assert wrong[result.verdict == "wrong"].mean() > 0.95
+    assert wrong[result.suspects[:50]].all()
+    assert result.noise_rate == pytest.approx(wrong.mean(), abs=0.03)
+    assert sorted(result.to_review) == list(range(len(X)))
+    assert result.predictors[:4] == ["ridge", "kernel ridge", "neighbours", "boosted trees"]
+    frame = result.to_frame()
+    assert frame.index.equals(X.index) and frame.index.name == "ticket"
+    assert frame["given"].tolist() == Y.tolist()
+    assert_array_equal(frame["score"], result.score)
+
+
+def test_its_forms_show_the_top_suspect_and_keep_text_as_text(result, tmp_path):
+    top = X.index[result.suspects[0]]
+    result.save_report(tmp_path / "report.html")
+    assert os.listdir(tmp_path) == ["report.html"]
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert top in repr(result) and "<b>é</b>" in repr(result)
+    for text in (page, result._repr_html_()):
+        assert top in text and "é" in text and "<b>é" not in text
+    assert_array_equal(pickle.loads(pickle.dumps(result)).score, result.score)
+
+
+def test_it_is_the_trainers_pipeline(tmp_path):
+    # With so many columns there are no trees, whose library has another version there.
+    wide = np.hstack([POINTS, RANDOM.normal(size=(240, 100))]).astype(np.float32)
+    np.save(tmp_path / "x.npy", wide)
+    np.save(tmp_path / "y.npy", NUMBERS)
+    flags = [
+        "--features",
+        "x.npy",
+        "--labels",
+        "y.npy",
+        "--epochs",
+        "3",
+        "--seed",
+        "5",
+        "--out",
+        "out",
+    ]
+    subprocess.run([os.environ["CANDOR_TRAIN"], *flags], cwd=tmp_path, check=True)
+    expected = pd.read_csv(tmp_path / "out/suspects.csv").sort_values("row")
+    found = audit(wide, NUMBERS, seed=5)
+    assert found.score == pytest.approx(expected["score"].to_numpy(), abs=1e-3)
+    assert found.verdict.tolist() == expected["verdict"].tolist()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.asfortranarray,
+        pd.DataFrame,
+        sparse.coo_matrix,
+        np.ndarray.tolist,
+        lambda x: x.astype(">f8"),
+        lambda x: x[::-1].copy()[::-1],
+        lambda x: np.broadcast_to(x, x.shape),
+    ],
+)
+def test_any_form_of_the_same_numbers_on_any_threads_gives_the_same_scores(form):
+    assert_array_equal(audit(form(POINTS), NUMBERS, threads=1).score, audit(POINTS, NUMBERS).score)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        [10, 20, 30],
+        [-1.5, 0.25, 7.0],
+        ["1", "01", "a,b"],
+        [1, "1", 2.5],
+        [b"a", b"b", b"\xff"],
+        [2**70, 2**70 + 1, 3],
+        list(pd.date_range("2020", periods=3)),
+    ],
+)
+@pytest.mark.parametrize("container", [list, partial(pd.Series, dtype=object), pd.Categorical])
+def test_labels_come_back_as_they_were_given(classes, container):
+    found = audit(POINTS, container([classes[n] for n in NUMBERS]))
+    assert found.suggested.tolist() == [classes[n] for n in CLASS]
+    assert type(found.suggested.tolist()[0]) in {type(value) for value in classes}
+
+
+def test_a_categorical_stays_one_and_any_index_is_kept():
+    index = pd.MultiIndex.from_arrays([CLASS, np.zeros(240)])
+    y = pd.Series(pd.Categorical.from_codes(NUMBERS, ["low", "mid", "high", "unused"], True), index)
+    frame = audit(POINTS, y).to_frame()
+    assert frame["suggested"].dtype == y.dtype and frame.index.equals(index)
+    assert_array_equal(frame["suggested"].cat.codes, CLASS)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", [], -1])
+def test_a_missing_label_is_an_unlabelled_row(gap):
+    y = [gap if n >= 200 else label for n, label in enumerate(NUMBERS.tolist())]
+    found = audit(POINTS, y, unlabelled=-1)
+    assert found.suggested.tolist() == CLASS.tolist()
+    assert set(found.verdict[200:]) == {"fine"} and set(found.given[200:]) == {None}
+
+
+def test_lists_are_candidate_sets_and_so_is_a_mask():
+    sets = [[a, (a + 1 + n % 2) % 3] for n, a in enumerate(CLASS.tolist())]
+    found = audit(POINTS, sets)
+    assert (found.suggested == CLASS).mean() > 0.98 and found.given[1] == tuple(sets[1])
+    mask = np.eye(3, dtype=bool)[np.array(sets)].any(1)
+    named = audit(POINTS, pd.DataFrame(mask, columns=list("abc")))
+    assert_array_equal(named.score, found.score)
+    assert named.classes.tolist() == list("abc")
+
+
+def test_probabilities_in_place_of_the_rows():
+    names = np.array(["b", "c", "a"])
+    by_order = candor.audit(names[NUMBERS], probabilities=CHANCES[:, [2, 0, 1]])
+    assert by_order.suggested.tolist() == names[CLASS].tolist()
+    assert sorted(by_order.suspects[:24]) == list(range(24))
+    assert by_order.predictors == ["probabilities"] and "P(a)" in by_order.report
+    for named in (
+        {"probabilities": pd.DataFrame(CHANCES, columns=names)},
+        {"probabilities": CHANCES, "classes": names},
+    ):
+        assert candor.audit(y=names[NUMBERS], **named).score == pytest.approx(
+            by_order.score, abs=1e-4
+        )
+
+
+def test_probabilities_beside_the_rows_join_the_pool():
+    noise = RANDOM.normal(size=(240, 4))
+    found = audit(noise, NUMBERS, probabilities=CHANCES)
+    assert "probabilities" in found.predictors and (found.suggested == CLASS).mean() > 0.98
+    assert (audit(noise, NUMBERS).suggested == CLASS).mean() < 0.92
+
+
+def test_verified_rows_in_each_form(result, tmp_path):
+    rows = result.to_review[:40]
+    answers = pd.Series(TRUTH[rows], X.index[rows])
+    found = audit(X, Y, verified=answers)
+    assert_array_equal(found.score[rows], Y.to_numpy()[rows] != TRUTH[rows])
+    assert not set(rows) & set(found.to_review)
+    with (tmp_path / "answers.csv").open("w", newline="", encoding="utf-8-sig") as file:
+        lines = zip(rows, TRUTH[rows], Y.iloc[rows], X.index[rows], strict=True)
+        csv.writer(file).writerows([("row", "label", "given", "ticket"), *lines])
+    by_place = dict(zip(rows, TRUTH[rows], strict=True))
+    for same in (
+        answers.to_dict(),
+        by_place,
+        answers.reindex(X.index).tolist(),
+        tmp_path / "answers.csv",
+    ):
+        assert_array_equal(audit(X, Y, verified=same).score, found.score)
+    low, high = audit(
+        X, Y, verified=pd.Series(TRUTH, X.index).iloc[audit(X, Y).to_review[:60]]
+    ).noise_rate_interval
+    assert low < (Y != TRUTH).mean() < high
+
+
+def test_annotations_as_columns_or_as_lines():
+    random = np.random.default_rng(2)
+    wide = pd.DataFrame(
+        {
+            name: np.where(random.random(len(X)) < skill, TRUTH, random.choice(NAMES, len(X)))
+            for name, skill in {"good": 0.9, "fair": 0.6, "spam": 0}.items()
+        },
+        X.index,
+    ).mask(random.random((len(X), 3)) < 0.3)
+    found = audit(X, annotations=wide)
+    assert [own.name for own in found.annotators] == ["spam", "fair", "good"]
+    assert (found.suggested == TRUTH).mean() > 0.96
+    lines = wide.reset_index().melt("ticket", var_name="worker", value_name="label")
+    assert_array_equal(
+        audit(X, annotations=lines.sample(frac=1, random_state=0)).score, found.score
+    )
+
+
+def test_the_rows_of_a_group_do_not_vouch_for_each_other():
+    random = np.random.default_rng(3)
+    patient = np.arange(480) // 6
+    truth = patient % 2
+    labels = np.where(patient < 12, 1 - truth, truth)
+    x = pd.DataFrame(3 * random.normal(size=(80, 12))[patient] + random.normal(size=(480, 12)))
+    x = x.add_prefix("x").assign(signal=8 * truth + random.normal(size=480))
+    grouped = audit(x.assign(patient=[f"p{n}" for n in patient]), labels, groups="patient")
+    assert grouped.score[patient < 12].mean() > 0.7 > audit(x, labels).score[patient < 12].mean()
+
+
+def test_the_labels_own_column_is_no_feature():
+    table, expected = X.assign(label=Y), audit(X, Y).score
+    assert_array_equal(audit(table, "label").score, expected)
+    assert_array_equal(audit(table, table["label"]).score, expected)
+
+
+class FirstColumn(LogisticRegression):
+    """It reads a class from digits that no other predictor would."""
+
+    def fit(self, x, y):
+        return super().fit(np.eye(3)[np.asarray(x)[:, 0].astype(int) % 3], y)
+
+    def decision_function(self, x):
+        return super().decision_function(np.eye(3)[np.asarray(x)[:, 0].astype(int) % 3])
+
+
+def test_a_classifier_that_knows_more_counts():
+    x = np.column_stack([3 * RANDOM.integers(300, size=240) + CLASS, RANDOM.normal(size=240)])
+    found = audit(x, NUMBERS, predictors=FirstColumn())
+    assert "FirstColumn" in found.predictors and (found.suggested == CLASS).mean() > 0.98
+
+
+def test_any_classifier_joins_on_a_mixed_frame_and_is_seeded():
+    own = make_pipeline(
+        make_column_transformer((OneHotEncoder(), ["colour"])), LogisticRegression()
+    )
+    pool = [RandomForestClassifier(10), LinearSVC(), OutputCodeClassifier(LinearSVC()), own]
+    first, second = (audit(X, Y.mask(np.arange(len(Y)) < 50), predictors=pool) for _ in "ab")
+    assert first.predictors[4:8] == [
+        "RandomForestClassifier",
+        "LinearSVC",
+        "OutputCodeClassifier",
+        "LogisticRegression",
+    ]
+    assert_array_equal(first.score, second.score)
+    assert (first.suggested != TRUTH).mean() < 0.04
+
+
+def test_a_wide_sparse_matrix_is_never_made_dense():
+    words = np.hstack(
+        [
+            RANDOM.integers(20, size=(240, 8)) + 20 * CLASS[:, None],
+            RANDOM.integers(10**8, size=(240, 3)),
+        ]
+    )
+    x = sparse.csr_array((np.ones(words.size), words.ravel(), 11 * np.arange(241)), (240, 10**8))
+    assert (audit(x, NUMBERS).suggested == CLASS).mean() > 0.97
+
+
+def test_images_get_their_pictures():
+    images = RANDOM.integers(100, size=(240, 8, 8), dtype=np.uint8)
+    images[range(240), CLASS] += 150
+    found = audit(images, NUMBERS)
+    assert found.suggested.tolist() == CLASS.tolist() and "data:image/png" in found.report
+
+
+def test_kinds_gaps_and_dates_can_be_told():
+    x = pd.DataFrame({"a": POINTS[:, 0], "zip": CLASS, "day": ["01/02/2020", "03/04/2021"] * 120})
+    x.loc[:9, "a"] = np.inf
+    with pytest.raises(ValueError, match=r'pass date_order="dmy" or date_order="mdy"'):
+        audit(x.drop(columns="a"), NUMBERS)
+    with pytest.raises(ValueError, match=r"row 0, column .a. .*missing=\[...\]"):
+        audit(x, NUMBERS, date_order="dmy")
+    notes = audit(x, NUMBERS, date_order="dmy", missing=[np.inf], kinds={"zip": "category"}).notes
+    assert any("categor" in note and "zip" in note for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        ({"y": NUMBERS[1:]}, ValueError, "y has 239 rows, but x has 240"),
+        ({"y": None}, TypeError, "labels as y"),
+        ({"y": "label"}, ValueError, "no such column"),
+        ({"y": np.zeros(240)}, ValueError, "one class only"),
+        ({"y": [None] * 240}, ValueError, "no labelled row"),
+        ({"y": POINTS[:, 0]}, ValueError, "ids or measurements"),
+        ({"y": NUMBERS - 1}, ValueError, r"unlabelled=\[-1\]"),
+        ({"y": np.array(["a", "b", "nan"])[NUMBERS]}, ValueError, r"unlabelled=\['nan'\]"),
+        ({"y": np.eye(3, dtype=int)[NUMBERS].tolist()}, ValueError, "as an array"),
+        ({"y": CHANCES}, ValueError, "whole numbers of votes"),
+        ({"x": "table.csv"}, TypeError, "read it first"),
+        ({"x": POINTS[:0], "y": []}, ValueError, "no rows"),
+        ({"x": POINTS * 1j}, ValueError, "complex"),
+        ({"x": pd.DataFrame({"v": list(POINTS)})}, TypeError, "'v' holds lists"),
+        ({"x": X, "y": Y[::-1]}, ValueError, r"y.loc\[x.index\]"),
+        ({"x": None, "probabilities": np.log(CHANCES)}, ValueError, "softmax"),
+        (
+            {"x": None, "probabilities": np.full((240, 2), 0.5)},
+            ValueError,
+            "2 columns, but there are 3",
+        ),
+        (
+            {"probabilities": CHANCES, "y": pd.Categorical.from_codes(NUMBERS, list("cab"))},
+            ValueError,
+            "as classes",
+        ),
+        ({"verified": {0: 7}}, ValueError, "verified has 7, but the classes"),
+        ({"verified": {240: 1}}, ValueError, "from 0 to 239"),
+        ({"verified": [1, 2]}, ValueError, "2 entries for 240 rows"),
+        ({"verified": pd.Series([1, 2], [5, 5])}, ValueError, "two different answers"),
+        (
+            {"y": pd.Series(NUMBERS, np.arange(1, 241)), "verified": {3: 1}},
+            ValueError,
+            "pass a Series",
+        ),
+        ({"groups": np.zeros(240)}, ValueError, "one group"),
+        ({"groups": [1]}, ValueError, "groups has 1 entries"),
+        ({"y": None, "annotations": POINTS}, ValueError, "no annotator's labels"),
+        ({"predictors": LinearRegression()}, TypeError, "no classifier"),
+        ({"predictors": LogisticRegression(C=-1)}, ValueError, "'C' parameter"),
+        ({"kinds": {0: "colour"}}, ValueError, "one of number, boolean"),
+        ({"kinds": {"a": "id"}}, ValueError, "which x lacks"),
+        ({"threads": 0}, ValueError, "threads is 0"),
+        ({"seed": -1}, TypeError, "seed cannot be -1"),
+    ],
+)
+def test_mistakes_get_a_message(arguments, error, words):
+    with pytest.raises(error, match=words):
+        audit(**{"x": POINTS, "y": NUMBERS} | arguments)
+
+
+def test_a_long_call_lets_threads_run_shows_progress_and_stops_on_ctrl_c(monkeypatch):
+    lines = []
+
+    class Terminal:
+        def write(self, text):
+            lines.append(text)
+
+        def flush(self):
+            if "epoch" in "".join(lines):
+                signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("candor._progress.SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    with pytest.raises(KeyboardInterrupt):
+        candor.audit(POINTS, NUMBERS, epochs=10**9)
+    for thread in threading.enumerate():
+        if thread.name.startswith("candor"):
+            thread.join(60)
+            assert not thread.is_alive()
+
+
+def test_its_result_does_not_depend_on_what_else_is_installed(result):
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "sklearn", "scipy", "xgboost"]))
+import candor, mixed_frame
+print(candor.audit(*mixed_frame.mixed_frame()[:2]).score.tolist())
+candor.Consensus
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
+    assert run.stdout.strip() == str(result.score.tolist())
+    assert "candor.Consensus needs PyTorch" in run.stderr
+
+
+def test_the_widest_module_that_the_cpu_runs_is_chosen(monkeypatch):
+    from candor import _native
+
+    monkeypatch.setattr(_native, "find_spec", lambda name: True)
+    monkeypatch.setattr(_native, "import_module", str)
+    monkeypatch.setattr(_native._cpu, "supports", lambda name: name != "avx512")
+    assert _native._load() == "candor._core_avx2"
+    monkeypatch.setenv("CANDOR_INSTRUCTION_SET", "avx512")
+    with pytest.raises(ImportError, match="one of avx2, baseline"):
+        _native._load()
+    monkeypatch.setattr(_native, "find_spec", lambda name: name.endswith("avx512"))
+    with pytest.raises(ImportError, match="built for avx512, which this CPU lacks"):
+        _native._load()
