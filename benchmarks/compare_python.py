@@ -5,8 +5,9 @@ with a Python that has the package and NumPy, as docs/speed.md shows.
 """
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import candor
 import torch
@@ -27,7 +28,7 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
     weights = sets / sets.sum(1, keepdim=True)
     memory = torch.full((SAMPLES, classes), 1 / classes)
 
-    sparse = candor.SparseCrossEntropy()
+    cross_entropy, sparse = candor.CrossEntropy(), candor.SparseCrossEntropy()
     robust = candor.RobustPll(sets, activation="relu", kl_weight=1)
     pals = candor.Pals(labels, classes)
     pls = candor.DirectionAgnosticEm(labels, classes, warm_up_epochs=0)
@@ -55,6 +56,10 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
         return value
 
     return {
+        "ce": (
+            lambda z, _, ids: cross_entropy(z, labels[: len(ids)]),
+            lambda z, _, ids: functional.cross_entropy(z, labels[: len(ids)]),
+        ),
         "sr": (
             lambda z, _, ids: sparse(z, labels[ids]),
             lambda z, _, ids: sr(Batch(z, z, labels[ids], z, z)),
@@ -68,6 +73,11 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
         "robust-pll": (lambda z, _, ids: robust(z, ids), plain_robust),
         "em": (lambda z, noisy, ids: pls((z, noisy), ids), plain_em),
     }
+
+
+def median_micros(calls: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    runs = [{who: mean_seconds(call) for who, call in calls.items()} for _ in range(5)]
+    return {who: 1e6 * statistics.median(times[who] for times in runs) for who in calls}
 
 
 def compare(name: str, ours: Step, plain: Step, rows: int, classes: int) -> None:
@@ -84,18 +94,44 @@ def compare(name: str, ours: Step, plain: Step, rows: int, classes: int) -> None
             run(ours)[0], expected, rtol=0, atol=1e-4 * float(expected.abs().max())
         )
     contestants = {"candor": ours, "eager": plain, "compiled": torch.compile(plain, dynamic=False)}
-    runs = [
-        {who: mean_seconds(partial(run, step)) for who, step in contestants.items()}
-        for _ in range(3)
-    ]
-    micros = {who: 1e6 * statistics.median(times[who] for times in runs) for who in contestants}
+    micros = median_micros({who: partial(run, step) for who, step in contestants.items()})
     ratio = min(micros["eager"], micros["compiled"]) / micros["candor"]
     times = ", ".join(f"{who} {time:.0f}" for who, time in micros.items())
     print(f"{name}/{rows}x{classes}: {ratio:.1f}x; in µs {times}")
 
 
+class Empty(torch.autograd.Function):
+    """It computes nothing: its value and its gradient are made beforehand."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, outputs: tuple[Tensor, Tensor]) -> Tensor:
+        context.gradient = outputs[1]
+        return outputs[0].detach()
+
+    @staticmethod
+    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, None]:
+        return context.gradient, None
+
+
+def fixed_cost(rows: int, classes: int) -> None:
+    """Ours is the time of cross-entropy on one row, for which the kernel has next to no work."""
+    logits, labels = torch.randn(rows, classes, requires_grad=True), torch.randint(classes, (rows,))
+    loss, outputs = candor.CrossEntropy(), (torch.zeros(()), torch.zeros(rows, classes))
+    one_row, one_label = logits[:1].detach().requires_grad_(), labels[:1]
+    calls = {
+        "empty": lambda: torch.autograd.grad(Empty.apply(logits, outputs), logits),
+        "one row": lambda: torch.autograd.grad(loss(one_row, one_label), one_row),
+        "all rows": lambda: torch.autograd.grad(loss(logits, labels), logits),
+    }
+    micros = median_micros(calls)
+    times = ", ".join(f"{who} {time:.1f}" for who, time in micros.items())
+    print(f"fixed/{rows}x{classes}: {micros['one row'] / micros['empty']:.2f}x; in µs {times}")
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
+    fixed_cost(256, 10)
+    fixed_cost(256, 100)
     for shape in ((256, 10), (256, 100), (4096, 1000)):
         torch.compiler.reset()
         for method_name, pair in steps(shape[1]).items():

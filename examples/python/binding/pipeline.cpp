@@ -204,7 +204,9 @@ nb::object probabilities_of(SharedModel& shared, const Place& place, const Colum
   trainer::Dataset data{{}, {candor::CandidateSets{1}}, {}, {}, shared.model.schema};
   const trainer::Classifier classifier = shared.model.classifier();
   run_released(place, [&] {
-    trainer::add_test_rows(data, rows.table, nullptr, {}, classifier.trees() != nullptr);
+    // Among scikit-learn's tools, any batch may be far from the usual.
+    trainer::add_test_rows(data, rows.table, nullptr, {.checks_units = false},
+                           classifier.trees() != nullptr);
   });
   const auto kept = nb::cast<std::vector<AnyArray>>(further(to_numpy(data.test_features)));
   candor::ScoreTables tables;

@@ -34,6 +34,8 @@ struct DataOptions {
   bool draws_in_tails = false;
   /// If not, all columns but an index are numbers.
   bool finds_kinds = true;
+  /// Whether to refuse new rows of another scale than the training rows.
+  bool checks_units = true;
   bool wants_pictures = false;
   /// Whether to make the `embeddings` too.
   bool wants_embeddings = false;

@@ -64,7 +64,7 @@ void add_test_rows(Dataset& data, const SharedTable& features, SharedTable label
                        matching_columns(*features, encoding.columns, options, with_labels),
                        features->rows()};
   auto [values, tree_inputs, hashes] = encoding.apply(rows, options.cells, for_trees);
-  check_scale(*features, values, encoding);
+  if (options.checks_units) check_scale(*features, values, encoding);
   if (for_trees || !encoding.is_plain())
     note_unknown_cells(rows, encoding, options.cells, data.notes);
   encoding.scaling.centre(values);

@@ -13,6 +13,8 @@ from pathlib import Path
 import candor
 import numpy as np
 import pandas as pd
+import polars
+import pyarrow
 import pytest
 from mixed_frame import NAMES, mixed_frame
 from numpy.testing import assert_array_equal
@@ -227,7 +229,24 @@ def test_the_rows_of_a_group_do_not_vouch_for_each_other():
 def test_the_labels_own_column_is_no_feature():
     table, expected = X.assign(label=Y), audit(X, Y).score
     assert_array_equal(audit(table, "label").score, expected)
-    assert_array_equal(audit(table, table["label"]).score, expected)
+    assert_array_equal(audit(table, Y.to_numpy()).score, expected)
+    noise = pd.DataFrame({"a": RANDOM.normal(size=240), "label": NUMBERS})
+    for forest in RandomForestClassifier(5), make_pipeline(RandomForestClassifier(5)):
+        assert "say little" in audit(noise, "label", predictors=forest).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        polars.from_pandas,
+        pyarrow.table,
+        lambda x: x.to_dict("records"),
+        lambda x: x.to_dict("list"),
+    ],
+)
+def test_other_libraries_tables(form):
+    table = X.assign(label=Y, shop=X["shop"].astype(str) + "a").reset_index(drop=True)
+    assert audit(form(table), "label").score == pytest.approx(audit(table, "label").score)
 
 
 class FirstColumn(LogisticRegression):
@@ -329,6 +348,7 @@ def test_kinds_gaps_and_dates_can_be_told():
             ValueError,
             "pass a Series",
         ),
+        ({"verified": NUMBERS == CLASS}, ValueError, "not be a mask"),
         ({"groups": np.zeros(240)}, ValueError, "one group"),
         ({"groups": [1]}, ValueError, "groups has 1 entries"),
         ({"y": None, "annotations": POINTS}, ValueError, "no annotator's labels"),

@@ -31,6 +31,7 @@ def test_it_predicts_a_mixed_frame_and_pickles_without_its_rows(predictors):
     assert_array_equal(pickle.loads(saved).predict_proba(new), model.predict_proba(new))
     assert model.predict_proba(new[:1]) == pytest.approx(model.predict_proba(new)[:1], abs=1e-5)
     assert model.predict(new[:5].assign(colour="pink", size=np.nan)).shape == (5,)
+    assert np.isfinite(model.predict_proba(new[:1].assign(size=1e9))).all()
     with pytest.raises(ValueError, match="feature names"):
         model.predict(new.drop(columns="size"))
 

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 from ._native import core
 from ._rows import places_of
-from ._values import array_of, is_list, is_missing, list_of, named_columns, plain, text_of
+from ._values import (
+    array_of,
+    is_list,
+    is_missing,
+    list_of,
+    list_or_one,
+    named_columns,
+    plain,
+    text_of,
+)
 
 
 @dataclass
@@ -32,7 +41,7 @@ class Labels:
         return blank or is_missing(value) or value in (self.unlabelled or ())
 
     def add(self, row: int, cell: Any, annotator: Any = None) -> None:
-        members = [plain(member) for member in cell] if is_list(cell) else [cell]
+        members = list_or_one(plain(cell))
         for value in members:
             if is_list(value) or isinstance(value, dict):
                 raise TypeError(f"{self.title}: row {row} has {cell!r:.60}, which is no label")
@@ -46,6 +55,19 @@ class Labels:
                 f"{self.title}: row {row} is {cell!r:.60}, but a list names its candidates; pass "
                 "a mask with a column for each class as an array"
             )
+
+    def copies_among(self, x: Any) -> list[Any]:
+        """The names of the columns that are just these labels, and would vouch for them."""
+
+        def is_copy(column: Any, count: int) -> bool:
+            rows = self.rows[:count]
+            cells = list_of("x", column[: rows[-1] + 1])
+            same = zip(rows, self.values, strict=False)
+            return all(i < len(cells) and text_of(cells[i]) == text_of(value) for i, value in same)
+
+        columns = named_columns(x) or [] if self.rows and self.columns is None else []
+        columns = [(name, getattr(column, "iloc", column)) for name, column in columns]
+        return [name for name, own in columns if is_copy(own, 20) and is_copy(own, len(self.rows))]
 
     def classes(self) -> list[Any]:
         """Those that it has, in their order. It refuses any that may stand for no label."""

@@ -5,6 +5,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._table import Table
+from ._values import array_of
+
 Floats: TypeAlias = NDArray[np.float32]
 
 # A forest's or a neighbour vote's probability is often just 0, which is no certainty.
@@ -13,6 +16,17 @@ FLOOR = 1e-3
 
 def _log_ratios(probabilities: NDArray[Any], shares: NDArray[Any]) -> Floats:
     return np.asarray(np.log(probabilities + FLOOR) - np.log(shares + FLOOR), np.float32)
+
+
+def as_rows(x: Any) -> Any:
+    """In a form that scikit-learn can take rows of."""
+    return array_of(x) if hasattr(x, "detach") or isinstance(x, list | tuple) else x
+
+
+def _rows_of(inputs: Any, features: Floats, rows: NDArray[np.int64]) -> Any:
+    from sklearn.utils import _safe_indexing  # type: ignore[attr-defined]
+
+    return _safe_indexing(features if inputs is None else inputs, rows)
 
 
 class GivenProbabilities:
@@ -28,11 +42,11 @@ class GivenProbabilities:
 class CrossValidated:
     """A classifier that is fitted once for each fold, to the likeliest classes of the others.
 
-    It sees the user's own `x`, unless that has texts or gaps and it is no pipeline. Then it sees
-    Candor's encoding of it.
+    A pipeline sees the user's own `x`, and so does any classifier if that is sparse. Otherwise it
+    sees the table's numbers or, if there are texts or gaps, Candor's encoding.
     """
 
-    def __init__(self, classifier: Any, x: Any, holds_numbers_only: bool, seed: int) -> None:
+    def __init__(self, classifier: Any, x: Any, table: Table, seed: int) -> None:
         from sklearn.base import clone, is_classifier
 
         if isinstance(classifier, type) or not hasattr(classifier, "fit"):
@@ -44,8 +58,10 @@ class CrossValidated:
         unseeded = [k for k, v in options.items() if k.endswith("random_state") and v is None]
         self.classifier.set_params(**dict.fromkeys(unseeded, seed % 2**32))
         self.name = type(getattr(classifier, "steps", [("", classifier)])[-1][1]).__name__
-        self.takes_x = holds_numbers_only or any(k.split("__")[-1] == "steps" for k in options)
-        self.x = x
+        self.takes_x = hasattr(x, "tocsr") or any(k.split("__")[-1] == "steps" for k in options)
+        numbers = None if self.takes_x else table.numbers()
+        self.takes_numbers = numbers is not None and bool(np.isfinite(numbers).all())
+        self.inputs = self._inputs_of(x, table)
         self.fits: list[Any] = []
 
     def score(self, targets: Floats, folds: list[NDArray[np.int64]], features: Floats) -> Floats:
@@ -63,16 +79,16 @@ class CrossValidated:
             # Some classifiers take only classes that count from 0 without a gap.
             classes, codes = np.unique(labels[others], return_inverse=True)
             if len(classes) > 1:
-                fit = clone(self.classifier).fit(self._rows(self.x, features, others), codes)
+                fit = clone(self.classifier).fit(_rows_of(self.inputs, features, others), codes)
                 self.fits.append((fit, classes))
-                rows = self._rows(self.x, features, fold)
+                rows = _rows_of(self.inputs, features, fold)
                 probabilities[fold] = self._predict(fit, classes, rows, len(fold))
         return _log_ratios(probabilities, self.shares)
 
-    def score_new(self, x: Any, features: Floats) -> Floats:
+    def score_new(self, x: Any, table: Table, features: Floats) -> Floats:
         """By the mean of the folds' last fits."""
         count = len(features)
-        rows = self._rows(x, features, np.arange(count))
+        rows = _rows_of(self._inputs_of(x, table), features, np.arange(count))
         scores = [
             _log_ratios(self._predict(fit, classes, rows, count), self.shares)
             for fit, classes in self.fits
@@ -82,14 +98,12 @@ class CrossValidated:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"x": None}
+        return self.__dict__ | {"inputs": None}
 
-    def _rows(self, x: Any, features: Floats, rows: NDArray[np.int64]) -> Any:
-        from sklearn.utils import _safe_indexing  # type: ignore[attr-defined]
-
+    def _inputs_of(self, x: Any, table: Table) -> Any:
         if not self.takes_x:
-            return features[rows]
-        return _safe_indexing(x.tocsr() if hasattr(x, "tocsr") else x, rows)
+            return table.numbers() if self.takes_numbers else None
+        return x.tocsr() if hasattr(x, "tocsr") else as_rows(x)
 
     def _predict(self, fit: Any, classes: NDArray[Any], rows: Any, count: int) -> NDArray[Any]:
         if hasattr(fit, "predict_proba"):

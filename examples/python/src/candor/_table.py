@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -28,10 +29,13 @@ class Table:
     def rows(self) -> int:
         return len(self.columns[0])
 
-    def holds_numbers_only(self) -> bool:
-        return all(
-            kind is None and isinstance(cells, np.ndarray) and not np.isnan(cells).any()
-            for cells, kind in zip(self.columns, self.kinds, strict=True)
+    def numbers(self) -> NDArray[Any] | None:
+        """Its cells as a matrix, if all are plain numbers."""
+        arrays = [cells for cells in self.columns if isinstance(cells, np.ndarray)]
+        return (
+            np.column_stack(arrays)
+            if len(arrays) == len(self.columns) and not any(self.kinds)
+            else None
         )
 
     def declare(self, kinds: Mapping[Any, Kind]) -> None:
@@ -55,12 +59,10 @@ class Table:
         return core.Columns(self.title, names, self.columns, self.kinds, self.axes)
 
 
-def table_of(title: str, values: Any, without: tuple[Any, ...] = ()) -> Table:
-    """`without` names the columns of a data frame to leave out."""
+def table_of(title: str, values: Any) -> Table:
     if isinstance(values, str | bytes) or hasattr(values, "__fspath__"):
         raise TypeError(f"{title} must be the data, and not a file's name: read it first")
     if (named := named_columns(values)) is not None:
-        named = [(name, column) for name, column in named if name not in without]
         names = [name for name, _ in named]
         arrays = [array_of(column) for _, column in named]
         kinds = [_kind_of(own, array) for (_, own), array in zip(named, arrays, strict=True)]
@@ -102,7 +104,7 @@ def _cells_of(title: str, name: Any, array: NDArray[Any]) -> Cells:
     if kind == "m":
         return np.asarray(array / np.timedelta64(1, "s"))
     if kind not in "biuf":
-        return texts_of(array)
+        return texts_of(v.total_seconds() if isinstance(v, timedelta) else v for v in array)
     if array.dtype in (np.float32, np.uint8):
         return np.require(array, requirements="A")
     return np.require(array, np.float32 if array.itemsize < 4 else np.float64, "A")

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 Logits: TypeAlias = Tensor | tuple[Tensor, Tensor]
 
@@ -12,7 +13,7 @@ CPU = torch.device("cpu")
 
 def capsule(tensor: Tensor) -> object:
     """It shares the tensor's memory, and serves for one call."""
-    return torch.to_dlpack(tensor.resolve_neg())
+    return to_dlpack(tensor.resolve_neg())
 
 
 def with_arrays(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def plain(value: Any) -> Any:
 
 
 def named_columns(table: Any) -> list[tuple[Any, Any]] | None:
-    """The columns of a data frame or a dict, or None for anything else."""
+    """The columns of a data frame, a dict or a list of records, or None for anything else."""
     if hasattr(table, "toarray"):  # SciPy's dok_array is a dict.
         return None
     if isinstance(table, Mapping) or (hasattr(table, "iloc") and table.ndim == 2):
@@ -71,7 +71,34 @@ def named_columns(table: Any) -> list[tuple[Any, Any]] | None:
         return [(name, table[name]) for name in table.column_names]
     if isinstance(table, np.ndarray) and table.dtype.names:
         return [(name, table[name]) for name in table.dtype.names]
+    if isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+        names = dict.fromkeys(name for row in table for name in row)
+        return [(name, [row.get(name) for row in table]) for name in names]
     return None
+
+
+def without_columns(table: Any, names: list[Any]) -> Any:
+    """A data frame stays one of its kind."""
+    if not names:
+        return table
+    if hasattr(table, "iloc"):
+        return table.drop(columns=names)
+    if hasattr(table, "drop"):
+        return table.drop(names)
+    return {name: column for name, column in named_columns(table) or () if name not in names}
+
+
+def categories_of(column: Any) -> list[Any]:
+    """Those of a categorical of pandas, in their order."""
+    return (
+        list(column.dtype.categories)
+        if hasattr(getattr(column, "cat", column), "codes") and is_categorical(column)
+        else []
+    )
+
+
+def list_or_one(values: Any) -> list[Any]:
+    return [plain(value) for value in values] if is_list(values) else [values]
 
 
 def index_of(values: Any) -> Any:

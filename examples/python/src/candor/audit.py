@@ -11,7 +11,16 @@ from ._predictors import Floats, GivenProbabilities
 from ._rows import common_index
 from ._sparse import DIRECTIONS, Projection, is_wide_and_sparse
 from ._table import Kind, table_of
-from ._values import array_of, index_of, is_list, list_of, named_columns, text_of
+from ._values import (
+    array_of,
+    categories_of,
+    index_of,
+    list_of,
+    list_or_one,
+    named_columns,
+    text_of,
+    without_columns,
+)
 from .results import Audit, LabelAudit, audit_of
 
 # Pickles of 1.0 look for LabelAudit here.
@@ -70,28 +79,26 @@ def audit(
     if x is None and predictors:
         raise TypeError("predictors need the rows as x")
 
-    y, taken = _column_of(x, "y", y)
-    groups, also_taken = _column_of(x, "groups", groups)
+    named = [name for name in (y, groups) if isinstance(name, str)]
+    y, groups = _column_of(x, "y", y), _column_of(x, "groups", groups)
     by_line = annotations is not None and vote_columns(annotations, index_of(x))
     wide = None if by_line else annotations
     index = common_index(x=x, y=y, probabilities=probabilities, annotations=wide, groups=groups)
+    unlabelled = None if unlabelled is None else list_or_one(unlabelled)
+    labels = None if y is None else read_labels(y, unlabelled)
 
-    notes = [f"the column {name!r} holds the labels, and is no feature" for name in taken]
+    copies = labels.copies_among(x) if labels else []
+    notes = [f"the column {name!r} holds the labels, and is no feature" for name in copies]
+    x = without_columns(x, list(dict.fromkeys(named + copies)))
     if x is None:
         table = table_of("probabilities", probabilities)
     elif is_wide_and_sparse(x):
         table = table_of("x", Projection(x, seed or 0)(x))
-        notes.append(f"the sparse columns are projected onto up to {DIRECTIONS} singular vectors")
+        notes.append(f"the sparse columns are projected onto up to {DIRECTIONS} directions")
     else:
-        table = table_of("x", x, taken + also_taken)
+        table = table_of("x", x)
     table.declare(kinds or {})
-
-    if unlabelled is not None:
-        unlabelled = list(unlabelled) if is_list(unlabelled) else [unlabelled]
-    if annotations is None:
-        labels = read_labels(y, unlabelled)
-    else:
-        labels = read_votes(annotations, index, table.rows, unlabelled)
+    labels = labels or read_votes(annotations, index, table.rows, unlabelled)
     if labels.samples != table.rows:
         raise ValueError(f"y has {labels.samples} rows, but {table.title} has {table.rows}")
 
@@ -131,17 +138,14 @@ def audit(
     return audit_of(fields, labels, order, index, y)
 
 
-def _column_of(x: Any, name: str, value: Any) -> tuple[Any, tuple[Any, ...]]:
-    """`value` or the column that it names, and the name of that column in `x`, if it is there."""
+def _column_of(x: Any, name: str, value: Any) -> Any:
+    """`value`, or the column that it names."""
+    if not isinstance(value, str):
+        return value
     columns = dict(named_columns(x) or ())
-    if isinstance(value, str):
-        if value not in columns:
-            raise ValueError(f"{name} is {value!r}, but x has no such column")
-        return columns[value], (value,)
-    # Left among the features, the labels would vouch for themselves.
-    own = getattr(value, "name", None)
-    is_copy = own in columns and hasattr(value, "equals") and value.equals(columns[own])
-    return value, (own,) if is_copy and name == "y" else ()
+    if value not in columns:
+        raise ValueError(f"{name} is {value!r}, but x has no such column")
+    return columns[value]
 
 
 def _checked(probabilities: Any, rows: int) -> Floats:
@@ -163,7 +167,7 @@ def _classes_of_columns(probabilities: Any, count: int, labels: Labels, y: Any) 
     by_text = {text_of(value): value for value in seen}
     if by_text.keys() <= {text_of(name) for name in names}:
         return [by_text.get(text_of(name), name) for name in names]
-    categories = list(getattr(getattr(y, "dtype", None), "categories", seen))
+    categories = categories_of(y) or seen
     if [value for value in categories if value in seen] != seen:
         raise ValueError(
             "the columns of probabilities may follow the sorted labels or y's categories, which "

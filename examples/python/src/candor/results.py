@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._labels import Labels
-from ._values import text_of
+from ._values import categories_of, text_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,7 +169,6 @@ def audit_of(
         given, has_sets = given.astype(object), any(sets.values())
         for row, members in sets.items():
             given[row] = tuple(members) or None
-    categories = getattr(getattr(y, "dtype", None), "categories", ())
     low, high = fields["noise_rate_interval"]
     annotators = labels.annotator_order()
     return Audit(
@@ -182,7 +181,7 @@ def audit_of(
         annotators=[Annotator(annotators[n], *rest) for n, *rest in fields["annotators"]],
         report=fields["file"].decode(errors="replace"),
         _index=index,
-        _dtype=y.dtype if not has_sets and set(classes) <= set(categories) else None,
+        _dtype=y.dtype if not has_sets and set(classes) <= set(categories_of(y)) else None,
     )
 
 

@@ -18,7 +18,8 @@ from sklearn.utils.validation import (  # type: ignore[attr-defined]
 
 from ._labels import read_labels
 from ._native import core
-from ._pipeline import Settings, advice_in_keywords, as_rows, classifiers_of, place_of, run
+from ._pipeline import Settings, advice_in_keywords, classifiers_of, place_of, run
+from ._predictors import as_rows
 from ._sparse import Projection, is_wide_and_sparse
 from ._table import Kind, Table, table_of
 from ._values import index_of, named_columns
@@ -103,11 +104,12 @@ class ConsensusClassifier(ClassifierMixin, BaseEstimator):
         """The chances of each row's true class."""
         check_is_fitted(self)
         rows = self._validated(X, reset=False)
+        table = self._table_of(rows)
         with advice_in_keywords():
             return self._model.probabilities(
                 place_of(self.threads),
-                self._table_of(rows).compiled(),
-                lambda features: [own.score_new(as_rows(rows), features) for own in self._further],
+                table.compiled(),
+                lambda features: [own.score_new(rows, table, features) for own in self._further],
             )
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -1,0 +1,48 @@
+"""The true classes of the rows that a person has checked."""
+
+import csv
+import os
+from typing import Any
+
+from ._labels import Labels, numbers_of
+from ._rows import row_values
+from ._table import Table, texts_of
+from ._values import list_of, named_columns
+
+
+def answers_of(verified: Any, labels: Labels, classes: list[Any], index: Any) -> dict[str, Any]:
+    """Pairs of a row and a class, or a table that the pipeline reads and checks itself."""
+    if isinstance(verified, str | os.PathLike):
+        with open(verified, newline="", encoding="utf-8-sig") as file:
+            lines = [line for line in csv.reader(file) if line]
+        if not lines or any(len(line) != len(lines[0]) for line in lines):
+            raise ValueError(f"{verified} must be a CSV file with as many cells in each line")
+        return _table(str(verified), [(name, cells) for name, *cells in zip(*lines, strict=True)])
+    named = None if isinstance(verified, dict) else named_columns(verified)
+    if named and len(named) > 1:
+        if index is not None and index.dtype.kind in "iuf" and "given" not in dict(named):
+            raise ValueError(
+                "the rows of verified may be places or entries of the index: pass a Series that "
+                "has entries of the index as its own"
+            )
+        return _table("verified", [(name, list_of("verified", column)) for name, column in named])
+    if verified is None:
+        return {"verified": []}
+
+    given = row_values("verified", named[0][1] if named else verified, index, labels.samples)
+    if len(given) == labels.samples and all(isinstance(value, bool) for _, value in given):
+        raise ValueError(
+            "verified must hold true classes, and not be a mask: pass y.where(mask) for the rows "
+            "whose labels are right"
+        )
+    given = [(row, value) for row, value in given if not labels.is_gap(value)]
+    numbers = numbers_of("verified", [value for _, value in given], classes).tolist()
+    pairs = sorted({(row, n) for (row, _), n in zip(given, numbers, strict=True)})
+    if len({row for row, _ in pairs}) < len(pairs):
+        raise ValueError("verified has two different answers for one row")
+    return {"verified": pairs}
+
+
+def _table(title: str, named: list[tuple[Any, list[Any]]]) -> dict[str, Any]:
+    table = Table(title, [name for name, _ in named], [texts_of(cells) for _, cells in named], [])
+    return {"verified": [], "answers": table.compiled() if table.rows else None}
