@@ -76,7 +76,7 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
 
 
 def median_micros(calls: Mapping[str, Callable[[], object]]) -> dict[str, float]:
-    runs = [{who: mean_seconds(call) for who, call in calls.items()} for _ in range(5)]
+    runs = [{who: mean_seconds(call) for who, call in calls.items()} for _ in range(7)]
     return {who: 1e6 * statistics.median(times[who] for times in runs) for who in calls}
 
 

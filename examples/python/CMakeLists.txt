@@ -62,6 +62,7 @@ function(candor_add_part name part together level)
 endfunction()
 
 candor_add_module(_cpu binding/cpu.cpp)
+target_compile_definitions(_cpu PRIVATE CANDOR_LINKS_CUDA=$<BOOL:${CANDOR_CUDA}>)
 
 set(binding binding/estimation.cpp binding/losses.cpp binding/methods.cpp binding/module.cpp binding/pipeline.cpp)
 

@@ -11,8 +11,8 @@ ROWS, DIMENSIONS, CLASSES, EPOCHS = 1000, 64, 10, 40
 def train(inputs: Tensor, labels: Tensor, robust: bool) -> nn.Module:
     network = nn.Sequential(nn.Linear(DIMENSIONS, 256), nn.ReLU(), nn.Linear(256, CLASSES))
     optimizer = torch.optim.Adam(network.parameters(), 0.002)
-    loader = DataLoader(candor.WithIds(TensorDataset(inputs, labels)), 100, shuffle=True)
     method = candor.Consensus.from_embeddings(inputs, labels)  # 1
+    loader = DataLoader(candor.WithIds(TensorDataset(inputs, labels), method), 100, shuffle=True)
     for epoch in range(EPOCHS):
         method.begin_epoch(epoch, EPOCHS)  # 2
         for rows, given, ids in loader:

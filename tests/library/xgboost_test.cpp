@@ -109,6 +109,20 @@ TEST_CASE("trees join the pool, and the classifier for new rows", "[xgboost]") {
                 "further has 0 entries");
 }
 
+TEST_CASE("a list of predictors joins the pool as they would one by one", "[xgboost]") {
+  const GapsAndCategories data{200, 3, 4};
+  const candor::Evidence evidence{candor::CandidateSets{data.truth, 3}};
+  const Matrix<float> points{candor::detail::left_columns(data.table.view(), 1)};
+  const auto rows = candor::prepare_points(par, points, evidence.shares());
+  BoostedTreePredictor first{data.table, rows.groups, {.max_trees = 9}};
+  BoostedTreePredictor second{data.table, rows.groups, {.categorical = {1}}};
+  const auto listed =
+      candor::fit_evidence(par, rows, evidence, {}, {}, std::array{&first, &second});
+  CHECK(listed.classifier.further_weights().size() == 2);
+  CHECK(listed.probabilities ==
+        candor::fit_evidence(par, rows, evidence, {}, {}, first, second).probabilities);
+}
+
 TEST_CASE("trees refuse what is no category, and take a handful of rows", "[xgboost]") {
   const auto scores_of = [](const Matrix<float>& table, const std::vector<Index>& groups) {
     Matrix<float> scores(2, 2, 7);

@@ -6,4 +6,7 @@
 #include <nanobind/stl/string_view.h>
 
 // NOLINTNEXTLINE: the macro is nanobind's.
-NB_MODULE(_cpu, module) { module.def("supports", binding::supports); }
+NB_MODULE(_cpu, module) {
+  module.def("supports", binding::supports);
+  module.attr("links_cuda") = CANDOR_LINKS_CUDA != 0;
+}

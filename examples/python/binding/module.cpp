@@ -23,6 +23,8 @@ tbb::task_arena& arena_of(int threads) {
 // NOLINTNEXTLINE: the macro is nanobind's.
 NB_MODULE(CANDOR_MODULE, module) {
   using namespace binding;  // NOLINT(google-build-using-namespace)
+  // Python need not free every object at its exit, and a user can do nothing about that.
+  nb::set_leak_warnings(false);
   const nb::exception<candor::CheckpointError> error{module, "CheckpointError", PyExc_RuntimeError};
   error.attr("__module__") = "candor";
   module.attr("has_cuda") = find_gpu() != nullptr;

@@ -1,6 +1,8 @@
 #include "trainer/pipeline.hpp"
 
 #include <memory>
+#include <mutex>
+#include <numeric>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -230,6 +232,13 @@ std::optional<std::tuple<Index, Index, Index>> vote_columns(const std::vector<st
   return std::tuple{found->row, found->annotator, found->label};
 }
 
+void refuse_columns_of_votes(const Columns& labels) {
+  trainer::TablePart all{*labels.table, std::vector<Index>(labels.arrays.size()),
+                         labels.table->rows()};
+  std::iota(all.columns.begin(), all.columns.end(), 0);
+  run_released({}, [&] { trainer::refuse_columns_of_votes(all); });
+}
+
 }  // namespace
 
 void bind_pipeline(nb::module_& module) {
@@ -250,6 +259,7 @@ void bind_pipeline(nb::module_& module) {
       .def("probabilities", probabilities_of);
   module.def("audit", audit);
   module.def("looks_missing", trainer::looks_missing);
+  module.def("refuse_columns_of_votes", refuse_columns_of_votes);
   module.def("vote_columns", vote_columns);
 }
 

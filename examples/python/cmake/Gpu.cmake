@@ -1,17 +1,18 @@
 # candor_gpu: the package's calls on a GPU, on the tests' emulator of one, or on none.
 if(CANDOR_CUDA STREQUAL emulated)
   set(emulator ${examples}/../tests/cuda/emulator)
-  # It is shared, so that the tests can make a stream of it.
-  add_library(candor_emulator SHARED ${emulator}/fibres.cpp ${emulator}/runtime.cpp)
+  # Its objects go into the module itself, where the tests find its functions for a stream.
+  add_library(candor_emulator OBJECT ${emulator}/fibres.cpp ${emulator}/runtime.cpp)
   target_include_directories(candor_emulator PUBLIC ${emulator})
   target_link_libraries(candor_emulator PUBLIC candor::candor)
-  install(TARGETS candor_emulator DESTINATION candor)
   add_library(candor_gpu STATIC binding/gpu.cu)
   set_source_files_properties(binding/gpu.cu PROPERTIES LANGUAGE CXX)
-  target_link_libraries(candor_gpu PRIVATE candor_emulator)
+  target_link_libraries(candor_gpu PRIVATE candor_emulator INTERFACE $<TARGET_OBJECTS:candor_emulator>)
   target_compile_options(candor_gpu PRIVATE -O0)
 elseif(CANDOR_CUDA)
-  set(CMAKE_CUDA_ARCHITECTURES "80;90" CACHE STRING "")
+  if(NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "80;90" CACHE STRING "")
+  endif()
   enable_language(CUDA)
   add_library(candor_gpu STATIC binding/gpu.cu)
   target_link_libraries(candor_gpu PRIVATE candor::cuda)

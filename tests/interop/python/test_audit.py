@@ -34,6 +34,7 @@ RANDOM = np.random.default_rng(1)
 CLASS = np.arange(240) % 3
 POINTS = 5 * np.eye(3, 4)[CLASS] + RANDOM.normal(size=(240, 4))
 NUMBERS = np.where(np.arange(240) < 24, (CLASS + 1 + np.arange(240) // 12) % 3, CLASS)
+SHUFFLED = np.random.default_rng(4).permutation(240)
 CHANCES = 0.91 * np.eye(3)[CLASS] + 0.03
 
 
@@ -126,6 +127,13 @@ def test_labels_come_back_as_they_were_given(classes, container):
     assert type(found.suggested.tolist()[0]) in {type(value) for value in classes}
 
 
+def test_numpys_dates_stay_dates():
+    assert_array_equal(
+        audit(POINTS, NUMBERS.astype("M8[ns]")).suggested.astype("M8[ns]"), CLASS.astype("M8[ns]")
+    )
+    assert isinstance(audit(POINTS, NUMBERS.astype("M8[ns]")).classes[0], np.datetime64)
+
+
 def test_a_categorical_stays_one_and_any_index_is_kept():
     index = pd.MultiIndex.from_arrays([CLASS, np.zeros(240)])
     y = pd.Series(pd.Categorical.from_codes(NUMBERS, ["low", "mid", "high", "unused"], True), index)
@@ -161,6 +169,7 @@ def test_probabilities_in_place_of_the_rows():
     for named in (
         {"probabilities": pd.DataFrame(CHANCES, columns=names)},
         {"probabilities": CHANCES, "classes": names},
+        {"probabilities": pd.DataFrame(CHANCES, columns=names), "classes": sorted(names)},
     ):
         assert candor.audit(y=names[NUMBERS], **named).score == pytest.approx(
             by_order.score, abs=1e-4
@@ -172,6 +181,14 @@ def test_probabilities_beside_the_rows_join_the_pool():
     found = audit(noise, NUMBERS, probabilities=CHANCES)
     assert "probabilities" in found.predictors and (found.suggested == CLASS).mean() > 0.98
     assert (audit(noise, NUMBERS).suggested == CLASS).mean() < 0.92
+
+
+def test_likely_slips_get_a_warning():
+    assert "cross-validation" in audit(POINTS, CLASS, probabilities=CHANCES).warnings[0]
+    shifted = pd.Series(NUMBERS, np.arange(5, 245))
+    assert "different indexes" in audit(pd.DataFrame(POINTS), shifted).warnings[0]
+    answers = pd.Series(CLASS, SHUFFLED)[:60]
+    assert audit(POINTS, pd.Series(NUMBERS, SHUFFLED), verified=answers).warnings == []
 
 
 def test_verified_rows_in_each_form(result, tmp_path):
@@ -209,6 +226,12 @@ def test_annotations_as_columns_or_as_lines():
     found = audit(X, annotations=wide)
     assert [own.name for own in found.annotators] == ["spam", "fair", "good"]
     assert (found.suggested == TRUTH).mean() > 0.96
+    assert_array_equal(audit(X, annotations=wide.dropna(how="all")).score, found.score)
+    by_place = wide.reset_index(drop=True)
+    some, all_rows = (
+        audit(X.to_numpy(), annotations=a) for a in (by_place.dropna(how="all"), by_place)
+    )
+    assert_array_equal(some.score, all_rows.score)
     lines = wide.reset_index().melt("ticket", var_name="worker", value_name="label")
     assert_array_equal(
         audit(X, annotations=lines.sample(frac=1, random_state=0)).score, found.score
@@ -349,6 +372,14 @@ def test_kinds_gaps_and_dates_can_be_told():
             "pass a Series",
         ),
         ({"verified": NUMBERS == CLASS}, ValueError, "not be a mask"),
+        ({"y": np.eye(2, dtype=int)[NUMBERS % 2].tolist()}, ValueError, "as an array"),
+        ({"y": np.column_stack([NUMBERS, CLASS, CLASS])}, ValueError, "pass it as annotations$"),
+        ({"probabilities": pd.DataFrame(CHANCES).add_prefix("p")}, ValueError, "as classes"),
+        (
+            {"y": pd.Series(NUMBERS, SHUFFLED), "verified": pd.Series(CLASS[:60])},
+            ValueError,
+            "holds places",
+        ),
         ({"groups": np.zeros(240)}, ValueError, "one group"),
         ({"groups": [1]}, ValueError, "groups has 1 entries"),
         ({"y": None, "annotations": POINTS}, ValueError, "no annotator's labels"),
@@ -380,10 +411,25 @@ def test_a_long_call_lets_threads_run_shows_progress_and_stops_on_ctrl_c(monkeyp
     monkeypatch.setattr(sys, "stderr", Terminal())
     with pytest.raises(KeyboardInterrupt):
         candor.audit(POINTS, NUMBERS, epochs=10**9)
+    check_the_work_ends()
+
+
+def check_the_work_ends():
     for thread in threading.enumerate():
         if thread.name.startswith("candor"):
             thread.join(60)
             assert not thread.is_alive()
+
+
+def test_ctrl_c_reaches_a_classifier():
+    class Interrupted(LogisticRegression):
+        def fit(self, x, y):
+            signal.raise_signal(signal.SIGINT)
+            threading.Event().wait(600)
+
+    with pytest.raises(KeyboardInterrupt):
+        audit(POINTS, NUMBERS, predictors=Interrupted())
+    check_the_work_ends()
 
 
 def test_its_result_does_not_depend_on_what_else_is_installed(result):

@@ -8,7 +8,6 @@ import copy
 import ctypes
 import pickle
 from contextlib import contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -28,7 +27,7 @@ from small_task import (
 )
 from torch.testing import assert_close
 
-EMULATOR = ctypes.CDLL(str(Path(candor.__file__).with_name("libcandor_emulator.so")))
+EMULATOR = ctypes.CDLL(_devices.core.__file__)
 
 
 @contextmanager
@@ -118,6 +117,13 @@ def test_a_bad_label_is_raised_by_a_later_call():
 def on_one_of_two_ranks(rank, meeting_point):
     with emulated_gpu(), two_ranks(rank, meeting_point):
         check_two_ranks_learn_as_one(rank)
+        method = candor.Proden(SETS).to("cpu").distribute()
+        with pytest.raises((ValueError, RuntimeError), match=r"ids\[0\] is -1"):
+            # So the ranks would find it at different calls.
+            for _ in range(7 * rank):
+                method.probabilities(normal())
+            for ids in [IDS - rank] + [IDS] * 100:
+                method(normal(), ids)
 
 
 def test_two_ranks_learn_what_one_would(tmp_path):

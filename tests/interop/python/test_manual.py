@@ -6,6 +6,7 @@ from pathlib import Path
 
 import candor
 import lightning
+import pandas as pd
 import pytest
 import torch
 from mixed_frame import mixed_frame
@@ -30,11 +31,12 @@ def run_page(tmp_path, monkeypatch):
 
 def test_the_page_on_the_package(run_page):
     x, y, truth = mixed_frame()
-    answers = truth[candor.audit(x, y).to_review]
+    answers = truth[candor.audit(x, y).to_review[:100]]
     names = run_page(
         "docs/python.md",
         x=x,
         y=y,
+        pd=pd,
         answers=answers,
         new_rows=x,
         RandomForestClassifier=RandomForestClassifier,

@@ -325,6 +325,17 @@ def test_any_data_set_yields_its_ids():
     assert candor.WithIds([{"x": 5}, {"x": 6}])[-1] == {"x": 6, "ids": 1}
 
 
+def test_a_data_set_that_is_not_the_methods_is_noticed(recwarn):
+    method, pairs = METHODS["pals"](), torch.utils.data.TensorDataset(IDS, LABELS)
+    for own in (pairs, ["ab"] * ROWS, list(normal().detach())):
+        candor.WithIds(own, method)
+    assert not recwarn
+    with pytest.raises(ValueError, match="has 30 samples, but the method has 40"):
+        candor.WithIds(torch.utils.data.Subset(pairs, range(30)), method)
+    with pytest.warns(UserWarning, match="another order"):
+        candor.WithIds([{"label": label} for label in LABELS.flip(0).tolist()], method)
+
+
 def test_the_default_from_embeddings_knows_the_classes():
     embeddings = functional.one_hot(LABELS) + 0.05 * normal().detach()
     labels = torch.where(IDS < 3, LABELS + 1, LABELS)

@@ -2,10 +2,11 @@
 
 import csv
 import os
+from collections import Counter
 from typing import Any
 
 from ._labels import Labels, numbers_of
-from ._rows import row_values
+from ._rows import BY_INDEX, row_values
 from ._table import Table, texts_of
 from ._values import list_of, named_columns
 
@@ -22,8 +23,7 @@ def answers_of(verified: Any, labels: Labels, classes: list[Any], index: Any) ->
     if named and len(named) > 1:
         if index is not None and index.dtype.kind in "iuf" and "given" not in dict(named):
             raise ValueError(
-                "the rows of verified may be places or entries of the index: pass a Series that "
-                "has entries of the index as its own"
+                f"the rows of verified may be places or entries of the index: {BY_INDEX}"
             )
         return _table("verified", [(name, list_of("verified", column)) for name, column in named])
     if verified is None:
@@ -36,11 +36,26 @@ def answers_of(verified: Any, labels: Labels, classes: list[Any], index: Any) ->
             "whose labels are right"
         )
     given = [(row, value) for row, value in given if not labels.is_gap(value)]
+    if index is not None and index.dtype.kind in "iu" and _fit_as_places(given, labels, index):
+        raise ValueError(
+            f"verified fits the labels only if its index holds places, and not entries of the "
+            f"rows' index: {BY_INDEX}"
+        )
     numbers = numbers_of("verified", [value for _, value in given], classes).tolist()
     pairs = sorted({(row, n) for (row, _), n in zip(given, numbers, strict=True)})
     if len({row for row, _ in pairs}) < len(pairs):
         raise ValueError("verified has two different answers for one row")
     return {"verified": pairs}
+
+
+def _fit_as_places(answers: list[tuple[int, Any]], labels: Labels, index: Any) -> bool:
+    """Whether they agree with far more labels if their entries of the index are read as places."""
+    given, count = set(zip(labels.rows, labels.values, strict=True)), len(answers)
+    as_read = sum(answer in given for answer in answers)
+    as_places = sum((index[row], value) in given for row, value in answers)
+    sizes = Counter(value for _, value in given)
+    by_chance = sum(sizes[value] for _, value in answers) / labels.samples
+    return bool(as_places > max(as_read, by_chance) + 1.75 * count**0.5)
 
 
 def _table(title: str, named: list[tuple[Any, list[Any]]]) -> dict[str, Any]:

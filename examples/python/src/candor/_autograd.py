@@ -12,6 +12,8 @@ from ._tensors import capsule, like_logits
 
 Kernel: TypeAlias = Callable[[core.Place, dict[str, Any]], None]
 
+_FLOAT = torch.empty((), dtype=torch.float32, device="cpu")
+
 # Whether the backward pass retains its graph. A PyTorch that does not tell costs only a copy.
 _retains_graph: Callable[[], bool] = getattr(
     torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True
@@ -59,10 +61,15 @@ def _compute(
     with_gradients: bool,
 ) -> tuple[Tensor, list[Tensor]]:
     logits = heads[0]
-    value = logits.new_empty(logits.shape[:1] if options.get("reduction") == "none" else ())
+    if options.get("reduction") == "none":
+        value = logits.new_empty(logits.shape[:1])
+    elif gpu is None and logits.dtype is torch.float32:
+        value = torch.empty_like(_FLOAT)  # A call with a shape takes twice as long.
+    else:
+        value = logits.new_empty(())
     call = {"logits": capsule(logits), "value": capsule(value), **options}
     for name, tensor in tensors.items():
-        tensors[name] = tensor = like_logits(name, tensor, logits)
+        tensors[name] = tensor = like_logits(name, tensor, logits, gpu)
         call[name] = capsule(tensor)
     gradients = []
     if with_gradients:

@@ -1,1 +1,3 @@
+links_cuda: bool
+
 def supports(name: str, /) -> bool: ...

@@ -17,9 +17,15 @@ Arguments = TypeVarTuple("Arguments")
 # The type of the devices that this build has kernels for.
 GPU_TYPE = "cuda" if core.has_cuda else None
 
+_HALVES = frozenset([torch.float16, torch.bfloat16])
+
 
 def is_gpu(device: torch.device) -> bool:
     return GPU_TYPE is not None and device.type == GPU_TYPE
+
+
+def gpu_of(tensor: Tensor) -> torch.device | None:
+    return tensor.device if GPU_TYPE is not None and is_gpu(tensor.device) else None
 
 
 @cache
@@ -38,7 +44,7 @@ def run_on(
 ) -> T:
     """On PyTorch's current stream of that GPU, or without one on as many threads as PyTorch has."""
     if gpu is None:
-        return function(host(), *arguments)
+        return function(_threads(torch.get_num_threads()), *arguments)
     with torch.cuda.device(gpu):
         stream = torch.cuda.current_stream(gpu).cuda_stream
         place = core.Place(device=-1 if gpu.index is None else gpu.index, stream=stream)
@@ -47,8 +53,8 @@ def run_on(
 
 def placed(logits: Tensor, gpu: torch.device | None) -> Tensor:
     """In float or double, on that GPU or else on the host. Gradients flow back."""
-    if logits.element_size() < 4 and logits.is_floating_point():
-        logits = logits.float()
+    if logits.dtype in _HALVES or logits.is_neg():
+        logits = logits.to(torch.promote_types(logits.dtype, torch.float32)).resolve_neg()
     if gpu is not None:
         if logits.device != gpu:
             raise ValueError(

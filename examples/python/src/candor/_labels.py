@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._advice import advice_in_keywords
 from ._native import core
 from ._rows import places_of
 from ._values import (
     array_of,
+    index_of,
     is_list,
     is_missing,
     list_of,
@@ -50,11 +52,6 @@ class Labels:
                 self.values.append(value)
                 if self.annotators is not None:
                     self.annotators.append(annotator)
-        if len(members) > 2 and set(members) == {0, 1}:
-            raise ValueError(
-                f"{self.title}: row {row} is {cell!r:.60}, but a list names its candidates; pass "
-                "a mask with a column for each class as an array"
-            )
 
     def copies_among(self, x: Any) -> list[Any]:
         """The names of the columns that are just these labels, and would vouch for them."""
@@ -63,7 +60,7 @@ class Labels:
             rows = self.rows[:count]
             cells = list_of("x", column[: rows[-1] + 1])
             same = zip(rows, self.values, strict=False)
-            return all(i < len(cells) and text_of(cells[i]) == text_of(value) for i, value in same)
+            return all(i < len(cells) and _is_same(cells[i], value) for i, value in same)
 
         columns = named_columns(x) or [] if self.rows and self.columns is None else []
         columns = [(name, getattr(column, "iloc", column)) for name, column in columns]
@@ -105,6 +102,10 @@ class Labels:
 
     def annotator_order(self) -> list[Any]:
         return sorted(dict.fromkeys(self.annotators or ()), key=text_of)
+
+
+def _is_same(cell: Any, label: Any) -> bool:
+    return text_of(cell) == text_of(label) or (isinstance(cell, int | float) and cell == label)
 
 
 def in_order(values: Iterable[Any]) -> list[Any]:
@@ -149,6 +150,11 @@ def read_labels(y: Any, unlabelled: Collection[Any] | None) -> Labels:
     labels = Labels("y", len(cells), unlabelled)
     for row, cell in enumerate(cells):
         labels.add(row, cell)
+    if len(labels.rows) >= 2 * len(cells) and set(labels.values) == {0, 1}:
+        raise ValueError(
+            f"y has rows such as {cells[0]!r:.60}, but a list names its candidates; pass a mask "
+            "with a column for each class as an array"
+        )
     return labels
 
 
@@ -157,6 +163,11 @@ def _from_counts(counts: NDArray[Any], classes: list[Any]) -> Labels:
         raise ValueError(
             "y has a column for each class, so it must hold 0 and 1 or whole numbers of votes; "
             "pass a column for each annotator as annotations"
+        )
+    names = [text_of(name) for name in classes]
+    with advice_in_keywords():
+        core.refuse_columns_of_votes(
+            core.Columns("y", names, [*counts.T.astype(np.float32)], [], [])
         )
     rows, places = np.nonzero(counts)
     labels = Labels("y", len(counts), (), rows.tolist(), [classes[j] for j in places])
@@ -193,15 +204,19 @@ def read_votes(
         if table.ndim != 2:
             raise ValueError("annotations must have a column for each annotator")
         named = list(enumerate(table.T))
+    # A pivoted table lacks the rows that have no vote.
+    is_part = len(named[0][1]) < samples and index_of(annotations) is not None
+    keys = annotations.index.tolist() if is_part else []
+    places = places_of("annotations", keys, index, samples) if is_part else list(range(samples))
     for annotator, column in named:
         cells = list_of("annotations", column)
         distinct = len({text_of(cell) for cell in cells})
-        if len(cells) != samples or (samples >= 20 and distinct > 0.9 * samples):
+        if len(cells) != len(places) or (len(cells) >= 20 and distinct > 0.9 * len(cells)):
             raise ValueError(
                 f"annotations: the column {annotator!r} has {len(cells)} cells with {distinct} "
                 f"values, and so is no annotator's labels for {samples} rows; a table with a line "
                 "for each vote needs the columns row, annotator and label"
             )
-        for row, cell in enumerate(cells):
+        for row, cell in zip(places, cells, strict=True):
             labels.add(row, cell, annotator)
     return labels

@@ -35,9 +35,10 @@ class Method(Criterion):
     _unshared: list[Batch]
 
     @property
-    def samples(self) -> int:
-        """How many it was made for. Their ids count from 0."""
-        return len(self._arguments["labels"])
+    def labels(self) -> Tensor:
+        """A copy of those that it was made from. A sample's id is its place among them."""
+        given: Tensor = self._arguments["labels"]
+        return given.clone()
 
     def begin_epoch(self, epoch: int, epochs: int) -> None:
         """Moves the schedules on, and prepares the labels. Epochs count from 0."""
@@ -108,6 +109,7 @@ class Method(Criterion):
     def set_extra_state(self, state: Tensor) -> None:
         method = self._on_host()
         method.load(host(), state.cpu().numpy().tobytes())
+        self._unshared = []
         self._move(method, self._gpu)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -140,6 +142,9 @@ class Method(Criterion):
     def _move(self, method: core.HostMethod, gpu: torch.device | None) -> None:
         if gpu is None and self._distributed:
             method.track_changes()
+            while self._unshared:
+                member, tensors = self._unshared.pop(0)
+                Batch(member, [tensor.cpu() for tensor in tensors]).teach(method, None)
         self._core = method if gpu is None else run_on(gpu, method.to_device)
         self._gpu = gpu
 
@@ -161,7 +166,7 @@ class Method(Criterion):
         divisor: float | None,
     ) -> Tensor:
         gpu = self._gpu
-        ids = indices("ids", tensor_of(ids), gpu or CPU)
+        ids = indices("ids", tensor_of(ids), gpu)
         try:
             return self._value(
                 partial(member, capsule(ids)),
@@ -175,20 +180,25 @@ class Method(Criterion):
         except ValueError as error:
             if not self.training:
                 error.add_note("For a validation batch, call validation_loss(logits, labels).")
+            elif "begin_epoch" in str(error):
+                error.add_note("Under Lightning, the callback candor.lightning.Epochs calls it.")
             raise
 
     def _learn(
         self, member: str, logits: Logits, ids: Tensor, features: Tensor | None = None
     ) -> None:
-        device = self._gpu or CPU
         tensors = [
-            indices("ids", tensor_of(ids), device),
+            indices("ids", tensor_of(ids), self._gpu),
             placed(heads_of(logits)[0].detach(), self._gpu),
         ]
         if features is not None:
-            tensors.append(tensor_of(features).detach().to(device, torch.float32))
+            tensors.append(
+                tensor_of(features).detach().to(self._gpu or CPU, torch.float32).resolve_neg()
+            )
         if self._distributed and self._gpu is not None:
-            self._unshared.append(Batch(member, [tensor.clone() for tensor in tensors]))
+            self._unshared.append(
+                Batch(member, [t.clone(memory_format=torch.contiguous_format) for t in tensors])
+            )
         else:
             Batch(member, tensors).teach(self._core, self._gpu)
 

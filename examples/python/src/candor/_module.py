@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ._autograd import Kernel, evaluate
-from ._devices import is_gpu, placed, run_on
+from ._devices import gpu_of, placed, run_on
 from ._native import core
 from ._tensors import Logits, capsule, heads_of, indices
 from .options import Mixup, Reducing
@@ -66,7 +66,7 @@ class Criterion(nn.Module):
         raise NotImplementedError
 
     def _log_probabilities(self, logits: Tensor) -> Tensor:
-        gpu = logits.device if is_gpu(logits.device) else None
+        gpu = gpu_of(logits)
         rows = placed(logits.detach(), gpu)
         result = torch.empty_like(rows)
         run_on(gpu, self._loss().log_probabilities, capsule(rows), capsule(result))
@@ -98,5 +98,8 @@ class Criterion(nn.Module):
         if (class_weights := self._buffers["class_weights"]) is not None:
             tensors["class_weights"] = class_weights
         first = heads[0]
-        value = evaluate(kernel, gpu, [placed(z, gpu) for z in heads], tensors, options, frozen)
+        heads[0] = placed(first, gpu)
+        if len(heads) == 2:
+            heads[1] = placed(heads[1], gpu)
+        value = evaluate(kernel, gpu, heads, tensors, options, frozen)
         return value if first.is_cpu else value.to(first.device)

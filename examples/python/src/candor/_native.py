@@ -24,6 +24,9 @@ def _load() -> ModuleType:
         raise ImportError(
             f"CANDOR_INSTRUCTION_SET is {chosen!r}, but here it must be one of {', '.join(usable)}"
         )
+    if _cpu.links_cuda and find_spec("torch"):
+        # The first cuBLAS to be loaded serves both, and PyTorch needs its own.
+        import_module("torch")
     return import_module(f"candor._core_{chosen}")
 
 

@@ -1,45 +1,20 @@
 """A run of the trainer's pipeline, which `audit` and `ConsensusClassifier` share."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
 
+from ._advice import advice_in_keywords
 from ._answers import answers_of
 from ._labels import Labels, names_of
 from ._native import core
 from ._predictors import CrossValidated
-from ._progress import watched
+from ._progress import LongCall
 from ._table import Table, table_of
 from ._values import is_missing, list_of, list_or_one
-
-# The pipeline's advice names the trainer's flags.
-_KEYWORDS = {
-    r"--date-order (\w+)": r'date_order="\1"',
-    r"--(category|number)-column": r'kinds={column: "\1"}',
-    r"--ignore-column": 'kinds={column: "id"}',
-    r"--missing\b": "missing=[...]",
-    r"examples/embed": "a pretrained encoder",
-}
-
-
-def in_keywords(message: str) -> str:
-    for flag, keyword in _KEYWORDS.items():
-        message = re.sub(flag, keyword, message)
-    return message
-
-
-@contextmanager
-def advice_in_keywords() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        if (message := in_keywords(str(error))) == str(error):
-            raise
-        raise ValueError(message) from None
 
 
 def place_of(threads: int | None) -> core.Place:
@@ -79,11 +54,15 @@ def run(
 ) -> dict[str, Any]:
     if settings.epochs is not None and settings.epochs < 1:
         raise ValueError(f"epochs is {settings.epochs}, but must be at least 1")
+    call = LongCall(settings.progress)
     arguments = {
         "labels": labels.numbered(classes),
         "classes": names_of(classes),
         "groups": None if groups is None else _groups_of(groups, table.rows),
-        "predictors": list(predictors),
+        "predictors": [
+            SimpleNamespace(name=own.name, score=call.on_callers_thread(own.score))
+            for own in predictors
+        ],
         "missing": None if settings.missing is None else [*map(str, list_or_one(settings.missing))],
         "date_order": settings.date_order,
         "epochs": settings.epochs,
@@ -93,9 +72,7 @@ def run(
     }
     columns, place = table.compiled(), place_of(settings.threads)
     with advice_in_keywords():
-        return watched(
-            lambda watch: core.audit(watch, place, columns, arguments), settings.progress
-        )
+        return call.run(lambda watch: core.audit(watch, place, columns, arguments))
 
 
 def _groups_of(groups: Any, rows: int) -> core.Columns:

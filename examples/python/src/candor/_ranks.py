@@ -37,17 +37,25 @@ def share_batches(
 ) -> None:
     """On a GPU every copy learns from every rank's batches, so no row passes through the host."""
     layout = [(member, [(t.shape, t.dtype) for t in tensors]) for member, tensors in batches]
-    layouts, errors = _gather(layout, group, error)
-    for rank, theirs in enumerate(layouts):
-        source = rank if group is None else dist.get_global_rank(group, rank)
-        for n, (member, shapes) in enumerate(theirs):
-            if source == dist.get_rank():
-                tensors = [tensor.contiguous() for tensor in batches[n].tensors]
-            else:
-                tensors = [torch.empty(shape, dtype=dtype, device=gpu) for shape, dtype in shapes]
-            for tensor in tensors:
-                dist.broadcast(tensor, source, group)
-            Batch(member, tensors).teach(method, gpu)
+    failure: ValueError | None = None
+    with torch.cuda.device(gpu):
+        layouts, errors = _gather(layout, group, error)
+        for rank, theirs in enumerate(layouts):
+            source = rank if group is None else dist.get_global_rank(group, rank)
+            for n, (member, shapes) in enumerate(theirs):
+                tensors = (
+                    batches[n].tensors
+                    if source == dist.get_rank()
+                    else [torch.empty(shape, dtype=dtype, device=gpu) for shape, dtype in shapes]
+                )
+                for tensor in tensors:
+                    dist.broadcast(tensor, source, group)
+                try:
+                    Batch(member, tensors).teach(method, gpu)
+                except ValueError as found:
+                    # A GPU finds a bad id late, and perhaps on one rank first. The others go on.
+                    failure = failure or found
+        errors = errors if any(errors) else _gather(None, group, failure)[1]
     _fail_together(errors, error)
 
 

@@ -7,22 +7,36 @@ import numpy as np
 
 from ._values import index_of, is_missing, list_of
 
+BY_INDEX = "pass a Series such as pd.Series(answers, x.index[places])"
 
-def common_index(**named: Any) -> Any:
-    """The first index among arguments that go row by row, or None.
+
+def compare_indexes(**named: Any) -> list[str]:
+    """Warnings on the indexes of arguments that go row by row.
 
     Where two have the same entries in another order, pandas would match them by their entries and
     scikit-learn by their places. Neither is safe to assume.
     """
     indexed = [(name, values) for name, values in named.items() if hasattr(values, "iloc")]
+    warnings = []
     for name, values in indexed[1:]:
         first, ours, theirs = indexed[0][0], indexed[0][1].index, values.index
-        if len(ours) == len(theirs) and not ours.equals(theirs) and set(ours) == set(theirs):
+        if len(ours) != len(theirs) or ours.equals(theirs):
+            continue
+        if set(ours) == set(theirs):
             raise ValueError(
                 f"{name} has the index of {first} in another order: pass {name}.loc[{first}.index] "
                 f"to match the rows by it, or {name}.to_numpy() to match them by their places"
             )
-    return next((i for _, values in indexed if (i := index_of(values)) is not None), None)
+        warnings.append(
+            f"{first} and {name} have different indexes. Their rows were matched by their places."
+        )
+    return warnings
+
+
+def first_index(rows: int, *arguments: Any) -> Any:
+    """The first index that has an entry for each row, or None."""
+    indexes = map(index_of, arguments)
+    return next((index for index in indexes if index is not None and len(index) == rows), None)
 
 
 def places_of(name: str, keys: Sequence[Any], index: Any, rows: int) -> list[int]:
@@ -46,8 +60,7 @@ def row_values(name: str, values: Any, index: Any, rows: int) -> list[tuple[int,
         by_place = all(isinstance(key, int | np.integer) for key in keys)
         if keys and by_place and index is not None and index.dtype.kind in "iuf":
             raise ValueError(
-                f"the keys of {name} may be the rows' places or entries of their index: pass a "
-                "Series that has entries of the index as its own"
+                f"the keys of {name} may be the rows' places or entries of their index: {BY_INDEX}"
             )
         places = places_of(name, keys, None if by_place else index, rows)
     else:

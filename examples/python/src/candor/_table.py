@@ -49,7 +49,7 @@ class Table:
         """Adds the user's index as ids, so that the report names the rows by it."""
         if self.names and index is not None:
             taken = {text_of(name).lower() for name in self.names}
-            title = "index" if index.name is None else text_of(index.name)
+            title = "row index" if index.name is None else text_of(index.name)
             self.names.insert(0, "pandas index" if title.lower() in taken else title)
             self.columns.insert(0, texts_of(index))
             self.kinds.insert(0, "id")

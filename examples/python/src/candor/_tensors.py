@@ -1,5 +1,6 @@
 """Tensors in the form that the compiled module takes."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import torch
@@ -11,9 +12,8 @@ Logits: TypeAlias = Tensor | tuple[Tensor, Tensor]
 CPU = torch.device("cpu")
 
 
-def capsule(tensor: Tensor) -> object:
-    """It shares the tensor's memory, and serves for one call."""
-    return to_dlpack(tensor.resolve_neg())
+# It shares a tensor's memory, and serves for one call. It would miss a sign that is only noted.
+capsule: Callable[[Tensor], object] = to_dlpack
 
 
 def with_arrays(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -29,31 +29,32 @@ def tensor_of(value: Any) -> Tensor:
 
 def floats(value: Any) -> Tensor:
     """On the CPU, and outside the autograd graph."""
-    return tensor_of(value).detach().to(CPU, torch.float32)
+    return tensor_of(value).detach().to(CPU, torch.float32).resolve_neg()
 
 
-def indices(name: str, tensor: Tensor, device: torch.device) -> Tensor:
-    if tensor.dtype is torch.int64 and tensor.device == device:
+def indices(name: str, tensor: Tensor, gpu: torch.device | None) -> Tensor:
+    """On that GPU, or else on the CPU."""
+    if gpu is None and tensor.is_cpu and tensor.dtype is torch.int64:
         return tensor
     if tensor.is_floating_point() or tensor.is_complex() or tensor.dtype is torch.bool:
         raise ValueError(f"{name} holds {tensor.dtype}, but must hold integers")
-    return tensor.to(device, torch.int64)
+    return tensor.to(gpu or CPU, torch.int64)
 
 
-def like_logits(name: str, tensor: Tensor, logits: Tensor) -> Tensor:
+def like_logits(name: str, tensor: Tensor, logits: Tensor, gpu: torch.device | None) -> Tensor:
     """An argument of a loss, on the logits' device and in the type that goes with its name."""
     if not isinstance(tensor, Tensor):
         raise TypeError(f"{name} must be a tensor, not {type(tensor).__name__}")
     if name in ("labels", "partners"):
-        return indices(name, tensor, logits.device)
+        return indices(name, tensor, gpu)
     if name == "candidates":
         is_mask = tensor.dtype in (torch.bool, torch.uint8)
-        return tensor.to(logits.device) if is_mask else indices(name, tensor, logits.device) != 0
+        return tensor.to(logits.device) if is_mask else indices(name, tensor, gpu) != 0
     if tensor.is_complex():
         raise ValueError(f"{name} holds complex numbers")
     if tensor.requires_grad and torch.is_grad_enabled():
         raise ValueError(f"{name} requires a gradient, which only logits get: detach it")
-    return tensor.to(logits)
+    return tensor.to(logits).resolve_neg()
 
 
 def heads_of(logits: Logits) -> list[Tensor]:

@@ -56,7 +56,12 @@ def list_of(name: str, column: Any) -> list[Any]:
 
 def plain(value: Any) -> Any:
     """A scalar of NumPy or PyTorch as Python's."""
-    return value.item() if getattr(value, "ndim", None) == 0 and not is_missing(value) else value
+    is_scalar = getattr(value, "ndim", None) == 0 and not is_missing(value)
+    return (
+        value.item()
+        if is_scalar and not isinstance(value, np.datetime64 | np.timedelta64)
+        else value
+    )
 
 
 def named_columns(table: Any) -> list[tuple[Any, Any]] | None:

@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._labels import Labels, read_labels, read_votes, vote_columns
-from ._pipeline import Settings, classifiers_of, in_keywords, run
+from ._advice import in_keywords
+from ._labels import Labels, numbers_of, read_labels, read_votes, vote_columns
+from ._pipeline import Settings, classifiers_of, run
 from ._predictors import Floats, GivenProbabilities
-from ._rows import common_index
+from ._rows import compare_indexes, first_index
 from ._sparse import DIRECTIONS, Projection, is_wide_and_sparse
 from ._table import Kind, table_of
 from ._values import (
@@ -83,7 +84,9 @@ def audit(
     y, groups = _column_of(x, "y", y), _column_of(x, "groups", groups)
     by_line = annotations is not None and vote_columns(annotations, index_of(x))
     wide = None if by_line else annotations
-    index = common_index(x=x, y=y, probabilities=probabilities, annotations=wide, groups=groups)
+    warnings = compare_indexes(
+        x=x, y=y, probabilities=probabilities, annotations=wide, groups=groups
+    )
     unlabelled = None if unlabelled is None else list_or_one(unlabelled)
     labels = None if y is None else read_labels(y, unlabelled)
 
@@ -98,6 +101,7 @@ def audit(
     else:
         table = table_of("x", x)
     table.declare(kinds or {})
+    index = first_index(table.rows, x, y, probabilities, wide)
     labels = labels or read_votes(annotations, index, table.rows, unlabelled)
     if labels.samples != table.rows:
         raise ValueError(f"y has {labels.samples} rows, but {table.title} has {table.rows}")
@@ -109,13 +113,17 @@ def audit(
     given = None
     if probabilities is not None:
         given = _checked(probabilities, table.rows)
-        if classes is None:
-            order = _classes_of_columns(probabilities, given.shape[1], labels, y)
+        order = _named_classes(probabilities, order) or (
+            order
+            if classes is not None
+            else _classes_by_order(probabilities, given.shape[1], order, y)
+        )
         if len(order) != given.shape[1]:
             raise ValueError(
                 f"probabilities has {given.shape[1]} columns, but there are {len(order)} classes: "
                 "pass the columns' classes as classes"
             )
+        warnings += _warn_of_leak(given, labels, order)
         if x is None:
             table.names = [f"P({text_of(value)})" for value in order]
         else:
@@ -134,7 +142,7 @@ def audit(
         probabilities=given if x is None else None,
     )
     fields["notes"] = notes + [in_keywords(note) for note in fields["notes"]]
-    fields["warnings"] = [in_keywords(warning) for warning in fields["warnings"]]
+    fields["warnings"] = warnings + [in_keywords(warning) for warning in fields["warnings"]]
     return audit_of(fields, labels, order, index, y)
 
 
@@ -161,12 +169,33 @@ def _checked(probabilities: Any, rows: int) -> Floats:
     return table
 
 
-def _classes_of_columns(probabilities: Any, count: int, labels: Labels, y: Any) -> list[Any]:
-    seen = labels.classes()
+def _warn_of_leak(probabilities: Floats, labels: Labels, classes: list[Any]) -> list[str]:
+    numbers = numbers_of(labels.title, labels.values, classes)
+    repeated = (probabilities.argmax(1)[labels.rows] == numbers).mean()
+    if repeated < 0.995:
+        return []
+    return [
+        f"The probabilities repeat {repeated:.1%} of the labels. If their model was trained on "
+        "these rows, they hide the wrong labels: take them from cross-validation."
+    ]
+
+
+def _named_classes(probabilities: Any, classes: list[Any]) -> list[Any] | None:
+    """Those of a data frame's columns, if their names hold all the `classes`."""
     names = [name for name, _ in named_columns(probabilities) or ()]
-    by_text = {text_of(value): value for value in seen}
-    if by_text.keys() <= {text_of(name) for name in names}:
-        return [by_text.get(text_of(name), name) for name in names]
+    by_text = {text_of(value): value for value in classes}
+    if names == list(range(len(names))) or not by_text.keys() <= set(map(text_of, names)):
+        return None
+    return [by_text.get(text_of(name), name) for name in names]
+
+
+def _classes_by_order(probabilities: Any, count: int, seen: list[Any], y: Any) -> list[Any]:
+    names = [name for name, _ in named_columns(probabilities) or ()]
+    if names != list(range(len(names))):
+        raise ValueError(
+            f"the columns of probabilities are {names!r:.100}, but the labels are {seen!r:.100}: "
+            "pass the columns' classes as classes"
+        )
     categories = categories_of(y) or seen
     if [value for value in categories if value in seen] != seen:
         raise ValueError(

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ._devices import host
 from ._native import core
-from ._progress import watched
+from ._progress import LongCall
 from ._tensors import capsule, floats, given_labels, group_ids, with_arrays
 from .results import LabelAudit
 
@@ -24,7 +24,9 @@ def held_out_and_groups(
     given = given_labels(labels, classes, votes=True)
     arguments = with_arrays(given | options | {"groups": group_ids(groups)})
     rows, place = capsule(floats(embeddings)), host()
-    found = watched(lambda watch: core.held_out_and_groups(watch, place, rows, arguments), progress)
+    found = LongCall(progress).run(
+        lambda watch: core.held_out_and_groups(watch, place, rows, arguments)
+    )
     return torch.from_numpy(found[0]), torch.from_numpy(found[1])
 
 

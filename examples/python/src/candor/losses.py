@@ -5,7 +5,7 @@ from typing import ClassVar, Unpack
 import torch
 from torch import Tensor
 
-from ._devices import is_gpu
+from ._devices import gpu_of
 from ._module import Criterion
 from ._native import core
 from ._tensors import Logits, heads_of
@@ -54,9 +54,7 @@ class Loss(Criterion):
             tensors["class_totals"] = class_totals
         if weights is not None:
             tensors["weights"] = weights
-        device = heads[0].device
-        gpu = device if is_gpu(device) else None
-        return self._value(self._core.evaluate, gpu, heads, tensors, mixup, divisor)
+        return self._value(self._core.evaluate, gpu_of(heads[0]), heads, tensors, mixup, divisor)
 
     def get_extra_state(self) -> Tensor:
         return torch.tensor(self._progress)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ._devices import host
 from ._native import core
-from ._progress import watched
+from ._progress import LongCall
 from ._tensors import capsule, floats, tensor_of
 from .options import Metric
 
@@ -36,8 +36,8 @@ def neighbour_graph(
         capsule(floats(features)),
         {"k": k, "metric": metric, "recall": recall, "seed": seed},
     )
-    ids, similarities, exact, found = watched(
-        lambda watch: core.neighbour_graph(watch, place, rows, options), progress
+    ids, similarities, exact, found = LongCall(progress).run(
+        lambda watch: core.neighbour_graph(watch, place, rows, options)
     )
     return NeighbourGraph(
         torch.from_numpy(ids).to(features.device, torch.int64),

@@ -16,9 +16,10 @@ from sklearn.utils.validation import (  # type: ignore[attr-defined]
     validate_data,
 )
 
+from ._advice import advice_in_keywords
 from ._labels import read_labels
 from ._native import core
-from ._pipeline import Settings, advice_in_keywords, classifiers_of, place_of, run
+from ._pipeline import Settings, classifiers_of, place_of, run
 from ._predictors import as_rows
 from ._sparse import Projection, is_wide_and_sparse
 from ._table import Kind, Table, table_of

@@ -34,7 +34,7 @@ class Trainer(transformers.Trainer):
     def get_train_dataloader(self) -> DataLoader[Any]:
         given = self.train_dataset
         if given is not None:
-            self.train_dataset = _IdsAsLabels(given, self.method.samples)
+            self.train_dataset = _IdsAsLabels(given, self.method, key="labels")
         try:
             return super().get_train_dataloader()
         finally:
@@ -63,13 +63,6 @@ class Trainer(transformers.Trainer):
 
 class _IdsAsLabels(WithIds):
     """Under that name the ids pass every collator, and reach the loss and not the model."""
-
-    def __init__(self, dataset: Any, samples: int) -> None:
-        super().__init__(dataset, "labels")
-        if len(dataset) != samples:
-            raise ValueError(
-                f"train_dataset has {len(dataset)} samples, but the method has {samples}"
-            )
 
     def __getitem__(self, index: int) -> Any:
         item = super().__getitem__(index)
