@@ -10,7 +10,7 @@ namespace {
 /// A log that ends the run at the first epoch's line.
 struct Interrupting : std::stringbuf {
  protected:
-  int sync() override { return -1; }
+  int sync() override { return view().find("epoch ") == std::string_view::npos ? 0 : -1; }
 };
 
 TEST_CASE_METHOD(Task, "a run that is resumed after each epoch is the unbroken one",
