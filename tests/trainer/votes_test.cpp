@@ -148,7 +148,9 @@ TEST_CASE_METHOD(Answering, "an answer that does not fit is refused with its lin
   answers_refused({"row,given,answer\n1,cat,cat\n"},
                   "line 2, column 2 (given) is 'cat', but row 1 has the label '=dog' now");
   answers_refused({"row,given,answer\n3,cat,cat\n"}, "row 3 is unlabelled now");
-  answers_refused({"row,given,suggested\n0,cat,cat\n"}, "needs the columns row and label");
+  for (const char* text :
+       {"row,given,suggested\n0,cat,cat\n", "row,given\n0,cat\n", "row,suggested\n0,cat\n"})
+    answers_refused({text}, "needs the columns row and label");
   answers_refused({"row,answer,answer\n0,,cat\n"}, "two columns called answer");
   files.rows = 2;
   answers_refused({"row,label\n2,cat\n"}, "--rows leaves that row out");

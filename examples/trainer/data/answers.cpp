@@ -29,7 +29,10 @@ AnswerColumns answer_columns_of(const Table& table, const std::string& id) {
       }) > 1)
     table.refuse("has two columns called answer");
   if (const auto columns = find_answer_columns(header, id)) return *columns;
-  if (table.columns() == 2 && table.rows() > 0 && is_number(table.text(0, 0))) return {};
+  // A second column of any name holds the answers, unless it is one that the results have.
+  if (table.columns() == 2 && table.rows() > 0 && is_number(table.text(0, 0)) &&
+      !column_called(header, {"given", "suggested"}))
+    return {};
   table.refuse("needs the columns row and label, or row and answer as to_review.csv has them");
 }
 

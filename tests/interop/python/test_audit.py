@@ -197,15 +197,18 @@ def test_verified_rows_in_each_form(result, tmp_path):
     found = audit(X, Y, verified=answers)
     assert_array_equal(found.score[rows], Y.to_numpy()[rows] != TRUTH[rows])
     assert not set(rows) & set(found.to_review)
-    with (tmp_path / "answers.csv").open("w", newline="", encoding="utf-8-sig") as file:
-        lines = zip(rows, TRUTH[rows], Y.iloc[rows], X.index[rows], strict=True)
-        csv.writer(file).writerows([("row", "label", "given", "ticket"), *lines])
+    lines = [*zip(rows, TRUTH[rows], Y.iloc[rows], X.index[rows], strict=True), (" ",)]
+    for name, separator in ("answers.csv", ","), ("saved.csv", ";"):
+        with (tmp_path / name).open("w", newline="", encoding="utf-8-sig") as file:
+            writer = csv.writer(file, delimiter=separator)
+            writer.writerows([("row", "label", "given", "ticket"), *lines])
     by_place = dict(zip(rows, TRUTH[rows], strict=True))
     for same in (
         answers.to_dict(),
         by_place,
         answers.reindex(X.index).tolist(),
         tmp_path / "answers.csv",
+        tmp_path / "saved.csv",
     ):
         assert_array_equal(audit(X, Y, verified=same).score, found.score)
     low, high = audit(

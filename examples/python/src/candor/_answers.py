@@ -14,11 +14,7 @@ from ._values import list_of, named_columns
 def answers_of(verified: Any, labels: Labels, classes: list[Any], index: Any) -> dict[str, Any]:
     """Pairs of a row and a class, or a table that the pipeline reads and checks itself."""
     if isinstance(verified, str | os.PathLike):
-        with open(verified, newline="", encoding="utf-8-sig") as file:
-            lines = [line for line in csv.reader(file) if line]
-        if not lines or any(len(line) != len(lines[0]) for line in lines):
-            raise ValueError(f"{verified} must be a CSV file with as many cells in each line")
-        return _table(str(verified), [(name, cells) for name, *cells in zip(*lines, strict=True)])
+        return _table(str(verified), _columns_in(verified))
     named = None if isinstance(verified, dict) else named_columns(verified)
     if named and len(named) > 1:
         if index is not None and index.dtype.kind in "iuf" and "given" not in dict(named):
@@ -46,6 +42,17 @@ def answers_of(verified: Any, labels: Labels, classes: list[Any], index: Any) ->
     if len({row for row, _ in pairs}) < len(pairs):
         raise ValueError("verified has two different answers for one row")
     return {"verified": pairs}
+
+
+def _columns_in(path: str | os.PathLike[str]) -> list[tuple[Any, list[Any]]]:
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        # A spreadsheet may have saved it with its locale's separator.
+        separator = max(",;\t", key=file.readline().count)
+        file.seek(0)
+        lines = [line for line in csv.reader(file, delimiter=separator) if "".join(line).strip()]
+    if not lines or any(len(line) != len(lines[0]) for line in lines):
+        raise ValueError(f"{path} must start with its header, and have as many cells in each line")
+    return [(name, cells) for name, *cells in zip(*lines, strict=True)]
 
 
 def _fit_as_places(answers: list[tuple[int, Any]], labels: Labels, index: Any) -> bool:
