@@ -37,14 +37,20 @@ class CallFromPython : public Call {
   });
 
   void take(std::string_view name, const nb::object& item) {
-    if (name == "reduction") return Arguments::convert(name, item, reduction);
-    if (name == "divisor") return Arguments::convert(name, item, divisor);
-    if (name == "ignore_label") return Arguments::convert(name, item, ignore_label);
-    if (name == "mu") return Arguments::convert(name, item, mu);
-    const auto n = static_cast<std::size_t>(
-        std::ranges::find(arrays, name, &decltype(arrays)::value_type::first) - arrays.begin());
-    Arguments::convert(name, item, kept_.at(n));
-    this->*arrays.at(n).second = array_of(kept_.at(n));
+    if (name == "reduction") {
+      Arguments::convert(name, item, reduction);
+    } else if (name == "divisor") {
+      Arguments::convert(name, item, divisor);
+    } else if (name == "ignore_label") {
+      Arguments::convert(name, item, ignore_label);
+    } else if (name == "mu") {
+      Arguments::convert(name, item, mu);
+    } else {
+      const auto n = static_cast<std::size_t>(
+          std::ranges::find(arrays, name, &decltype(arrays)::value_type::first) - arrays.begin());
+      Arguments::convert(name, item, kept_.at(n));
+      this->*arrays.at(n).second = array_of(kept_.at(n));
+    }
   }
 
   std::array<AnyArray, arrays.size()> kept_;

@@ -10,6 +10,7 @@
 #include "evaluation.hpp"
 
 namespace binding {
+namespace {
 
 template <class T>
 struct WriteValue {
@@ -68,8 +69,6 @@ struct OnGpu {
     return candor::to_host(executor, method);
   }
 };
-
-namespace {
 
 template <class State>
 struct Moved;

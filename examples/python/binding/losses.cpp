@@ -85,7 +85,10 @@ BoundLoss loss_at(const BoundLoss& bound, Index epoch, Index epochs) {
 void evaluate_bound(const BoundLoss& bound, const Place& place, const nb::dict& values) {
   const CallFromPython call{values};
   const nb::gil_scoped_release others_may_run;
-  if (place.stream) return gpu().evaluate(place, bound.loss, call);
+  if (place.stream) {
+    gpu().evaluate(place, bound.loss, call);
+    return;
+  }
   std::visit([&](const auto& loss) { evaluate_loss<OnHost>(place, as_compiled(loss), call); },
              bound.loss);
 }
@@ -93,8 +96,10 @@ void evaluate_bound(const BoundLoss& bound, const Place& place, const nb::dict& 
 void log_probabilities_of(const BoundLoss& bound, const Place& place, const AnyArray& logits,
                           const AnyArray& output) {
   const nb::gil_scoped_release others_may_run;
-  if (place.stream)
-    return gpu().log_probabilities(place, bound.loss, array_of(logits), array_of(output));
+  if (place.stream) {
+    gpu().log_probabilities(place, bound.loss, array_of(logits), array_of(output));
+    return;
+  }
   std::visit(
       [&](const auto& loss) {
         write_log_probabilities<OnHost>(place, as_compiled(loss), array_of(logits),

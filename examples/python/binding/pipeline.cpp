@@ -44,8 +44,8 @@ auto run_released(const Place& place, Work work) {
 /// A Python object with a `name` and `score(targets, folds, features)`.
 class PythonPredictor final : public trainer::Predictor {
  public:
-  PythonPredictor(nb::handle object, const Folds& folds, const trainer::Features& features)
-      : object_{object}, folds_{folds}, features_{features} {}
+  PythonPredictor(nb::handle object, Folds folds, const trainer::Features& features)
+      : object_{object}, folds_{std::move(folds)}, features_{features} {}
 
   [[nodiscard]] std::string name() const override {
     const nb::gil_scoped_acquire lock;

@@ -63,6 +63,7 @@ inline trainer::Labels labels_of(const Arguments& a, Index classes, std::uint64_
   if (a.has("annotators")) {
     const auto annotators = a.get<std::vector<Index>>("annotators");
     std::vector<candor::Vote> votes;
+    votes.reserve(rows.size());
     for (std::size_t n = 0; n < rows.size(); ++n)
       votes.push_back({rows[n], annotators.at(n), labels.at(n)});
     const candor::Annotations annotations{std::move(votes), samples, classes};

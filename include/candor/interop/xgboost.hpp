@@ -249,7 +249,7 @@ class BoostedTreePredictor {
     return forest.saved();
   }
 
-  void configure(detail::xgboost::Booster& forest, Index outputs, Index rounds) const {
+  static void configure(detail::xgboost::Booster& forest, Index outputs, Index rounds) {
     for (const auto& [name, value] : {std::pair{"tree_method", "hist"},
                                       {"max_depth", "6"},
                                       {"lambda", "5"},

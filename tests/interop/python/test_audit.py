@@ -399,7 +399,19 @@ def test_mistakes_get_a_message(arguments, error, words):
         audit(**{"x": POINTS, "y": NUMBERS} | arguments)
 
 
-def test_a_long_call_lets_threads_run_shows_progress_and_stops_on_ctrl_c(monkeypatch):
+@pytest.fixture
+def press_ctrl_c():
+    def press():
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("Ctrl-C did not reach this thread")
+
+    # A shell's background job ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield press
+    signal.signal(signal.SIGINT, before)
+
+
+def test_a_long_call_lets_threads_run_shows_progress_and_stops_on_ctrl_c(monkeypatch, press_ctrl_c):
     lines = []
 
     class Terminal:
@@ -408,7 +420,7 @@ def test_a_long_call_lets_threads_run_shows_progress_and_stops_on_ctrl_c(monkeyp
 
         def flush(self):
             if "epoch" in "".join(lines):
-                signal.raise_signal(signal.SIGINT)
+                press_ctrl_c()
 
     monkeypatch.setattr("candor._progress.SECONDS_BETWEEN_LINES", 0)
     monkeypatch.setattr(sys, "stderr", Terminal())
@@ -424,11 +436,10 @@ def check_the_work_ends():
             assert not thread.is_alive()
 
 
-def test_ctrl_c_reaches_a_classifier():
+def test_ctrl_c_reaches_a_classifier(press_ctrl_c):
     class Interrupted(LogisticRegression):
         def fit(self, x, y):
-            signal.raise_signal(signal.SIGINT)
-            threading.Event().wait(600)
+            press_ctrl_c()
 
     with pytest.raises(KeyboardInterrupt):
         audit(POINTS, NUMBERS, predictors=Interrupted())
