@@ -113,6 +113,19 @@ class Empty(torch.autograd.Function):
         return context.gradient, None
 
 
+class Allocating(torch.autograd.Function):
+    """It computes nothing either, but makes the two tensors that any loss must return."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor) -> Tensor:
+        context.gradient = torch.empty_like(logits)
+        return logits.new_empty(())
+
+    @staticmethod
+    def backward(context: Any, *upstream: Tensor) -> Any:
+        return context.gradient
+
+
 def fixed_cost(rows: int, classes: int) -> None:
     """Ours is the time of cross-entropy on one row, for which the kernel has next to no work."""
     logits, labels = torch.randn(rows, classes, requires_grad=True), torch.randint(classes, (rows,))
@@ -120,12 +133,14 @@ def fixed_cost(rows: int, classes: int) -> None:
     one_row, one_label = logits[:1].detach().requires_grad_(), labels[:1]
     calls = {
         "empty": lambda: torch.autograd.grad(Empty.apply(logits, outputs), logits),
+        "allocating": lambda: torch.autograd.grad(Allocating.apply(logits), logits),
         "one row": lambda: torch.autograd.grad(loss(one_row, one_label), one_row),
         "all rows": lambda: torch.autograd.grad(loss(logits, labels), logits),
     }
     micros = median_micros(calls)
     times = ", ".join(f"{who} {time:.1f}" for who, time in micros.items())
-    print(f"fixed/{rows}x{classes}: {micros['one row'] / micros['empty']:.2f}x; in µs {times}")
+    ratios = ", ".join(f"{micros['one row'] / micros[who]:.2f}x" for who in ("empty", "allocating"))
+    print(f"fixed/{rows}x{classes}: {ratios}; in µs {times}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor
 
-from ._devices import run_on
+from ._devices import host, run_on
 from ._native import core
 from ._tensors import capsule, like_logits
 
@@ -44,12 +44,35 @@ class CandorLoss(torch.autograd.Function):
             return None, *gradients(upstream)
         if upstream.dim():
             upstream = upstream.unsqueeze(1)
-        elif not retained and upstream.is_cpu and upstream.item() == 1:
+        elif not retained and upstream.is_cpu and upstream.tolist() == 1:
             return None, *gradients
         return None, *(own * upstream if retained else own.mul_(upstream) for own in gradients)
 
 
 _tie: Callable[..., Tensor] = CandorLoss.apply
+
+
+def evaluate_usual(kernel: Kernel, logits: Tensor, labels: Tensor | None) -> Tensor | None:
+    """A training step on the CPU with nothing to convert, or else None.
+
+    On a small batch, the general way's own tests and calls would take longer than the kernel.
+    """
+    if not (
+        logits.dtype is torch.float32
+        and logits.is_cpu
+        and logits.requires_grad
+        and torch.is_grad_enabled()
+        and not logits.is_neg()
+        and (labels is None or (labels.dtype is torch.int64 and labels.is_cpu))
+    ):
+        return None
+    # A call with a shape takes twice as long as `empty_like`.
+    value, gradient = torch.empty_like(_FLOAT), torch.empty_like(logits)
+    call = {"logits": capsule(logits), "value": capsule(value), "gradient": capsule(gradient)}
+    if labels is not None:
+        call["labels"] = capsule(labels)
+    kernel(host(), call)
+    return _tie((value, (gradient,)), logits)
 
 
 def _compute(
@@ -61,12 +84,7 @@ def _compute(
     with_gradients: bool,
 ) -> tuple[Tensor, list[Tensor]]:
     logits = heads[0]
-    if options.get("reduction") == "none":
-        value = logits.new_empty(logits.shape[:1])
-    elif gpu is None and logits.dtype is torch.float32:
-        value = torch.empty_like(_FLOAT)  # A call with a shape takes twice as long.
-    else:
-        value = logits.new_empty(())
+    value = logits.new_empty(logits.shape[:1] if options.get("reduction") == "none" else ())
     call = {"logits": capsule(logits), "value": capsule(value), **options}
     for name, tensor in tensors.items():
         tensors[name] = tensor = like_logits(name, tensor, logits, gpu)

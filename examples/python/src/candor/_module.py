@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ._autograd import Kernel, evaluate
+from ._autograd import Kernel, evaluate, evaluate_usual
 from ._devices import gpu_of, placed, run_on
 from ._native import core
 from ._tensors import Logits, capsule, heads_of, indices
@@ -97,7 +97,12 @@ class Criterion(nn.Module):
         # As an attribute, a buffer takes a microsecond to find.
         if (class_weights := self._buffers["class_weights"]) is not None:
             tensors["class_weights"] = class_weights
-        first = heads[0]
+        first, labels = heads[0], tensors.get("labels")
+        has_extras = options or len(tensors) > (0 if labels is None else 1)
+        if gpu is None and len(heads) == 1 and not has_extras:
+            value = evaluate_usual(kernel, first, labels)
+            if value is not None:
+                return value
         heads[0] = placed(first, gpu)
         if len(heads) == 2:
             heads[1] = placed(heads[1], gpu)
