@@ -44,7 +44,7 @@ class CandorLoss(torch.autograd.Function):
             return None, *gradients(upstream)
         if upstream.dim():
             upstream = upstream.unsqueeze(1)
-        elif not retained and upstream.is_cpu and upstream.tolist() == 1:
+        elif not retained and upstream.is_cpu and upstream.item() == 1:
             return None, *gradients
         return None, *(own * upstream if retained else own.mul_(upstream) for own in gradients)
 
