@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <numeric>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "candor/analysis/audit_warning.hpp"
 #include "candor/analysis/verdict.hpp"
+#include "candor/cpu/radix_sort.hpp"
 #include "candor/label/consensus.hpp"
 
 // Which labels are wrong.
@@ -25,6 +25,7 @@ struct LabelAudit {
   /// favour. It counts their mistakes too, so it is too high for a noise rate.
   double disagreement = 0;
   /// T(j, k) = P(given label k | true class j). A set counts as one such label among distractors.
+  /// It is empty beyond 4,096 classes, where only the `noise` has it.
   Matrix<double> transition;
   std::vector<AuditWarning> warnings;
   /// The shares of the labelled rows that have these verdicts.
@@ -32,14 +33,13 @@ struct LabelAudit {
   double doubtful_share = 0;
   /// What the verified rows show, if there are any.
   Review review{};
+  /// The `transition` for any number of classes.
+  TransitionNoise noise{};
 
   /// All rows, the highest score first, and equals in their own order.
   [[nodiscard]] std::vector<Index> suspects() const {
-    std::vector<Index> order(rows.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {},
-                      [view = VectorView{rows}](Index i) { return std::pair{-view[i].score, i}; });
-    return order;
+    return detail::falling_order(std::ssize(rows),
+                                 [view = VectorView{rows}](Index i) { return view[i].score; });
   }
 };
 
@@ -47,7 +47,7 @@ namespace detail {
 
 /// A class that lies inside another looks like frequent noise between the two, and two classes that
 /// the features do not tell apart like an even mix. Rare slips look like neither.
-inline bool may_be_overlap(const Matrix<double>& transition, bool overlapping, Index truth,
+inline bool may_be_overlap(const TransitionNoise& transition, bool overlapping, Index truth,
                            LeadingLabels labels) {
   const double frequent = overlapping ? 0.05 : 0.8 * transition(truth, truth);
   return labels.any([&](Index k) { return transition(truth, k) > frequent; });
@@ -63,18 +63,23 @@ inline void warn_of_classes(LabelAudit& audit, const LabelShares& given) {
   for (const Index i : given.labelled()) {
     LeadingLabels{given.view(), i}.each([&](Index j) {
       ++VectorView{had}[j];
-      if (rows[i].kind == Verdict::Kind::fine) ++VectorView{kept}[j];
+      VectorView{kept}[j] += rows[i].kind == Verdict::Kind::fine ? 1 : 0;
     });
   }
   const auto is_lost = [&](Index j) { return VectorView{kept}[j] == 0; };
+  const std::vector<Index> mistakes = audit.noise.commonest_mistakes();
+  bool any_lost = false;
   for (Index j = 0; j < given.classes(); ++j) {
     if (VectorView{had}[j] == 0) continue;
+    const Index k = VectorView{mistakes}[j];
     if (is_lost(j)) {
+      any_lost = true;
       audit.warnings.push_back({class_lost, j});
-    } else if (top_class(audit.transition.row(j)) != j) {
+    } else if (k >= 0 && std::pair{audit.noise(j, k), j} > std::pair{audit.noise(j, j), k}) {
       audit.warnings.push_back({label_outvoted, j});
     }
   }
+  if (!any_lost) return;
   for (const Index i : given.labelled()) {
     if (LeadingLabels{given.view(), i}.any(is_lost)) {
       rows[i].kind = std::min(rows[i].kind, Verdict::Kind::doubtful);
@@ -83,35 +88,37 @@ inline void warn_of_classes(LabelAudit& audit, const LabelShares& given) {
 }
 
 /// A labelled row's verdict, in view of what the other rows say too.
-inline Verdict::Kind kind_on(const RowEvidence& row, Grounds grounds) {
+inline Verdict::Kind kind_on(const Verdict& verdict, RowSigns row, Grounds grounds) {
   if (!grounds.informative && !grounds.corroborated) return Verdict::Kind::fine;
   // A corroborated score is calibrated, so dissent counts only where it leaves a doubt.
-  const bool doubted = row.speaks_against && (!grounds.corroborated || row.verdict.score > 0.2);
-  return std::max(row.verdict.kind, doubted ? Verdict::Kind::doubtful : Verdict::Kind::fine);
+  const bool doubted = row.speaks_against && (!grounds.corroborated || verdict.score > 0.2);
+  return std::max(verdict.kind, doubted ? Verdict::Kind::doubtful : Verdict::Kind::fine);
 }
 
-CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidence,
-                                           const Matrix<double>& transition,
+CANDOR_NOINLINE inline LabelAudit audit_of(RowEvidence evidence, const TransitionNoise& transition,
                                            const EvidenceRecord& record, const LabelShares& given) {
   using enum Verdict::Kind;
   const auto [informative, overlapping, corroborated] = record.grounds;
-  LabelAudit audit{.rows = {}, .transition = transition, .warnings = {}, .review = record.review};
+  constexpr Index most_dense_classes = 4096;
+  LabelAudit audit{.rows = std::move(evidence.verdicts), .transition = {}, .warnings = {},
+                   .review = record.review, .noise = transition};
+  if (given.classes() <= most_dense_classes) audit.transition = transition.transition();
   const double each = 1 / static_cast<double>(std::max<std::size_t>(given.labelled().size(), 1));
   double outside_sets = 0;
 
   bool overlap = false;
-  for (Index i = 0; i < given.samples(); ++i) {
-    Verdict& verdict = audit.rows.emplace_back(evidence[i].verdict);
-    if (!given.is_labelled(i)) continue;
-    verdict.kind = kind_on(evidence[i], record.grounds);
+  for (const Index i : given.labelled()) {
+    Verdict& verdict = VectorView{audit.rows}[i];
+    const RowSigns signs = VectorView{evidence.signs}[i];
+    verdict.kind = kind_on(verdict, signs, record.grounds);
     if (verdict.kind == wrong && !corroborated &&
         may_be_overlap(transition, overlapping, verdict.alternative, {given.view(), i})) {
       verdict.kind = doubtful;
       overlap = true;
     }
     audit.noise_rate += each * verdict.score;
-    if (evidence[i].disagrees) audit.disagreement += each;
-    outside_sets += each * (1 - evidence[i].within_set);
+    audit.disagreement += signs.disagrees ? each : 0;
+    outside_sets += each * (1 - double{signs.within_set});
   }
   if (!informative && !corroborated) audit.warnings.push_back({AuditWarning::Kind::weak_evidence});
   if (overlap) audit.warnings.push_back({AuditWarning::Kind::classes_overlap});
@@ -131,15 +138,11 @@ CANDOR_NOINLINE inline LabelAudit audit_of(VectorView<const RowEvidence> evidenc
   return audit;
 }
 
-template <class E>
-using TransitionFit = NoiseFit<TransitionNoise, SpaceOf<E>>;
-
 /// The executor goes through the tables, and the host through what it finds of each row.
 template <class E>
 LabelAudit audit_of(const E& executor, const TransitionFit<E>& fit, const SharesOn<E>& given) {
-  return audit_of(evidence_of(executor, fit.prior, fit.posterior(executor), given.view()),
-                  fit.noise.transition(), {.grounds = {fit.informative, fit.overlapping}},
-                  in_space<Host>(executor, given));
+  return audit_of(evidence_of(executor, fit.prior, fit.posterior(executor), given), fit.noise,
+                  {.grounds = {fit.informative, fit.overlapping}}, in_space<Host>(executor, given));
 }
 
 /// The audit of a posterior that votes or verified rows have given.
@@ -148,14 +151,14 @@ LabelAudit audit_of(const E& executor, TableView<E> prior, TableView<E> posterio
                     const EvidenceRecord& record, const SharesOn<E>& given) {
   TransitionNoise noise{given.classes()};
   noise.fit(executor, given, posterior);
-  return audit_of(evidence_of(executor, prior, posterior, given.view()), noise.transition(), record,
+  return audit_of(evidence_of(executor, prior, posterior, given), noise, record,
                   in_space<Host>(executor, given));
 }
 
 /// Where the held-out probabilities leave next to no doubt, a network could only add its lean.
 template <class E>
 bool leaves_doubt(const E& executor, const TransitionFit<E>& held_out, const SharesOn<E>& given) {
-  return separation_of(executor, held_out.prior, given).error > 0.03;
+  return expected_error(executor, held_out.prior, given) > 0.03;
 }
 
 /// The audit of a prior that a trained network has had a say in. The noise stays that of `alone`,
@@ -164,18 +167,30 @@ template <class E>
 LabelAudit audit_with_network(const E& executor, TransitionFit<E> alone, TableView<E> prior,
                               const SharesOn<E>& given) {
   if (leaves_doubt(executor, alone, given)) {
-    const Table<E> scores = scores_of(executor, prior);
-    alone.fit_pool(executor, PoolFitter{executor, {scores}, given.class_shares()}, given);
+    const Table<E> scores = scores_of(executor, prior, 1e-12, given.columns(prior));
+    alone.fit_pool(executor, PoolFitter{executor, {scores}, given}, given);
   }
   return audit_of(executor, alone, given);
 }
 
-template <class E, class Probabilities, class Given>
-Table<E> table_to_audit(const E& executor, std::string_view name,
-                        const Probabilities& probabilities, const Given& given) {
-  check_space<E>(input_matrix(probabilities));
-  return checked_probabilities(executor, "audit_labels", name, input_matrix(probabilities),
-                               {given.samples(), given.classes()});
+/// A user's N x K table.
+template <class E, class Probabilities>
+auto table_to_audit(const E& executor, std::string_view name, const Probabilities& probabilities,
+                    Shape shape) {
+  const auto view = input_matrix(probabilities);
+  check_space<E>(view);
+  check_shape("audit_labels", name, view, shape);
+  check_entries(executor, "audit_labels", name, view, rounded_probability);
+  return view;
+}
+
+/// Fits the noise to a user's table. With many classes, it gives the labels shortlists.
+template <class E, class Probabilities>
+TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out, SharesOn<E>& given) {
+  const auto view = table_to_audit(executor, "held_out", held_out, {given.samples(), given.classes()});
+  const Index length = list_length(given, classes_to_audit);
+  Table<E> table = length > 0 ? shortlist(executor, given, view, length) : table_of(executor, view);
+  return fit_transition(executor, std::move(table), given);
 }
 
 }  // namespace detail
@@ -185,9 +200,8 @@ Table<E> table_to_audit(const E& executor, std::string_view name,
 /// probabilities lie in the executor's memory, and the labels on the host.
 template <Executor E, MatrixLike Probabilities, detail::GivenLabels Given = CandidateSets>
 LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const Given& given) {
-  const auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});
-  const auto table = detail::table_to_audit(executor, "held_out", held_out, given);
-  return detail::audit_of(executor, detail::fit_transition(executor, table, shares), shares);
+  auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});
+  return detail::audit_of(executor, detail::fit_to_audit(executor, held_out, shares), shares);
 }
 
 /// The same after training with any method. `trained` are the network's probabilities for its
@@ -197,12 +211,11 @@ template <Executor E, MatrixLike Probabilities, MatrixLike Trained,
           detail::GivenLabels Given = CandidateSets>
 LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const Trained& trained,
                         const Given& given) {
-  // NOLINTNEXTLINE(performance-unnecessary-copy-*): `given` may be of another type.
-  const LabelShares on_host{given};
-  const auto& shares = detail::in_space<typename E::Space>(executor, on_host);
-  const auto network = detail::table_to_audit(executor, "trained", trained, given);
-  auto fit = detail::fit_transition(
-      executor, detail::table_to_audit(executor, "held_out", held_out, given), shares);
+  auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});
+  const LabelShares& on_host = detail::in_space<Host>(executor, shares);
+  auto network = detail::table_of(
+      executor, detail::table_to_audit(executor, "trained", trained, {given.samples(), given.classes()}));
+  auto fit = detail::fit_to_audit(executor, held_out, shares);
   LabelAudit audit = detail::audit_of(executor, fit, shares);
 
   std::vector<float> top(audit.rows.size());
@@ -223,10 +236,13 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
   if (2 * repeated > doubted) audit.warnings.push_back({AuditWarning::Kind::labels_memorised});
   const double weight = std::min(2.5 * (0.3 - repeated / doubted), 0.5);
   if (weight <= 0) return audit;
-  auto prior = detail::scores_of(executor, fit.prior);
+  const detail::Columns columns = shares.columns(fit.prior);
+  if (columns.listed()) network = detail::at_columns(executor, std::as_const(network).view(), columns);
+  auto prior = detail::scores_of(executor, fit.prior, 1e-12, columns);
   const Pool pool{{1 - weight, weight},
                   std::vector<double>(static_cast<std::size_t>(given.classes()))};
-  pool.probabilities(executor, {prior, detail::scores_of(executor, network, 1e-6)}, prior);
+  pool.probabilities(executor, {prior, detail::scores_of(executor, network, 1e-6, columns)}, prior,
+                     columns);
   return detail::audit_with_network(executor, std::move(fit), prior, shares);
 }
 
@@ -236,37 +252,38 @@ template <Executor E>
 LabelAudit audit_labels(const E& executor, const WeighedEvidence& evidence) {
   using Space = typename E::Space;
   const auto placed = [&](std::string_view name, const Matrix<float>& table) {
-    return detail::table_to_audit(executor, name, detail::in_space<Space>(executor, table),
-                                  evidence.given);
+    return detail::in_space<Space>(executor, evidence.checked("audit_labels", name, table));
   };
-  const auto prior = placed("probabilities", evidence.probabilities);
-  if (evidence.labels_only()) return audit_labels(executor, prior, evidence.given);
+  auto prior = placed("probabilities", evidence.probabilities);
+  const auto given = evidence.listed_shares(executor, prior);
+  if (evidence.labels_only()) {
+    return detail::audit_of(executor, detail::fit_transition(executor, std::move(prior), given), given);
+  }
   const bool corrected = evidence.corrected.rows() > 0;
   auto posterior = corrected ? placed("corrected", evidence.corrected)
                              : placed("likelihood", evidence.likelihood);
   if (!corrected) detail::write_posterior(executor, prior, posterior, posterior);
-  return detail::audit_of(executor, prior, posterior, evidence.record,
-                          detail::in_space<Space>(executor, evidence.given));
+  return detail::audit_of(executor, prior, posterior, evidence.record, given);
 }
 
 /// The same after training with `Consensus`, which has measured how far its network can be trusted.
 template <Executor E>
 LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Space>& updater) {
   // Even a trusted network leans toward its own targets, so the held-out half stays.
-  const auto prior = [&] { return updater.prior(executor, updater.trust() / 2); };
+  const auto prior = [&] { return updater.listed_prior(executor, updater.trust() / 2); };
   const auto audit_with = [&](detail::TableView<E> chances, detail::TableView<E> posterior) {
     return detail::audit_of(executor, chances, posterior, updater.record(), updater.given());
   };
   if (const auto& corrected = updater.corrected(); !corrected.empty()) {
     detail::Table<E> posterior;
     const bool network_counts =
-        updater.posterior().rows() > 0 &&
+        updater.tables().posterior.rows() > 0 &&
         detail::leaves_doubt(executor,
-                             detail::fit_transition(executor, updater.held_out(), updater.given()),
+                             detail::fit_transition(executor, updater.tables().held_out, updater.given()),
                              updater.given());
-    detail::transfer(executor, network_counts ? updater.posterior() : corrected.table(), posterior);
+    detail::transfer(executor, network_counts ? updater.tables().posterior : corrected.table(), posterior);
     corrected.mix_into(executor, posterior.view(), 0.5);
-    return audit_with(updater.held_out(), posterior);
+    return audit_with(updater.tables().held_out, posterior);
   }
   if (updater.noise().has_votes()) {
     const auto chances = prior();
@@ -274,7 +291,7 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     detail::write_posterior(executor, chances, updater.noise().of_votes(), posterior);
     return audit_with(chances, posterior);
   }
-  auto fit = detail::fit_transition(executor, updater.held_out(), updater.given());
+  auto fit = detail::fit_transition(executor, updater.tables().held_out, updater.given());
   if (updater.trust() == 0) return detail::audit_of(executor, fit, updater.given());
   return detail::audit_with_network(executor, std::move(fit), prior(), updater.given());
 }

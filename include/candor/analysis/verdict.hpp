@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "candor/estimation/detail/tables.hpp"
-#include "candor/estimation/label_shares.hpp"
+#include "candor/estimation/detail/noise_fit.hpp"
 
 // What an audit says of each row.
 namespace candor {
@@ -42,58 +42,97 @@ namespace detail {
 
 /// Its kind goes by the score alone.
 CANDOR_HOST_DEVICE inline Verdict verdict_on(VectorView<const float> posterior,
-                                             LeadingLabels labels) {
+                                             LeadingLabels labels, Columns columns = {}) {
+  const Index row = labels.sample;
+  const Index named = columns.listed() ? posterior.size() - 1 : posterior.size();
   // The two sums stay apart, so that scores near 1 keep their order.
   double inside = 0;
-  double outside = 0;
+  double outside = columns.listed() ? posterior[named] : 0;
+  Index top = 0;
   Index alternative = -1;
-  for (Index j = 0; j < posterior.size(); ++j) {
-    const bool given = labels.contains(j);
-    (given ? inside : outside) += posterior[j];
-    if (!given && (alternative < 0 || posterior[j] > posterior[alternative])) alternative = j;
+  float most = -1;
+  float most_outside = -1;
+  const auto own = labels.given[row];
+  const auto go_through = [&](auto is_given) {
+    for (Index j = 0; j < named; ++j) {
+      const bool given = is_given(columns.class_at(row, j));
+      const float p = posterior[j];
+      inside += given ? p : 0;
+      outside += given ? 0 : p;
+      top = p > most ? j : top;
+      most = std::max(most, p);
+      const float other = given ? -1 : p;
+      alternative = other > most_outside ? j : alternative;
+      most_outside = std::max(most_outside, other);
+    }
+  };
+  if (own.size() == 1) {
+    go_through([label = own[0]](Index k) { return k == label; });
+  } else {
+    go_through([&](Index k) { return labels.contains(k); });
   }
-  const Index top = top_class(posterior);
-  Verdict verdict{outside / (inside + outside), top, posterior[top] / (inside + outside),
-                  alternative};
+  // The rest of an unlabelled row's classes are among its labels too.
+  if (alternative < 0) inside += std::exchange(outside, 0);
+  Verdict verdict{outside / (inside + outside), columns.class_at(row, top),
+                  most / (inside + outside),
+                  alternative < 0 ? -1 : columns.class_at(row, alternative)};
   if (verdict.score > 0.5) verdict.kind = Verdict::Kind::doubtful;
   if (verdict.score > 0.8) verdict.kind = Verdict::Kind::wrong;
   return verdict;
 }
 
-/// All that an audit needs of a row's prior and posterior.
-struct RowEvidence {
-  Verdict verdict;
+/// What an audit needs of a row's prior and posterior, beside its verdict.
+struct RowSigns {
   /// Whether the prior favours a class outside the leading labels, and whether it does so not just
   /// for that being the larger one.
   bool disagrees;
   bool speaks_against;
   /// The posterior of all its given labels.
-  double within_set;
+  float within_set;
+};
+
+struct RowEvidence {
+  std::vector<Verdict> verdicts;
+  std::vector<RowSigns> signs;
 };
 
 template <class E>
-std::vector<RowEvidence> evidence_of(const E& executor, TableView<E> prior, TableView<E> posterior,
-                                     SetsView given) {
-  const auto share_memory = staged(executor, column_means(executor, prior));
+RowEvidence evidence_of(const E& executor, TableView<E> prior, TableView<E> posterior,
+                        const SharesOn<E>& shares) {
+  const Columns columns = shares.columns(prior);
+  const auto share_memory = staged(executor, column_means(executor, prior, columns));
   const double* class_shares = share_memory.data();
-  auto memory = vector_for<RowEvidence>(executor, prior.rows());
-  RowEvidence* rows = memory.data();
+  const auto top_memory = likeliest_columns(executor, prior, shares);
+  const float* tops = top_memory.data();
+  auto verdict_memory = vector_for<Verdict>(executor, prior.rows());
+  auto sign_memory = vector_for<RowSigns>(executor, prior.rows());
+  Verdict* verdicts = verdict_memory.data();
+  RowSigns* signs = sign_memory.data();
+  const SetsView given = shares.view();
+  const std::uint8_t* labelled = shares.labelled_flags();
   executor.for_each(
       prior.rows(),
       [=] CANDOR_KERNEL(Index i) {
         const LeadingLabels labels{given, i};
-        const auto p = prior.row(i);
-        const Index top = top_class(local(p));
-        const bool defended = labels.any([&](Index k) {
-          return p[top] <= p[k] || p[top] * class_shares[k] <= p[k] * class_shares[top];
+        verdicts[i] = verdict_on(local(posterior.row(i)), labels, columns);
+        signs[i] = {false, false, 1};
+        if (labelled[i] == 0) return;
+        const float most = prior(i, static_cast<Index>(tops[i]));
+        const Index top = columns.class_at(i, static_cast<Index>(tops[i]));
+        RowSigns own{true, true, 0};
+        given.each(i, [&](Index k, double share) {
+          const Index j = columns.column_of(i, k);
+          own.within_set += posterior(i, j);
+          if (share != labels.most) return;
+          own.disagrees &= k != top;
+          own.speaks_against &= most > prior(i, j);
+          own.speaks_against &= most * class_shares[k] > prior(i, j) * class_shares[top];
         });
-        double within_set = 0;
-        given.each(i, [&](Index k, double /*share*/) { within_set += posterior(i, k); });
-        rows[i] = {verdict_on(local(posterior.row(i)), labels), !labels.contains(top), !defended,
-                   within_set};
+        signs[i] = own;
       },
       8 * prior.columns());
-  return in_space<Host>(executor, std::move(memory));
+  return {in_space<Host>(executor, std::move(verdict_memory)),
+          in_space<Host>(executor, std::move(sign_memory))};
 }
 
 }  // namespace detail

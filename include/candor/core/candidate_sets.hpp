@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <numeric>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -89,7 +90,10 @@ class BasicCandidateSets {
       for (Index i = 0; i < given.size(); ++i) push_back(given[i]);
     } else {
       detail::check_indices(where, "labels", given, classes);
-      for (Index i = 0; i < given.size(); ++i) push_back(given.slice(i, 1));
+      members_ = detail::class_numbers(given);
+      offsets_ = std::vector<Index>{};
+      detail::resize(offsets_, given.size() + 1);
+      std::iota(offsets_.begin(), offsets_.end(), 0);
     }
   }
 

@@ -115,5 +115,11 @@ constexpr Index floor_of_share(double share, Index count) {
 
 constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
 
+CANDOR_HOST_DEVICE inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+  __builtin_prefetch(address);
+#endif
+}
+
 }  // namespace detail
 }  // namespace candor

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "candor/core/huge_pages.hpp"
 #include "candor/core/view.hpp"
 
 namespace candor {
@@ -23,6 +24,16 @@ namespace detail {
 template <class Array>
 void resize(Array& vector, Index size) {
   vector.resize(static_cast<decltype(vector.size())>(size));
+}
+
+template <class T>
+void resize(std::vector<T>& vector, Index size) {
+  const auto count = static_cast<std::size_t>(size);
+  if (vector.capacity() == 0) {
+    vector.reserve(count);
+    ask_for_huge_pages(vector.data(), count * sizeof(T));
+  }
+  vector.resize(count);
 }
 
 /// The number of elements of a matrix, whose bytes an `Index` must be able to count.

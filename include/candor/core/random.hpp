@@ -90,6 +90,7 @@ enum class Stream : std::uint8_t {
   verified_folds = 18,
   vote_columns = 19,
   group_folds = 20,
+  noise_sample = 21,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {

@@ -4,25 +4,15 @@
 #include <new>
 #include <vector>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "candor/core/config.hpp"
+#include "candor/core/huge_pages.hpp"
 
 namespace candor::detail {
 
 inline constexpr std::size_t cache_line = 64;
 
-inline void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
-/// A large block asks for huge pages, with which first touching it and reading it at random both
-/// cost far less. Elements start uninitialised, so that the threads that fill them share the page
-/// faults.
+/// A large block starts on a huge page. Elements start uninitialised, so that the threads that fill
+/// them share the page faults.
 template <class T>
 struct LargeAllocator {
   using value_type = T;  // NOLINT(readability-identifier-naming)
@@ -33,10 +23,7 @@ struct LargeAllocator {
 
   T* allocate(std::size_t count) {
     void* memory = ::operator new(count * sizeof(T), alignment_for(count));
-#ifdef MADV_HUGEPAGE
-    // It is only advice, so a refusal is no error.
-    if (is_large(count)) madvise(memory, count * sizeof(T), MADV_HUGEPAGE);
-#endif
+    ask_for_huge_pages(memory, count * sizeof(T));
     return static_cast<T*>(memory);
   }
 
@@ -50,11 +37,8 @@ struct LargeAllocator {
   friend bool operator==(LargeAllocator, LargeAllocator) = default;
 
  private:
-  static constexpr std::size_t huge_page = std::size_t{2} << 20U;
-
-  static bool is_large(std::size_t count) { return count * sizeof(T) >= huge_page; }
   static std::align_val_t alignment_for(std::size_t count) {
-    return std::align_val_t{is_large(count) ? huge_page : cache_line};
+    return std::align_val_t{count * sizeof(T) >= huge_page ? huge_page : cache_line};
   }
 };
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "candor/estimation/detail/noise_fit.hpp"
+#include "candor/estimation/detail/transition_fit.hpp"
 #include "candor/estimation/predictor.hpp"
 
 namespace candor {
@@ -69,12 +69,12 @@ inline ScoreTables views_of(const std::vector<Matrix<float>>& tables) {
 /// before. The labels that `seen` lacks enter only their own rows' last posteriors.
 template <class E, class Noise>
 Matrix<float> refine_targets(const E& executor, const Scorer& score, const LabelShares& given,
-                             const LabelShares& seen, Index rounds, const Noise& untrained) {
+                             const LabelShares& seen, Columns columns, Index rounds, const Noise& untrained) {
   NoisyPool<Noise> fit{{}, untrained};
-  Matrix<float> targets = seen.targets();
+  Matrix<float> targets = seen.targets_at(columns);
   for (Index round = 0; round < rounds; ++round) {
     const std::vector<Matrix<float>> scores = score(targets);
-    const PoolFitter fitter{executor, views_of(scores), seen.class_shares()};
+    const PoolFitter fitter{executor, views_of(scores), seen};
     if (round == 0) fit.pool = fitter.belief.mean;
     fit.fit_by_anchors(executor, fitter, seen, round == 0 ? 2 : 1);
     fit.steady_class_sizes(executor, fitter, seen);
@@ -97,17 +97,19 @@ void add_refined_scores(const E& executor, const Scorer& score, const LabelShare
   constexpr Index folds = refining_folds;
   const std::vector<Index> places = groups.shuffled(random_for(Stream::folds, options.seed, 0));
   const std::size_t count = estimate.scores.size();
-  estimate.scores.resize(2 * count, Matrix<float>(given.samples(), given.classes()));
-  estimate.targets = Matrix<float>(given.samples(), given.classes());
+  const Columns columns = given.columns(estimate.targets);
+  const Index width = estimate.targets.columns();
+  estimate.targets = Matrix<float>(given.samples(), width);
+  estimate.scores.resize(2 * count, estimate.targets);
   for (Index fold = 0; fold < folds; ++fold) {
     const auto inside = [&](Index i) { return VectorView{places}[groups.of(i)] % folds == fold; };
-    const Matrix<float> targets = refine_targets(executor, score, given, given.without(inside),
+    const Matrix<float> targets = refine_targets(executor, score, given, given.without(inside), columns,
                                                  options.rounds - 1, estimate.noise);
     const std::vector<Matrix<float>> scores = score(targets);
     for (Index i = 0; i < given.samples(); ++i) {
-      for (Index j = 0; j < given.classes(); ++j) estimate.targets(i, j) += targets(i, j) / folds;
+      for (Index j = 0; j < width; ++j) estimate.targets(i, j) += targets(i, j) / folds;
       for (std::size_t m = 0; m < count && inside(i); ++m) {
-        std::copy_n(&scores[m](i, 0), given.classes(), &estimate.scores[count + m](i, 0));
+        std::copy_n(&scores[m](i, 0), width, &estimate.scores[count + m](i, 0));
       }
     }
   }
@@ -117,11 +119,11 @@ void add_refined_scores(const E& executor, const Scorer& score, const LabelShare
 template <class E, class Noise>
 NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const LabelShares& given,
                              const Noise& untrained) {
-  const PoolFitter fitter{executor, scores, given.class_shares()};
+  const PoolFitter fitter{executor, scores, given};
   NoisyPool<Noise> fit{fitter.belief.mean, untrained};
   fit.fit_by_anchors(executor, fitter, given, 3);
   const NoiseFit<Noise> shown =
-      fit_noise(executor, scores_of(executor, fit.prior), given, untrained);
+      fit_noise(executor, scores_of(executor, fit.prior, 1e-12, fitter.columns()), given, untrained);
   if (!shown.noisy) {
     fit.noise = shown.noise;
     fit.fit_pool(executor, fitter, given);
@@ -129,13 +131,15 @@ NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const
   return fit;
 }
 
-/// The `fixed` scores join only the final pool, as its last tables.
+/// Goes on from the `first` scores, which are of the labels. The `fixed` scores join only the final
+/// pool, as its last tables.
 template <class E, class Noise>
-ClassEstimate<Noise> estimate_with(const E& executor, const Scorer& score, const LabelShares& given,
+ClassEstimate<Noise> estimate_from(const E& executor, std::vector<Matrix<float>> first,
+                                   const Scorer& score, const LabelShares& given,
                                    const RowGroups& groups, EstimateOptions options,
                                    const Noise& untrained, std::vector<Matrix<float>> fixed = {}) {
-  ClassEstimate<Noise> estimate{{}, {}, {}, given.targets(), untrained};
-  estimate.scores = score(estimate.targets);
+  Matrix<float> targets = given.targets_at(given.columns(first.front()));
+  ClassEstimate<Noise> estimate{{}, std::move(first), {}, std::move(targets), untrained};
   if (options.rounds > 1) add_refined_scores(executor, score, given, groups, options, estimate);
   for (Matrix<float>& table : fixed) estimate.scores.push_back(std::move(table));
   NoisyPool<Noise> fit = pool_scores(executor, views_of(estimate.scores), given, untrained);
@@ -166,7 +170,7 @@ ClassEstimate<Noise> estimate_classes(const E& executor, const LabelShares& give
   detail::checked(where, "the number of rows", given.samples(), detail::positive);
   detail::check_size(where, "groups", VectorView{groups.ids()}, given.samples());
   const detail::Scorer score = detail::scorer_of(where, executor, predictors...);
-  return detail::estimate_with(executor, score, given, groups, options, noise);
+  return detail::estimate_from(executor, score(given.targets()), score, given, groups, options, noise);
 }
 
 }  // namespace candor

@@ -5,12 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "candor/core/reductions.hpp"
 #include "candor/core/weighted_sets.hpp"
+#include "candor/estimation/detail/shortlists.hpp"
 
 namespace candor {
 namespace detail {
@@ -50,6 +51,21 @@ struct LabelEntry {
   double share;
 };
 
+/// The labelled rows' shares, label by label.
+struct EntriesByLabel {
+  VectorView<const LabelEntry> entries;
+  const Index* starts;
+  Index classes;
+
+  [[nodiscard]] constexpr VectorView<const LabelEntry> of(Index label) const {
+    return entries.slice(starts[label], starts[label + 1] - starts[label]);
+  }
+
+  [[nodiscard]] constexpr Index label_of(Index entry) const {
+    return partition_point(classes, [&](Index k) { return starts[k + 1] <= entry; });
+  }
+};
+
 }  // namespace detail
 
 /// Given labels of any kind, as shares that sum to 1 in each row.
@@ -57,18 +73,12 @@ template <class Space>
 class BasicLabelShares : public BasicWeightedSets<Space> {
  public:
   explicit BasicLabelShares(const CandidateSets& sets)
-      : BasicLabelShares{
-            WeightedSets{sets, std::vector<double>(static_cast<std::size_t>(sets.entries()), 1)}} {}
+      : BasicLabelShares{sets, shares_of(sets, [](Index /*entry*/) { return 1.0; })} {}
 
   explicit BasicLabelShares(const WeightedSets& votes)
-      : BasicWeightedSets<Space>{votes.support(), shares_of(votes)} {
-    for (Index i = 0; i < votes.samples(); ++i) {
-      const auto row = (*this)[i];
-      if (std::ssize(row) < votes.classes() || std::ranges::min(row) < std::ranges::max(row))
-        labelled_.push_back(i);
-    }
-    index_labelled();
-  }
+      : BasicLabelShares{votes.support(),
+                         shares_of(votes.support(), [weights = votes.view().weights](
+                                                        Index entry) { return weights[entry]; })} {}
 
   /// The rows whose labels say anything, in rising order. A row that gives every class the same
   /// share is unlabelled.
@@ -96,17 +106,7 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
   [[nodiscard]] const std::vector<double>& class_shares() const { return class_shares_; }
 
   /// The N x K table of the shares, in which an unlabelled row has the `class_shares`.
-  [[nodiscard]] Matrix<float> targets() const {
-    Matrix<float> table(this->samples(), this->classes());
-    for (Index i = 0; i < table.rows(); ++i) {
-      if (is_labelled(i)) {
-        each(i, [&](Index k, double share) { table(i, k) = static_cast<float>(share); });
-      } else {
-        std::ranges::copy(class_shares_, &table(i, 0));
-      }
-    }
-    return table;
-  }
+  [[nodiscard]] Matrix<float> targets() const { return targets_at({}); }
 
   /// @cond
   BasicLabelShares() = default;
@@ -116,33 +116,100 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
   /// The labelled rows' mean sum of squared shares: 1 for plain labels, and 1/n for sets of n.
   [[nodiscard]] double sharpness() const { return sharpness_; }
 
-  /// A column of K sums for each label, to which each labelled row that has it adds by
-  /// `add(entry, team, sums)`.
-  template <class E, class Add>
-  [[nodiscard]] Matrix<double> sum_by_label(const E& executor, Add add) const {
-    detail::GroupSums<E> sums{executor, this->classes(), this->classes(), std::ssize(by_label_)};
-    const detail::LabelEntry* entries = by_label_.data();
-    sums.add(label_starts_.data(),
-             [=] CANDOR_KERNEL(Index n, typename E::Team team, double* totals) {
-               add(entries[n], team, totals);
-             });
-    return Matrix<double>{std::move(sums).totals().view().transposed()};
+  /// The most labels that a labelled row has.
+  [[nodiscard]] Index largest_set() const { return largest_set_; }
+
+  [[nodiscard]] detail::EntriesByLabel by_label() const {
+    return {detail::local(by_label_), label_starts_.data(), this->classes()};
+  }
+
+  /// The `targets` in these columns.
+  [[nodiscard]] Matrix<float> targets_at(detail::Columns at) const {
+    Matrix<float> table(this->samples(), at.listed() ? at.lists.columns() + 1 : this->classes());
+    for (Index i = 0; i < table.rows(); ++i) {
+      if (is_labelled(i)) {
+        each(i, [&](Index k, double share) {
+          table(i, at.column_of(i, k)) = static_cast<float>(share);
+        });
+        continue;
+      }
+      double rest = 1;
+      for (Index j = 0; j < at.named(table); ++j) {
+        const double share = VectorView{class_shares_}[at.class_at(i, j)];
+        table(i, j) = static_cast<float>(share);
+        rest -= share;
+      }
+      if (at.listed()) table(i, at.named(table)) = static_cast<float>(std::max(rest, 0.0));
+    }
+    return table;
+  }
+
+  /// The labels of some rows alone, without shortlists.
+  [[nodiscard]] BasicLabelShares of_rows(std::span<const Index> rows) const {
+    std::vector<Index> offsets{0};
+    std::vector<std::int32_t> members;
+    std::vector<double> shares;
+    for (const Index i : rows) {
+      each(i, [&](Index k, double share) {
+        members.push_back(static_cast<std::int32_t>(k));
+        shares.push_back(share);
+      });
+      offsets.push_back(std::ssize(members));
+    }
+    return {{this->classes(), std::move(offsets), std::move(members)}, std::move(shares)};
+  }
+
+  [[nodiscard]] detail::Shortlists<Space>& shortlists() { return shortlists_; }
+  [[nodiscard]] const detail::Shortlists<Space>& shortlists() const { return shortlists_; }
+
+  /// Those of the shortlists, if there are any.
+  [[nodiscard]] detail::Columns columns() const {
+    return {detail::local(shortlists_.classes), class_shares_};
+  }
+
+  /// Those of a table, which may be dense although there are shortlists.
+  [[nodiscard]] detail::Columns columns(const auto& table) const {
+    return table.columns() == this->classes() ? detail::Columns{} : columns();
+  }
+
+  /// How many columns the table should have.
+  [[nodiscard]] Index width_of(const auto& table) const {
+    return columns(table).listed() ? shortlists_.classes.columns() + 1 : this->classes();
+  }
+
+  [[nodiscard]] detail::RivalPlaces rival_places() const {
+    return {this->view(), shortlists_.starts.data(), detail::local(shortlists_.places)};
   }
 
   static auto state(auto& self) {
     return std::tuple{BasicWeightedSets<Space>::state(self),
                       std::tie(self.labelled_, self.is_labelled_, self.label_starts_,
-                               self.by_label_, self.class_shares_, self.sharpness_)};
+                               self.by_label_, self.class_shares_, self.sharpness_, self.largest_set_, self.shortlists_)};
   }
   /// @endcond
 
  private:
-  static std::vector<double> shares_of(const WeightedSets& votes) {
+  BasicLabelShares(CandidateSets sets, std::vector<double> shares)
+      : BasicWeightedSets<Space>{std::move(sets), std::move(shares)} {
+    detail::resize(labelled_, this->samples());
+    labelled_.clear();
+    for (Index i = 0; i < this->samples(); ++i) {
+      const auto row = (*this)[i];
+      if (std::ssize(row) < this->classes() || std::ranges::min(row) < std::ranges::max(row))
+        labelled_.push_back(i);
+    }
+    index_labelled();
+  }
+
+  static std::vector<double> shares_of(const CandidateSets& sets, auto votes_at) {
     std::vector<double> shares;
-    for (Index i = 0; i < votes.samples(); ++i) {
-      const double total = std::accumulate(votes[i].begin(), votes[i].end(), 0.0);
+    detail::resize(shares, sets.entries());
+    for (Index i = 0; i < sets.samples(); ++i) {
+      const Index end = sets.offset(i + 1);
+      double total = 0;
+      for (Index n = sets.offset(i); n < end; ++n) total += votes_at(n);
       if (total == 0) detail::fail("WeightedSets", "sample ", i, " has no vote");
-      for (const double count : votes[i]) shares.push_back(count / total);
+      for (Index n = sets.offset(i); n < end; ++n) VectorView{shares}[n] = votes_at(n) / total;
     }
     return shares;
   }
@@ -157,7 +224,9 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
     class_shares_.assign(classes, unseen / total);
     label_starts_.assign(classes + 1, 0);
     double squares = 0;
+    largest_set_ = 0;
     for (const Index i : labelled_) {
+      largest_set_ = std::max(largest_set_, std::ssize((*this)[i]));
       VectorView{is_labelled_}[i] = 1;
       each(i, [&](Index k, double share) {
         VectorView{class_shares_}[k] += share / total;
@@ -178,11 +247,12 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
 
   VectorIn<Space, Index> labelled_;
   VectorIn<Space, std::uint8_t> is_labelled_;
-  /// The labelled rows' shares, label by label.
   VectorIn<Space, Index> label_starts_;
   VectorIn<Space, detail::LabelEntry> by_label_;
   std::vector<double> class_shares_;
   double sharpness_ = 0;
+  Index largest_set_ = 0;
+  detail::Shortlists<Space> shortlists_;
 };
 
 /// Label shares on the host.
@@ -196,7 +266,10 @@ using SharesOn = BasicLabelShares<SpaceOf<E>>;
 /// The chance that a row's class is not among its leading labels.
 inline double chance_wrong(const LabelShares& given, MatrixView<const float> posterior, Index row) {
   double chance = 1;
-  LeadingLabels{given.view(), row}.each([&](Index j) { chance -= posterior(row, j); });
+  if (!given.is_labelled(row)) return 0;
+  const Columns columns = given.columns(posterior);
+  LeadingLabels{given.view(), row}.each(
+      [&](Index j) { chance -= posterior(row, columns.column_of(row, j)); });
   return std::max(chance, 0.0);
 }
 

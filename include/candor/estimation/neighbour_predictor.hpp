@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "candor/estimation/predictor.hpp"
@@ -14,6 +15,9 @@
 namespace candor {
 namespace detail {
 
+/// Beyond this many rows, estimation trades refinement for time and memory.
+inline constexpr Index many_rows = 250'000;
+
 /// The graph of some of the centred points. They get a constant last column, so that the cosine
 /// tells apart points on one ray, which matters in few dimensions.
 template <class E, class Search>
@@ -21,13 +25,20 @@ NeighbourGraph graph_among(const E& executor, const Matrix<float>& points,
                            std::span<const Index> rows, Index k, Search& index) {
   require_index<Search, E>();
   const double square =
-      sum_of_squares(points) / static_cast<double>(points.rows() * points.columns());
+      sum_of_squares(executor, points) / static_cast<double>(points.rows() * points.columns());
   Matrix<float> lifted(std::ssize(rows), points.columns() + 1,
                        square > 0 ? static_cast<float>(2 * std::sqrt(square)) : 1);
   for (Index n = 0; const Index i : rows)
     std::copy_n(&points(i, 0), points.columns(), &lifted(n++, 0));
   NeighbourGraph graph;
-  index.build_graph(executor, std::as_const(lifted).view(), k, graph);
+  if constexpr (std::is_same_v<std::remove_const_t<Search>, AutoIndex>) {
+    // Rows without clear neighbours say little by them, and are not worth an exact search.
+    AutoIndexOptions options = index.options();
+    if (lifted.rows() > many_rows && options.max_pairs_per_row == 0) options.max_pairs_per_row = 1500;
+    AutoIndex{options}.build_graph(executor, std::as_const(lifted).view(), k, graph);
+  } else {
+    index.build_graph(executor, std::as_const(lifted).view(), k, graph);
+  }
   check_built_graph(executor, graph, lifted.rows());
   return graph;
 }
@@ -55,16 +66,29 @@ class NeighbourPredictor {
     constexpr Index most_passed_over = 128;
     std::vector<Index> sizes(static_cast<std::size_t>(rows.groups.size()));
     for (Index set = 0; set < copies_.size(); ++set) ++VectorView{sizes}[group(set)];
-    const NeighbourGraph graph =
-        detail::graph_among(executor, rows.points, distinct,
-                            k + std::min(std::ranges::max(sizes) - 1, most_passed_over), index);
-    voters_ = {copies_.size(), std::min(k, graph.neighbours.columns()), none};
-    for (Index set = 0; set < voters_.rows(); ++set) {
-      for (Index n = 0, kept = 0; n < graph.neighbours.columns() && kept < voters_.columns(); ++n) {
-        const std::int32_t other = graph.neighbours(set, n);
-        if (group(other) != group(set)) voters_(set, kept++) = other;
+    const Index needed = k + std::min(std::ranges::max(sizes) - 1, most_passed_over);
+    const auto choose_voters = [&](std::span<const Index> among, const Matrix<std::int32_t>& nearest) {
+      voters_ = {copies_.size(), std::min({k, nearest.columns(), copies_.size() - 1}), none};
+      Index short_of = 0;
+      for (Index place = 0; place < nearest.rows(); ++place) {
+        const Index set = copies_.of(VectorView{among}[place]);
+        if (VectorView{distinct}[set] != VectorView{among}[place]) continue;
+        std::int32_t* const first = voters_.data() + set * voters_.columns();
+        Index kept = 0;
+        for (Index n = 0; n < nearest.columns() && kept < voters_.columns(); ++n) {
+          const Index other = copies_.of(VectorView{among}[nearest(place, n)]);
+          if (group(other) != group(set) && std::count(first, first + kept, other) == 0)
+            first[kept++] = static_cast<std::int32_t>(other);
+        }
+        short_of += voters_.columns() - kept;
       }
-    }
+      return short_of;
+    };
+    // The graph in which copies were sought will do, if next to no voter is missing from it.
+    const auto& [among, nearest] = rows.graph;
+    const bool covers = std::ranges::includes(among, distinct) && nearest.columns() >= k;
+    if (covers && choose_voters(among, nearest) <= copies_.size() * k / 1000) return;
+    choose_voters(distinct, detail::graph_among(executor, rows.points, distinct, needed, index).neighbours);
   }
 
   template <Executor E>
@@ -75,13 +99,45 @@ class NeighbourPredictor {
     const std::vector<double> shares = detail::column_means(executor, targets);
     const Matrix<float> ballots = mean_targets(targets);
     Matrix<float> votes(targets.rows(), classes);
-    executor.for_each(
-        votes.rows(), [&](Index i) { vote(copies_.of(i), ballots, shares, &votes(i, 0)); },
-        voters_.columns() * classes);
-    detail::write_log_ratios(executor, votes, shares, 0.05, scores);
+    const auto vote = [&](Index i) {
+      float* own = &votes(i, 0);
+      add_missing(shares, own, each_voter(i, [&](Index set, float weight) {
+                    detail::each_entry(ballots.row(set), [=](Index j, float x) { own[j] += weight * x; });
+                  }));
+    };
+    executor.for_each(votes.rows(), vote, voters_.columns() * classes);
+    detail::write_log_ratios(executor, votes, shares, floor, scores);
   }
 
+  /// @cond
+  /// The scores of some rows alone, for `targets` that have these classes' `shares`.
+  template <Executor E>
+  void score_rows(const E& executor, const detail::ClassRows& targets,
+                  const std::vector<double>& shares, std::span<const Index> rows,
+                  MatrixView<float> scores) const {
+    // No ballot of a set of copies is kept here, so a few of them stand for all.
+    constexpr Index most_copies = 32;
+    const auto vote = [&](Index n) {
+      float* own = &scores(n, 0);
+      std::fill_n(own, scores.columns(), 0.0F);
+      float rest = 0;
+      add_missing(shares, own, each_voter(VectorView{rows}[n], [&](Index set, float weight) {
+                    const VectorView copies{copies_[set]};
+                    const Index count = std::min(copies.size(), most_copies);
+                    for (Index c = 0; c < count; ++c) {
+                      rest += targets.add_named(copies[c * copies.size() / count],
+                                                weight / static_cast<float>(count), own);
+                    }
+                  }));
+      targets.add_shares(rest, own);
+    };
+    executor.for_each(scores.rows(), vote, scores.columns());
+    detail::write_log_ratios(executor, scores, shares, floor, scores);
+  }
+  /// @endcond
+
  private:
+  static constexpr double floor = 0.05;
   static constexpr std::int32_t none = -1;
 
   [[nodiscard]] CANDOR_NOINLINE Matrix<float> mean_targets(MatrixView<const float> targets) const {
@@ -94,21 +150,27 @@ class NeighbourPredictor {
     return means;
   }
 
-  /// Nearer voters count more. A missing one votes as all rows do on average.
-  CANDOR_NOINLINE void vote(Index set, const Matrix<float>& ballots,
-                            const std::vector<double>& shares, float* votes) const {
+  /// Calls `visit(set, weight)` for a row's voters, of which nearer ones count more. Returns the
+  /// weight of those that are missing.
+  template <class Visit>
+  float each_voter(Index row, Visit visit) const {
     const auto weight_at = [](Index rank) { return 1 / static_cast<float>(rank + 5); };
     float total = 0;
     for (Index n = 0; n < voters_.columns(); ++n) total += weight_at(n);
+    const Index set = copies_.of(row);
     float missing = 1;
-    for (Index n = 0; n < voters_.columns() && voters_(set, n) != none; ++n) {
-      const float weight = weight_at(n) / total;
-      const float* ballot = &ballots(voters_(set, n), 0);
-      for (Index j = 0; j < ballots.columns(); ++j) votes[j] += weight * ballot[j];
-      missing -= weight;
+    Index n = 0;
+    for (; n < voters_.columns() && voters_(set, n) != none; ++n) {
+      visit(voters_(set, n), weight_at(n) / total);
+      missing -= weight_at(n) / total;
     }
-    for (const double share : shares)
-      *votes++ += std::max(missing, 0.0F) * static_cast<float>(share);
+    return n > 0 && n == voters_.columns() ? 0 : missing;
+  }
+
+  /// A missing voter votes as all rows do on average.
+  static void add_missing(const std::vector<double>& shares, float* votes, float weight) {
+    if (weight == 0) return;
+    for (const double share : shares) *votes++ += weight * static_cast<float>(share);
   }
 
   RowGroups copies_;

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "candor/core/concepts.hpp"
-#include "candor/estimation/detail/tables.hpp"
+#include "candor/estimation/detail/transition_steps.hpp"
 #include "candor/estimation/label_shares.hpp"
 
 namespace candor {
@@ -26,129 +25,62 @@ concept NoiseModel = Executor<E> && std::copyable<M> &&
                        std::as_const(model).likelihoods(executor, given, output);
                      };
 
-namespace detail {
-
-/// Noise that is the same for every class and every wrong label.
-struct UniformNoise {
-  double rate;
-  Index classes;
-
-  double operator()(Index j, Index k) const {
-    if (classes == 1) return 1;
-    return j == k ? 1 - rate : rate / static_cast<double>(classes - 1);
-  }
-};
-
-/// Turns counts of (true class, label) into a transition matrix, and returns the share of wrong
-/// labels. Each row gets pseudo-counts of uniform noise: the more, the better chance explains the
-/// counts' departure from that. So a rare class borrows from the others, and a large one does not.
-CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts) {
-  const Index classes = counts.rows();
-  std::vector<double> sizes(static_cast<std::size_t>(classes));
-  const VectorView size{sizes};
-  double right = 0;
-  double all = 0;
-  for (Index j = 0; j < classes; ++j) {
-    for (Index k = 0; k < classes; ++k) size[j] += counts(j, k);
-    right += counts(j, j);
-    all += size[j];
-  }
-  const UniformNoise uniform{(std::max(all - right, 0.0) + 0.01) / (all + 1), classes};
-  double chi_squared = 0;
-  for (Index j = 0; j < classes; ++j) {
-    for (Index k = 0; k < classes; ++k) {
-      const double expected = size[j] * uniform(j, k);
-      chi_squared += (counts(j, k) - expected) * (counts(j, k) - expected) / (expected + 0.5);
-    }
-  }
-  const auto freedom = static_cast<double>(std::max<Index>(classes * (classes - 1) - 1, 1));
-  const double excess = std::max(chi_squared / freedom - 1, 1e-3);
-  const double pseudo_count = std::max(all / static_cast<double>(classes) / excess, 1.0);
-  for (Index j = 0; j < classes; ++j) {
-    for (Index k = 0; k < classes; ++k) {
-      counts(j, k) = (counts(j, k) + pseudo_count * uniform(j, k)) / (size[j] + pseudo_count);
-    }
-  }
-  return uniform.rate;
-}
-
-/// The memberships, each over the chance of its row's labels for its class.
-template <class E>
-Table<E> over_likelihoods(const E& executor, const SharesOn<E>& given, TableView<E> memberships,
-                          const Matrix<double>& transition) {
-  const auto& placed = in_space<SpaceOf<E>>(executor, transition);
-  const auto chances = placed.view();
-  const SetsView shares = given.view();
-  Table<E> memory = zeros<float>(executor, given.samples(), given.classes());
-  const auto result = memory.view();
-  executor.for_each_team(
-      given.samples(), 4 * given.classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-        team.each(result.columns(), [&](Index j) {
-          if (memberships(i, j) < 1e-6F) return;
-          double total = 1e-30;
-          shares.each(i, [&](Index k, double share) { total += share * chances(j, k); });
-          result(i, j) = static_cast<float>(memberships(i, j) / total);
-        });
-      });
-  return memory;
-}
-
-/// The counts of (true class, label). A set is shared out among its labels as `transition` explains
-/// them.
-template <class E>
-Matrix<double> expected_counts(const E& executor, const SharesOn<E>& given,
-                               TableView<E> memberships, const Matrix<double>& transition) {
-  const bool has_sets = given.has_sets();
-  const Table<E> shared =
-      has_sets ? over_likelihoods(executor, given, memberships, transition) : Table<E>{};
-  const TableView<E> weights = has_sets ? shared.view() : memberships;
-  Matrix<double> counts = given.sum_by_label(
-      executor, [=] CANDOR_KERNEL(LabelEntry entry, typename E::Team team, double* sums) {
-        each_entry(
-            local(weights.row(entry.row)),
-            [&](Index j, float weight) { sums[j] += entry.share * weight; }, team);
-      });
-  for (Index j = 0; has_sets && j < counts.rows(); ++j) {
-    for (Index k = 0; k < counts.columns(); ++k) counts(j, k) *= transition(j, k);
-  }
-  return counts;
-}
-
-}  // namespace detail
-
 /// The `NoiseModel` with one matrix, T(j, k) = P(label k | true class j). A row's labels count as
 /// one noisy label among distractors: with shares s, their chance is the sum of s_k T(j, k).
+///
+/// With many classes the matrix is sparse: a few pairs have an entry of their own,
+/// and the others share a background.
 class TransitionNoise {
  public:
+  /// Without classes.
+  TransitionNoise() = default;
+
   /// Uniform noise at this rate, in [0, 1).
   explicit TransitionNoise(Index classes, double rate = 0.1)
-      : transition_(detail::checked_classes(where, classes), classes) {
-    const detail::UniformNoise uniform{detail::checked(where, "rate", rate, {'[', 0, 1, ')'}),
-                                       classes};
-    for (Index j = 0; j < classes; ++j) {
-      for (Index k = 0; k < classes; ++k) transition_(j, k) = uniform(j, k);
-    }
-  }
+      : sparse_{detail::checked_classes(where, classes),
+                detail::checked(where, "rate", rate, {'[', 0, 1, ')'})} {}
 
   /// A K x K matrix whose rows sum to 1.
-  explicit TransitionNoise(Matrix<double> transition) : transition_{std::move(transition)} {
-    const MatrixView<const double> view = transition_;
+  explicit TransitionNoise(Matrix<double> transition) : dense_{std::move(transition)} {
+    const MatrixView<const double> view = dense_;
     detail::check_shape(where, "transition", view, {view.rows(), view.rows()});
     detail::check_values(where, "transition", view, detail::rounded_probability);
   }
 
-  [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
+  [[nodiscard]] Index classes() const { return is_dense() ? dense_.rows() : sparse_.classes(); }
+
+  /// The chance that a row of the class `truth` has this label. Both are in [0, classes()).
+  double operator()(Index truth, Index label) const {
+    return is_dense() ? dense_(truth, label) : sparse_(truth, label);
+  }
+
+  /// All K x K of them.
+  [[nodiscard]] Matrix<double> transition() const { return is_dense() ? dense_ : sparse_.dense(); }
+
+  /// Each class's commonest wrong label, or -1 if there is no other.
+  [[nodiscard]] std::vector<Index> commonest_mistakes() const {
+    std::vector<Index> labels(static_cast<std::size_t>(classes()), -1);
+    const auto consider = [&](Index j, Index k) {
+      Index& best = VectorView{labels}[j];
+      if (k != j && (best < 0 || (*this)(j, k) > (*this)(j, best))) best = k;
+    };
+    sparse_.each_mistake(consider);
+    for (Index j = 0; j < dense_.rows(); ++j) {
+      for (Index k = 0; k < dense_.rows(); ++k) consider(j, k);
+    }
+    return labels;
+  }
 
   /// Which label of a set is the noisy one, EM finds out.
   template <Executor E>
   void fit(const E& executor, const detail::SharesOn<E>& given, detail::TableView<E> memberships) {
     constexpr int most_steps = 20;
-    check(given, memberships);
+    const bool listed = checked_columns(given, memberships).listed();
+    auto counts = listed ? detail::label_counts(executor, given, memberships) : detail::LabelCounts{};
     double rate = -1;
     for (int step = 0; step < (given.has_sets() ? most_steps : 1); ++step) {
-      Matrix<double> counts = detail::expected_counts(executor, given, memberships, transition_);
-      const double before = std::exchange(rate, detail::shrink_to_transition(counts));
-      transition_ = std::move(counts);
+      const double before = std::exchange(rate, listed ? fit_sparse(executor, given, memberships, counts)
+                                                       : fit_dense(executor, given, memberships));
       if (std::abs(rate - before) < 1e-3) break;
     }
   }
@@ -156,38 +88,72 @@ class TransitionNoise {
   template <Executor E>
   void likelihoods(const E& executor, const detail::SharesOn<E>& given,
                    MatrixView<float, typename E::Space> output) const {
-    check(given, output);
-    const auto memory = detail::in_space<typename E::Space>(
-        executor, Matrix<float>{transition_.view().transposed()});
-    const auto by_label = memory.view();
-    const detail::SetsView shares = given.view();
-    const std::uint8_t* labelled = given.labelled_flags();
-    executor.for_each_team(
-        output.rows(), 2 * output.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-          const auto row = output.row(i);
-          team.each(row.size(),
-                    [&, start = labelled[i] != 0 ? 0.0F : 1.0F](Index j) { row[j] = start; });
-          if (labelled[i] == 0) return;
-          shares.each(i, [&](Index k, double share) {
-            const float* chances = &by_label(k, 0);
-            team.each(row.size(),
-                      [&](Index j) { row[j] += static_cast<float>(share) * chances[j]; });
-          });
-        });
+    if (checked_columns(given, output).listed()) {
+      detail::write_likelihoods(executor, given, sparse_, output);
+    } else {
+      detail::write_likelihoods(executor, given, transition(), output);
+    }
   }
+
+  /// @cond
+  [[nodiscard]] bool is_dense() const { return dense_.rows() > 0; }
+  [[nodiscard]] const Matrix<double>& dense() const { return dense_; }
+
+  void save(CheckpointWriter& out) const {
+    if (is_dense()) {
+      out.write("transition", dense_);
+    } else if (classes() > 0) {
+      sparse_.save(out);
+    }
+  }
+
+  /// It has no classes if none was saved.
+  static TransitionNoise read(CheckpointReader& in, Index classes) {
+    TransitionNoise noise;
+    if (in.has("transition")) {
+      noise.dense_ = detail::read_shaped<Matrix<double>>(
+          in, "transition", {classes, classes}, detail::within(detail::rounded_probability));
+    } else if (in.has("transition/right")) {
+      noise.sparse_ = detail::SparseTransition::read(in, classes);
+    }
+    return noise;
+  }
+  /// @endcond
 
  private:
   static constexpr std::string_view where = "TransitionNoise";
 
-  void check(const auto& given, auto table) const {
-    if (given.classes() != transition_.rows()) {
-      detail::fail(where, "it has ", transition_.rows(), " classes, and the labels ",
-                   given.classes());
-    }
-    detail::check_shape(where, "the table", table, {given.samples(), given.classes()});
+  /// These two return the share of wrong labels.
+  template <class E>
+  double fit_dense(const E& executor, const detail::SharesOn<E>& given,
+                   detail::TableView<E> memberships) {
+    dense_ = detail::expected_counts(executor, given, memberships, transition());
+    sparse_ = {};
+    return detail::shrink_to_transition(dense_);
   }
 
-  Matrix<double> transition_;
+  template <class E>
+  double fit_sparse(const E& executor, const detail::SharesOn<E>& given,
+                    detail::TableView<E> memberships, detail::LabelCounts& counts) {
+    if (given.has_sets()) detail::share_out_sets(executor, given, memberships, sparse_, counts);
+    sparse_ = detail::SparseTransition{counts};
+    double rate = 1;
+    for (Index j = 0; j < classes(); ++j) rate -= VectorView{given.class_shares()}[j] * sparse_(j, j);
+    return rate;
+  }
+
+  [[nodiscard]] detail::Columns checked_columns(const auto& given, auto table) const {
+    if (given.classes() != classes())
+      detail::fail(where, "it has ", classes(), " classes, and the labels ", given.classes());
+    const detail::Columns columns = is_dense() ? detail::Columns{} : given.columns(table);
+    detail::check_shape(where, "the table", table,
+                        {given.samples(), is_dense() ? classes() : given.width_of(table)});
+    return columns;
+  }
+
+  /// One of these is empty.
+  Matrix<double> dense_;
+  detail::SparseTransition sparse_;
 };
 
 }  // namespace candor

@@ -43,9 +43,10 @@ FeatureMap better_scaling(const E& executor, MatrixView<const T> rows, const Lab
   FeatureMap common = FeatureMap{executor, rows, false}.with_common_scale();
   const std::vector<Index> sample = sample_rows(given, RowGroups{rows.rows()}, seed);
   if (sample.empty()) return own;
-  const Matrix<float> targets = rows_at(executor, given.targets(), sample);
+  const Matrix<float> targets = SampleTargets{given}.of(sample);
+  const auto few = rows_at(executor, rows, sample);
   const auto error_of = [&](const FeatureMap& map) {
-    return LabelledSample{rows_at(executor, map.points(executor, rows), sample), {}}
+    return LabelledSample{map.points(executor, few.view()), {}}
         .predictor(executor, seed)
         .validation_error(executor, targets);
   };
@@ -79,10 +80,14 @@ PreparedPoints points_of(const E& executor, Embeddings rows, const LabelShares& 
   const RowGroups named{rows.rows(), options.groups};
   PreparedPoints result{{}, better_scaling(executor, rows, given, options.seed)};
   result.points = result.map.points(executor, rows);
-  result.copies = find_copies(executor, result.points, given, index);
+  find_copies(executor, result, given, index);
   join_groups(named, result);
   result.map.weights() = learn_column_weights(executor, result, given, options.seed);
-  result.points = result.map.points(executor, rows);
+  if (std::ranges::min(result.map.weights()) < 1) {
+    result.points = {};
+    result.points = result.map.points(executor, rows);
+    result.graph = {};
+  }
   return result;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 #include <vector>
 
@@ -25,10 +27,14 @@ struct PooledScores {
   VectorView<const MatrixView<const float>> tables;
   const double* weights;
   const float* offsets;
+  /// For shortlists, the exponentials of the offsets take their place.
+  MatrixView<const float> sizes;
 
   template <class Row>
   CANDOR_HOST_DEVICE Softmax<Row> softmax(Row& row) const {
-    const auto z = row.map([&](const auto& j) { return Row::of_class(offsets, j); });
+    const auto z = sizes.empty() ? row.map([&](const auto& j) { return Row::of_class(offsets, j); })
+                                 : row.load(sizes, 1);
+    if (!sizes.empty()) row.each([&](const auto& j) { z[j] = math::log(z[j]); });
     for (Index m = 0; m < tables.size(); ++m) {
       if (weights[m] == 0) continue;
       Row inner = row;
@@ -40,11 +46,20 @@ struct PooledScores {
   }
 };
 
-/// Calls `use` with the `PooledScores` of the host's numbers, in the executor's memory.
+/// The classes' sizes for which these are the offsets, up to a factor. Float holds them all.
+inline std::vector<double> sizes_for(std::vector<double> offsets) {
+  const double largest = std::ranges::max(offsets);
+  for (double& offset : offsets) offset = std::exp(std::max(offset - largest, -25.0));
+  return offsets;
+}
+
+/// Calls `use` with the `PooledScores` of the host's numbers, in the executor's memory. For
+/// shortlists, it leaves the offsets' sizes in `sizes`.
 template <class E, class Use>
 void with_pooled_scores(const E& executor, const BasicScoreTables<SpaceOf<E>>& scores,
                         const std::vector<double>& weights, const std::vector<double>& offsets,
-                        Use use) {
+                        ListedSizes<E>& sizes, Use use) {
+  if (sizes.listed()) sizes.assign(sizes_for(offsets));
   ScoreTables views;
   views.reserve(scores.size());
   for (const auto& table : scores) views.push_back(local(table));
@@ -52,7 +67,7 @@ void with_pooled_scores(const E& executor, const BasicScoreTables<SpaceOf<E>>& s
   const auto staged_weights = staged(executor, weights);
   const auto staged_offsets = staged(executor, padded(offsets));
   use(PooledScores{
-      {staged_views.data(), std::ssize(views)}, staged_weights.data(), staged_offsets.data()});
+      {staged_views.data(), std::ssize(views)}, staged_weights.data(), staged_offsets.data(), local(sizes.table())});
 }
 
 struct PoolKernel {
@@ -114,15 +129,16 @@ struct Pool {
   /// There is at least one table. `output` may be one of them.
   template <Executor E>
   void probabilities(const E& executor, const BasicScoreTables<typename E::Space>& scores,
-                     MatrixView<float, typename E::Space> output) const {
+                     MatrixView<float, typename E::Space> output, detail::Columns columns = {}) const {
     constexpr std::string_view where = "Pool";
     detail::checked(where, "the number of tables", std::ssize(scores), detail::positive);
     detail::check_size(where, "weights", VectorView{weights}, std::ssize(scores));
-    const detail::Shape shape{output.rows(), std::ssize(offsets)};
+    const detail::Shape shape{output.rows(), columns.listed() ? columns.named(output) + 1 : std::ssize(offsets)};
     detail::check_shape(where, "output", output, shape);
     for (const auto& table : scores) detail::check_shape(where, "scores", table, shape);
+    detail::ListedSizes sizes{executor, columns};
     detail::with_pooled_scores(
-        executor, scores, weights, offsets, [&](detail::PooledScores pooled) {
+        executor, scores, weights, offsets, sizes, [&](detail::PooledScores pooled) {
           executor.for_each_row(scores.front(), detail::PoolKernel{pooled, detail::local(output)});
         });
   }

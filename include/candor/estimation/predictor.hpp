@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "candor/core/concepts.hpp"
 #include "candor/core/neighbour_graph.hpp"
@@ -26,6 +28,21 @@ concept OneOrMorePredictors = OutOfSamplePredictor<P, E> || requires(P& list) {
   { **list.begin() } -> OutOfSamplePredictor<E>;
 };
 
+template <class E, class P>
+bool has_a_predictor(const P& one_or_many) {
+  if constexpr (OutOfSamplePredictor<P, E>) {
+    return true;
+  } else {
+    return one_or_many.begin() != one_or_many.end();
+  }
+}
+
+/// The nearest others of some rows, by their places among those `rows`, if a search has found them.
+struct KnownGraph {
+  std::vector<Index> rows;
+  Matrix<std::int32_t> neighbours;
+};
+
 }  // namespace detail
 
 /// The training rows as the library's predictors see them. `prepare_points` makes it.
@@ -35,6 +52,9 @@ struct TrainingPoints {
   RowGroups copies;
   /// The rows that must not vouch for each other. Copies are in one group.
   RowGroups groups;
+  /// @cond
+  detail::KnownGraph graph{};
+  /// @endcond
 };
 
 /// Your own N x K probabilities as a predictor. They must come from cross-validation, or from a

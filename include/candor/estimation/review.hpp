@@ -44,7 +44,7 @@ class ReviewOrder {
       : entries_(static_cast<std::size_t>(given.samples())) {
     if (posterior.rows() > 0) {
       detail::check_shape("ReviewOrder", "posterior", posterior,
-                          {given.samples(), given.classes()});
+                          {given.samples(), given.width_of(posterior)});
       detail::check_values("ReviewOrder", "posterior", posterior, detail::rounded_probability);
     }
     weigh(given, posterior);
@@ -123,7 +123,7 @@ class ReviewOrder {
     double total = 1e-9;
     for (Index i = 0; i < posterior.rows(); ++i) {
       double impurity = 1;
-      for (Index j = 0; j < posterior.columns(); ++j) impurity -= posterior(i, j) * posterior(i, j);
+      for (Index j = 0; j < given.columns(posterior).named(posterior); ++j) impurity -= posterior(i, j) * posterior(i, j);
       total += entries[i].weight = std::sqrt(std::max(impurity, 0.0));
       entries[i].doubt = detail::chance_wrong(given, posterior, i);
     }

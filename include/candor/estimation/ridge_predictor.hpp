@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -82,24 +84,46 @@ namespace detail {
 
 /// Targets less their class's share, over the root of that share. A least-squares score grows with
 /// the size of its class, and this keeps a rare class's from being drowned.
-template <class E>
-CANDOR_NOINLINE Matrix<float> standardised_targets(const E& executor,
-                                                   MatrixView<const float> targets) {
-  const std::vector<double> shares = column_means(executor, targets);
-  const auto classes = static_cast<double>(targets.columns());
-  Matrix<float> result{targets};
-  std::vector<double> factors;
-  factors.reserve(shares.size());
-  for (const double share : shares) {
-    factors.push_back(1 / std::sqrt(classes * (share + 1 / static_cast<double>(targets.rows()))));
-  }
-  for (Index i = 0; i < result.rows(); ++i) {
-    for (Index j = 0; j < result.columns(); ++j) {
-      result(i, j) =
-          static_cast<float>((result(i, j) - VectorView{shares}[j]) * VectorView{factors}[j]);
+class StandardisedTargets {
+ public:
+  /// The `shares` are those among so many `rows`.
+  StandardisedTargets(ClassRows targets, const std::vector<double>& shares, Index rows)
+      : targets_{std::move(targets)} {
+    const auto classes = static_cast<double>(targets_.classes());
+    for (const double share : shares) {
+      shares_.push_back(static_cast<float>(share));
+      factors_.push_back(static_cast<float>(1 / std::sqrt(classes * (share + 1 / static_cast<double>(rows)))));
     }
   }
-  return result;
+
+  CANDOR_NOINLINE void write(Index row, float weight, float* output) const {
+    targets_.write(row, output);
+    for (std::size_t j = 0; j < shares_.size(); ++j)
+      output[j] = (output[j] - shares_[j]) * factors_[j] * weight;
+  }
+
+ private:
+  ClassRows targets_;
+  std::vector<float> shares_;
+  std::vector<float> factors_;
+};
+
+/// Calls `visit(places)` for blocks of about `size` of the `wanted` places in the groups' order. With
+/// one place of a group that is at most `widest`, a block has them all.
+template <class Wanted, class Visit>
+void for_each_block_of(const RowGroups& groups, Index widest, Index size, Wanted wanted,
+                       Visit visit) {
+  std::vector<Index> places;
+  for (Index g = 0; g < groups.size(); ++g) {
+    const bool whole = std::ssize(groups[g]) <= widest;
+    const bool any = whole && std::ranges::any_of(groups[g], wanted);
+    for (Index place = groups.start(g); const Index i : groups[g]) {
+      if (whole ? any : wanted(i)) places.push_back(place);
+      const bool may_end = ++place == groups.start(g + 1) || !whole;
+      if (may_end && std::ssize(places) >= size) visit(std::exchange(places, {}));
+    }
+  }
+  if (!places.empty()) visit(places);
 }
 
 }  // namespace detail
@@ -116,13 +140,26 @@ class RidgePredictor {
   template <Executor E>
   void score(const E& executor, MatrixView<const float> targets, MatrixView<float> scores) {
     detail::check_shape("score", "scores", scores, detail::shape_of(targets));
-    write_rows(ridge_.predict_left_out(executor, weighted(executor, targets)), scores);
+    const auto score_at = left_out(executor, detail::ClassRows{targets});
+    const RowGroups& groups = ridge_.groups();
+    detail::for_each_block_of(
+        groups, width(), detail::rows_per_block, [](Index /*row*/) { return true; },
+        [&](const std::vector<Index>& places) {
+          const detail::Scratch<float> block{std::ssize(places), scores.columns()};
+          score_at(places, block.matrix());
+          for (Index n = 0; const Index place : places) {
+            const auto row = scores.row(VectorView{groups.order()}[place]);
+            detail::each_entry(block.matrix().row(n++), [&](Index j, float x) { row[j] = x; });
+          }
+        });
   }
 
   /// The fit to all rows, on the scale of `score`.
   template <Executor E>
-  [[nodiscard]] RidgeModel fit(const E& executor, MatrixView<const float> targets) const {
-    const Matrix<float> fitted = ridge_.fit(executor, weighted(executor, targets)).coefficients;
+  [[nodiscard]] RidgeModel fit(const E& executor, MatrixView<const float> targets,
+                               detail::Columns columns = {}) const {
+    const Matrix<float> fitted =
+        ridge_.fit(executor, weighted(executor, detail::ClassRows{targets, columns})).coefficients;
     const Index size = std::ssize(means_);
     Matrix<float> coefficients = fitted;
     for (Index k = 0; k < fitted.columns(); ++k) {
@@ -140,70 +177,89 @@ class RidgePredictor {
   /// @cond
   template <Executor E>
   [[nodiscard]] double validation_error(const E& executor, MatrixView<const float> targets) const {
-    return ridge_.fit(executor, weighted(executor, targets)).error;
+    return ridge_.fit(executor, weighted(executor, detail::ClassRows{targets})).error;
+  }
+
+  /// A group of more rows than this may be scored in parts.
+  [[nodiscard]] Index width() const { return std::ssize(means_) + 1; }
+
+  /// What writes the scores of a block from `for_each_block_of`. It refers to the arguments.
+  template <Executor E>
+  [[nodiscard]] std::function<void(std::span<const Index>, MatrixView<float>)> left_out(
+      const E& executor, const detail::ClassRows& targets) {
+    const detail::RidgeTargets rows = weighted(executor, targets);
+    return [this, &executor, rows, all = ridge_.fit_to_leave_out(executor, rows)](
+               std::span<const Index> places, MatrixView<float> scores) mutable {
+      ridge_.predict_left_out(executor, all, rows, places, scores);
+      for (Index n = 0; n < scores.rows(); ++n) {
+        const float root = VectorView{roots_}[VectorView{places}[n]];
+        if (root < 1) detail::each_entry(scores.row(n), [=](Index /*j*/, float& x) { x /= root; });
+      }
+    };
   }
   /// @endcond
 
  protected:
   template <Executor E>
   RidgePredictor(const E& executor, const TrainingPoints& rows, detail::KernelBasis basis)
-      : basis_{std::move(basis)}, order_(rows.groups.order().begin(), rows.groups.order().end()) {
+      : basis_{std::move(basis)} {
     const Index size = basis_.size(rows.points.columns());
     if (!basis_.is_linear()) whitening_ = basis_.whitening(executor);
     Matrix<float> design(rows.points.rows(), size + 1);
     detail::for_each_block(design.rows(), [&](Index first, Index count) {
       const MatrixView<float> block = detail::left_columns(design.view().slice(first, count), size);
-      const std::span<const Index> ids{order_.data() + first, static_cast<std::size_t>(count)};
+      const auto ids = VectorView{rows.groups.order()}.slice(first, count);
       basis_.expand(executor, detail::rows_at(executor, rows.points, ids), block);
       if (!basis_.is_linear()) executor.multiply(block, whitening_.view().transposed(), block);
     });
     means_ = detail::column_means(executor, detail::left_columns(design.view(), size));
-    centre_and_weigh(design, rows.copies);
+    centre_and_weigh(executor, design, rows);
     ridge_ = {executor, std::move(design), rows.groups, rows.copies.size()};
   }
 
  private:
   /// The last column becomes the intercept's, so large that the penalty hardly touches it.
-  CANDOR_NOINLINE void centre_and_weigh(Matrix<float>& design, const RowGroups& copies) {
+  template <class E>
+  void centre_and_weigh(const E& executor, Matrix<float>& design, const TrainingPoints& rows) {
     const Index size = design.columns() - 1;
-    for (Index n = 0; n < design.rows(); ++n) {
-      for (Index j = 0; j < size; ++j) design(n, j) -= static_cast<float>(VectorView{means_}[j]);
-    }
-    const double squares = detail::sum_of_squares(design) / static_cast<double>(design.rows());
-    constant_ = std::sqrt(std::max(squares, 1e-12));
-    for (Index n = 0; const Index i : order_) {
-      const float root = 1 / std::sqrt(static_cast<float>(copies[copies.of(i)].size()));
+    const std::vector<float> means = detail::padded(means_);
+    const auto centre = [&](Index n) {
+      detail::each_entry(design.row(n), [&](Index j, float& x) { x -= VectorView{means}[j]; });
+      return detail::sum_of_squares(design.view().slice(n, 1));
+    };
+    const double squares = executor.reduce(design.rows(), size, 0.0, detail::Add{}, centre);
+    constant_ = std::sqrt(std::max(squares / static_cast<double>(design.rows()), 1e-12));
+    for (Index n = 0; const Index i : rows.groups.order()) {
+      const float root = 1 / std::sqrt(static_cast<float>(rows.copies[rows.copies.of(i)].size()));
       roots_.push_back(root);
       design(n, size) = static_cast<float>(constant_);
-      for (Index j = 0; j <= size; ++j) design(n, j) *= root;
+      if (root < 1) detail::each_entry(design.row(n), [=](Index /*j*/, float& x) { x *= root; });
       ++n;
     }
   }
 
   template <class E>
-  [[nodiscard]] CANDOR_NOINLINE Matrix<float> weighted(const E& executor,
-                                                       MatrixView<const float> targets) const {
-    detail::check_shape("score", "targets", targets, {std::ssize(order_), targets.columns()});
-    Matrix<float> result =
-        detail::rows_at(executor, detail::standardised_targets(executor, targets), order_);
-    for (Index n = 0; n < result.rows(); ++n) {
-      for (Index j = 0; j < result.columns(); ++j) result(n, j) *= VectorView{roots_}[n];
-    }
-    return result;
-  }
-
-  CANDOR_NOINLINE void write_rows(const Matrix<float>& predicted, MatrixView<float> scores) const {
-    for (Index n = 0; n < predicted.rows(); ++n) {
-      for (Index j = 0; j < predicted.columns(); ++j) {
-        scores(VectorView{order_}[n], j) = predicted(n, j) / VectorView{roots_}[n];
-      }
-    }
+  [[nodiscard]] detail::RidgeTargets weighted(const E& executor,
+                                              const detail::ClassRows& targets) const {
+    const auto table = targets.table();
+    detail::check_shape("score", "targets", table, {std::ssize(roots_), table.columns()});
+    const detail::StandardisedTargets standardised{
+        targets, detail::column_means(executor, table, targets.columns()), table.rows()};
+    return {targets.classes(),
+            [this, &executor, standardised](
+                std::span<const Index> places, MatrixView<float> output) {
+              const auto write = [&](Index n) {
+                const Index place = VectorView{places}[n];
+                standardised.write(VectorView{ridge_.groups().order()}[place],
+                                   VectorView{roots_}[place], &output(n, 0));
+              };
+              executor.for_each(output.rows(), write, output.columns());
+            }};
   }
 
   detail::KernelBasis basis_;
   Matrix<float> whitening_;
-  /// The rows as the regression has them, and the roots of their weights.
-  std::vector<Index> order_;
+  /// Of the rows' weights, in the order of their groups.
   std::vector<float> roots_;
   std::vector<double> means_;
   double constant_ = 0;

@@ -48,18 +48,17 @@ inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
   return digest_of(numbers);
 }
 
-/// What the labels or the votes' counts show, without a model of each annotator. EM would not
+/// What the votes' counts show, without a model of each annotator. EM would not
 /// recover from counts that spammers have tilted, so those are made again without them.
 template <class E>
-NoiseFit<TransitionNoise> count_labels(const E& executor, const Evidence& evidence,
+NoiseFit<TransitionNoise> count_votes(const E& executor, const Evidence& evidence,
                                        const Matrix<float>& held_out, const Scorer& score,
                                        const RowGroups& groups, EstimateOptions options) {
-  const auto& votes = evidence.annotations();
-  const auto kept = votes ? SpammerTest{*votes, held_out}.votes_to_recount() : std::nullopt;
+  const auto kept = SpammerTest{evidence.annotations().value(), held_out}.votes_to_recount();
   if (!kept) return fit_transition(executor, held_out, evidence.shares());
   const LabelShares shares{kept->counts()};
   const ClassEstimate<> anew =
-      estimate_with(executor, score, shares, groups, options, TransitionNoise{shares.classes()});
+      estimate_from(executor, score(shares.targets()), score, shares, groups, options, TransitionNoise{shares.classes()});
   return fit_transition(executor, anew.probabilities, shares);
 }
 
@@ -96,12 +95,14 @@ template <class E>
 std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidence& evidence,
                                                 Matrix<float> held_out, const Scorer& score,
                                                 const TrainingPoints& rows,
-                                                EstimateOptions options) {
+                                                EstimateOptions options, const Matrix<std::int32_t>& lists) {
   const std::uint64_t seed = options.seed;
   WeighedEvidence weighed{
-      evidence.given(seed), std::move(held_out), {}, {}, rows.groups.ids(), {}, {}, {}};
-  auto counted =
-      count_labels(executor, evidence, weighed.probabilities, score, rows.groups, options);
+      evidence.given(seed), std::move(held_out), {}, {}, rows.groups.ids(), {}, {}, {}, lists};
+  const LabelShares listed = weighed.listed_shares(executor, weighed.probabilities);
+  auto counted = evidence.annotations()
+                     ? count_votes(executor, evidence, weighed.probabilities, score, rows.groups, options)
+                     : fit_transition(executor, weighed.probabilities, listed);
   PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
   weighed.record.grounds = {counted.informative, counted.overlapping};
   if (const auto& annotations = evidence.annotations()) {
@@ -112,9 +113,9 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
     weighed.record.grounds.corroborated = model.has_second_opinions();
   }
   // Noise that cannot be told from overlap is what a review is for, so the order expects some.
-  Matrix<float> posterior = start.noisier_likelihood(0.1F);
+  Matrix<float> posterior = start.noisier_likelihood(0.1F, listed.columns(start.prior));
   write_posterior(executor, start.prior, posterior, posterior);
-  weighed.order = ReviewOrder{weighed.given, seed, posterior};
+  weighed.order = ReviewOrder{listed, seed, posterior};
   if (!evidence.annotations() && evidence.verified().empty())
     return {std::move(weighed), Matrix<float>{}};
 
@@ -155,7 +156,7 @@ WeighedEvidence weigh_evidence(const E& executor, const Probabilities& held_out,
         return std::vector(1, scores);
       };
   const TrainingPoints rows{{}, {}, RowGroups{evidence.samples(), options.groups}};
-  return detail::weigh(executor, evidence, std::move(table), score, rows, {1, options.seed}).first;
+  return detail::weigh(executor, evidence, std::move(table), score, rows, {1, options.seed}, {}).first;
 }
 
 }  // namespace candor

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
+#include "candor/core/concepts.hpp"
+#include "candor/estimation/detail/shortlisting.hpp"
 #include "candor/estimation/review.hpp"
 
 namespace candor {
@@ -58,7 +61,8 @@ struct EvidenceRecord {
 struct WeighedEvidence {
   /// The given labels, or the votes' majority.
   LabelShares given;
-  /// N x K: each row's class probabilities as the other rows tell them.
+  /// N x K: each row's class probabilities as the other rows tell them. With `shortlists`, this
+  /// table and the others have a column for each class on a row's list, and a last one for the rest.
   Matrix<float> probabilities;
   /// N x K: the chance of a row's votes for each class, up to a factor. It is empty without
   /// `Annotations`, since a transition matrix then says all.
@@ -73,12 +77,43 @@ struct WeighedEvidence {
   /// @cond
   detail::EvidenceRecord record;
   /// @endcond
+  /// Empty or, with many classes, each row's likeliest ones and its labels.
+  Matrix<std::int32_t> shortlists{};
+
+  /// The N x K form of one of its tables. The classes off a row's list share its rest by their sizes.
+  template <Executor E>
+  [[nodiscard]] Matrix<float> dense(const E& executor, const Matrix<float>& table) const {
+    return detail::ClassRows{checked("dense", "table", table), columns()}.dense(executor);
+  }
 
   /// Whether there are neither votes nor verified rows, so that the `probabilities` say all.
   [[nodiscard]] bool labels_only() const { return likelihood.rows() == 0 && corrected.rows() == 0; }
 
   /// The rows that are still to be checked, in the `order`.
   [[nodiscard]] std::vector<Index> to_review() const { return order.without(record.verified); }
+
+  /// @cond
+  [[nodiscard]] detail::Columns columns() const { return {shortlists, given.class_shares()}; }
+
+  /// A copy of a table that has the shape that the lists imply.
+  [[nodiscard]] Matrix<float> checked(std::string_view where, std::string_view name,
+                                      const Matrix<float>& table) const {
+    detail::check_lists(where, shortlists, given);
+    const Index width = columns().listed() ? shortlists.columns() + 1 : given.classes();
+    return detail::checked_probabilities(where, name, table, {given.samples(), width});
+  }
+
+  /// `given` in the executor's memory, with the lists and the rivals that a `prior` shows.
+  template <class E>
+  [[nodiscard]] detail::SharesOn<E> listed_shares(const E& executor,
+                                                  detail::TableView<E> prior) const {
+    using Space = typename E::Space;
+    detail::SharesOn<E> shares = detail::in_space<Space>(executor, given);
+    if (columns().listed())
+      detail::use_lists(executor, shares, detail::in_space<Space>(executor, shortlists), prior);
+    return shares;
+  }
+  /// @endcond
 };
 
 }  // namespace candor

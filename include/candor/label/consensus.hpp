@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -10,14 +11,16 @@
 
 #include "candor/checkpoint.hpp"
 #include "candor/core/schedule.hpp"
+#include "candor/cpu/sequential.hpp"
 #include "candor/estimation/row_groups.hpp"
 #include "candor/estimation/weighed_evidence.hpp"
 #include "candor/label/detail/assumed_noise.hpp"
 #include "candor/label/detail/canaries.hpp"
 #include "candor/label/detail/corrected_posterior.hpp"
-#include "candor/label/detail/probability_table.hpp"
+#include "candor/label/detail/relisting.hpp"
 #include "candor/label/detail/sharpening.hpp"
 #include "candor/label/detail/validation_rows.hpp"
+#include "candor/label/gather_scatter.hpp"
 
 namespace candor {
 
@@ -32,6 +35,9 @@ struct ConsensusOptions {
   /// Empty, or a number for each sample, such as its patient's. Samples with the same number do not
   /// vouch for each other.
   std::vector<Index> groups{};
+  /// At least 2: how many classes each sample keeps beside its labels, while the others share its
+  /// rest. Without it, that is all of them, but 30 if the classes are many.
+  std::optional<Index> kept_classes{};
 };
 
 namespace detail {
@@ -78,21 +84,27 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   template <detail::GivenLabels Given = CandidateSets, MatrixLike Probabilities>
   BasicConsensus(const Given& given, const Probabilities& held_out, ConsensusOptions options = {})
       : given_{given}, options_{std::move(options)} {  // NOLINT(modernize-pass-by-value): any type.
-    start_from(held_out, RowGroups{samples(), options_.groups});
+    given_.shortlists() = {};
+    take(held_out);
+    start(RowGroups{samples(), options_.groups});
   }
 
   /// From votes and verified rows. It takes their groups, unless the options have others.
   explicit BasicConsensus(const WeighedEvidence& evidence, ConsensusOptions options = {})
       : given_{evidence.given}, options_{std::move(options)}, record_{evidence.record} {
-    const auto checked = [this, where = name](std::string_view field, const Matrix<float>& table) {
-      return table.rows() == 0
-                 ? table
-                 : detail::checked_probabilities(where, field, table, {samples(), classes()});
+    const auto checked = [&, where = name](std::string_view field, const Matrix<float>& table) {
+      return table.rows() == 0 ? table : evidence.checked(where, field, table);
     };
     noise_ = detail::AssumedNoise<Space>{checked("likelihood", evidence.likelihood)};
     corrected_ = {checked("corrected", evidence.corrected), record_};
-    start_from(evidence.probabilities,
-               RowGroups{samples(), options_.groups.empty() ? evidence.groups : options_.groups});
+    given_.shortlists() = {};
+    if (evidence.columns().listed()) {
+      held_out_ = evidence.checked(name, "held_out", evidence.probabilities);
+      given_.shortlists().classes = evidence.shortlists;
+    } else {
+      take(evidence.probabilities);
+    }
+    start(RowGroups{samples(), options_.groups.empty() ? evidence.groups : options_.groups});
   }
 
   [[nodiscard]] Index samples() const { return given_.samples(); }
@@ -101,8 +113,19 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   /// The given labels, as shares that sum to 1 in each row.
   [[nodiscard]] const BasicLabelShares<Space>& given() const { return given_; }
-  [[nodiscard]] const Matrix<float, Space>& held_out() const { return held_out_; }
+  /// Whether each sample keeps only some classes. An epoch's first call of `held_out`, `posterior`
+  /// or `transition` then writes out that whole table, on the host and for one thread at a time.
+  [[nodiscard]] bool has_shortlists() const { return given_.columns().listed(); }
+  [[nodiscard]] const Matrix<float, Space>& held_out() const {
+    return whole(held_out_, written_out_.held_out);
+  }
   /// @cond
+  /// In the columns of any shortlists.
+  struct Tables {
+    const Matrix<float, Space>& held_out;
+    const Matrix<float, Space>& posterior;
+  };
+  [[nodiscard]] Tables tables() const { return {held_out_, posterior_}; }
   [[nodiscard]] const detail::AssumedNoise<Space>& noise() const { return noise_; }
   [[nodiscard]] const detail::CorrectedPosterior<Space>& corrected() const { return corrected_; }
   [[nodiscard]] const detail::EvidenceRecord& record() const { return record_; }
@@ -119,10 +142,17 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   // These four are as of the last `begin_epoch`. Before the first they are empty or 0.
 
   /// Each row's probabilities of its true class.
-  [[nodiscard]] const Matrix<float, Space>& posterior() const { return posterior_; }
+  [[nodiscard]] const Matrix<float, Space>& posterior() const {
+    return whole(posterior_, written_out_.posterior);
+  }
   /// T(j, k) = P(given label k | true class j), as training assumes it. With trust, it takes in the
   /// network's own confusions: `audit_labels` has the one to report.
-  [[nodiscard]] const Matrix<double>& transition() const { return noise_.transition(); }
+  [[nodiscard]] const Matrix<double>& transition() const {
+    const TransitionNoise& noise = noise_.latest();
+    if (!has_shortlists()) return noise.dense();
+    if (written_out_.transition.rows() == 0) written_out_.transition = noise.transition();
+    return written_out_.transition;
+  }
   /// The share of the canary labels that comes back in the network's predictions: about 0 to 1.
   [[nodiscard]] double memorisation() const { return memorisation_; }
   /// How far, from 0 to 1, the network has replaced the held-out probabilities in the prior.
@@ -131,22 +161,31 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// The prior that this much trust in the network gives.
   template <Executor E>
   [[nodiscard]] Matrix<float, Space> prior(const E& executor, double trust) const {
-    detail::checked("prior", "trust", trust, detail::unit_interval);
-    const double sharpening =
-        detail::sharpening(executor, average_.dense(), posterior_, validation_.withheld());
-    return noise_.prior(executor, held_out_, 1 - trust, average_.dense(), sharpening * trust,
-                        given_);
+    Matrix<float, Space> table = listed_prior(executor, trust);
+    if (!has_shortlists()) return table;
+    return dense(table);
   }
+
+  /// @cond
+  template <Executor E>
+  [[nodiscard]] Matrix<float, Space> listed_prior(const E& executor, double trust) const {
+    detail::checked("prior", "trust", trust, detail::unit_interval);
+    const double sharpening = detail::sharpening(executor, average_, posterior_,
+                                                 validation_.withheld(), given_.columns());
+    return noise_.prior(executor, held_out_, 1 - trust, average_, sharpening * trust, given_);
+  }
+  /// @endcond
 
   /// The powers of a classifier's probabilities and of the network's, in this order, under whose
   /// product the validation rows' labels are likeliest. `held_out` has the classifier's N x K
-  /// held-out probabilities.
+  /// held-out probabilities, or those for the shortlists of the `EvidenceFit` that it started from.
   template <Executor E>
   [[nodiscard]] std::vector<double> weights_beside(const E& executor,
                                                    MatrixView<const float, Space> held_out) const {
-    detail::check_shape("weights_beside", "held_out", held_out, {samples(), classes()});
+    detail::check_shape("weights_beside", "held_out", held_out, {samples(), given_.width_of(held_out)});
     if (validation_.unobserved(executor, held_out_)) return {1, 0};
-    return validate(executor, held_out);
+    if (!has_shortlists() || held_out.columns() < classes()) return validate(executor, held_out);
+    return validate(executor, detail::at_columns(executor, held_out, given_.columns()));
   }
 
   template <Executor E>
@@ -155,17 +194,18 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     const auto& executor = on_all_ranks.local();
     const double most = max_trust_at(progress);
     const bool first = posterior_.rows() == 0;
+    memorisation_ = detail::memorisation(executor, canaries(), average_, posterior_,
+                                         {detail::local(validation_.rows())}, given_.columns());
+    if (has_shortlists() && !first) list_favourites(executor);
     noise_.calibrate(executor, held_out_, given_);
-    memorisation_ = detail::memorisation(executor, canaries(), average_.dense(), posterior_,
-                                         {detail::local(validation_.rows())});
-    validation_.begin_epoch(executor, progress, average_.dense());
+    validation_.begin_epoch(executor, progress, average_);
     trust_ = most * generalisation();
     if (trust_ > 0) {
       // A network that helps as much as the held-out probabilities do may replace them.
       const std::vector<double> weights = validate(executor, held_out_);
       trust_ *= std::min(2 * weights[1] / (weights[0] + weights[1]), 1.0);
     }
-    noise_.write_posterior(executor, prior(executor, trust_), trust_, given_, posterior_);
+    noise_.write_posterior(executor, listed_prior(executor, trust_), trust_, given_, posterior_);
     if (!corrected_.empty()) {
       if (validation_.are_withheld() || first)
         corrected_.choose_share(executor, posterior_, record_.checks, validation_.rows());
@@ -187,6 +227,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     const auto posterior = detail::local(posterior_);
     const auto withheld = resident_(validation_.withheld());
     const detail::Canaries canary = canaries();
+    const detail::Columns columns = given_.columns();
     executor.for_each_team(
         ids.size(), classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
           constexpr float share = detail::Canaries::share;
@@ -196,8 +237,16 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
           team.fill(&mask(i, 0), canary.classes, static_cast<std::uint8_t>(idle));
           if (idle) return team.fill(row, canary.classes, 0.0F);
           const float* own = &posterior(id, 0);
-          team.each(canary.classes, [=](Index j) { row[j] = (1 - share) * own[j]; });
-          const Index top = detail::top_class(VectorView{own, canary.classes}, team);
+          const Index named = columns.named(posterior);
+          if (columns.listed()) {
+            const auto others = static_cast<float>(columns.size_of(named));
+            team.fill(row, canary.classes, (1 - share) * own[named] / others);
+            team.sync();
+            team.each(named, [=](Index j) { row[columns.lists(id, j)] = (1 - share) * own[j]; });
+          } else {
+            team.each(named, [=](Index j) { row[j] = (1 - share) * own[j]; });
+          }
+          const Index top = columns.class_at(id, detail::top_class(VectorView{own, named}, team));
           team.sync();
           if (!team.leads()) return;
           row[canary.of(id)] += share;
@@ -211,23 +260,14 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
               MatrixView<const float, Space> log_probabilities) {
     const auto ids = executor.checked_ids("update", batch, samples());
     detail::check_shape("update", "log_probabilities", log_probabilities, {ids.size(), classes()});
-    const auto revised = executor.template scratch<float>(ids.size(), classes());
-    const auto rows = detail::local(revised.matrix());
-    const auto log_p = detail::local(log_probabilities);
-    const auto start = detail::local(std::as_const(held_out_));
-    const auto withheld = resident_(validation_.withheld());
-    average_.read(executor, ids, revised.matrix());
-    // A validation row's average is to judge the network alone, so it drops its held-out start.
-    executor.for_each_team(ids.size(), 1, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-      const Index id = ids[i];
-      if (id < 0 || !withheld->contains(id)) return;
-      bool moved = false;
-      team.each(rows.columns(), [&](Index j) { moved = moved || rows(i, j) != start(id, j); });
-      if (team.first(moved) < 0)
-        team.each(rows.columns(), [&](Index j) { rows(i, j) = std::exp(log_p(i, j)); });
-    });
-    executor.for_each_row(log_probabilities, detail::AverageKernel{log_p, options_.momentum, rows});
-    average_.write(executor, ids, {rows}, this->changes());
+    if (!has_shortlists()) return average_in(executor, ids, log_probabilities);
+    const auto listed = executor.template scratch<float>(ids.size(), held_out_.columns());
+    const auto favourites = executor.template scratch<float>(ids.size(), 2);
+    detail::write_listed_predictions(executor, ids, given_.columns().lists, log_probabilities,
+                                     detail::local(listed.matrix()), detail::local(favourites.matrix()));
+    detail::scatter_rows(executor, detail::UnlessNan<float>{detail::local(favourites.matrix())}, ids,
+                         detail::local(favourites_), nullptr);
+    average_in(executor, ids, listed.matrix());
   }
 
   /// The same as `update`. It needs no features.
@@ -241,7 +281,10 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// Without samples.
   BasicConsensus() = default;
 
-  void refresh(const auto& executor) { resident_.write(executor, validation_.withheld()); }
+  void refresh(const auto& executor) {
+ resident_.write(executor, validation_.withheld());
+ written_out_ = {};
+}
   [[nodiscard]] std::uint32_t given_digest() const {
     return detail::digest_of<WeightedSets>(given_) ^ record_.digest;
   }
@@ -250,31 +293,106 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     return std::tuple{
         declare::constant(self.given_, self.options_, self.canary_keys_, self.record_),
         declare::global("seed", self.options_.seed),
-        declare::global("held_out", self.held_out_, detail::within(detail::rounded_probability)),
         self.corrected_.fields(self.corrected_),
-        detail::encoded(
-            self, std::tie(self.validation_),
-            [](auto& own, const auto& /*executor*/, auto& out) { own.validation_.save(out); },
-            [](auto& own, const auto& /*executor*/, auto& in) {
-              own.validation_.load(in, own.samples(), own.classes());
-            }),
-        self.average_.fields(self.average_, "average/"),
         declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
         declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
         detail::encoded(
-            self, std::tie(self.noise_, self.posterior_),
-            [](auto& own, const auto& /*executor*/, auto& out) { own.save_epoch(out); },
-            [](auto& own, const auto& /*executor*/, auto& in) { own.load_epoch(in); })};
+            self, std::tie(self.held_out_, self.average_, self.favourites_, self.validation_, self.noise_, self.posterior_),
+            [](auto& own, const auto& /*executor*/, auto& out) { own.save_tables(out); },
+            [](auto& own, const auto& /*executor*/, auto& in) { own.load_tables(in); }),
+        detail::exchanged("average/probabilities", self.average_, detail::within(detail::non_negative)),
+        detail::exchanged("favourites", self.favourites_, detail::within(detail::non_negative))};
   }
 
+  /// @cond
+  // These are public only because nvcc wants that of functions with kernels.
+
+  template <class E, class Ids>
+  void average_in(const E& executor, Ids ids, MatrixView<const float, Space> log_probabilities) {
+    const auto revised = executor.template scratch<float>(ids.size(), average_.columns());
+    const auto rows = detail::local(revised.matrix());
+    const auto log_p = detail::local(log_probabilities);
+    const auto start = detail::local(std::as_const(held_out_));
+    const auto withheld = resident_(validation_.withheld());
+    detail::gather_rows(executor, std::as_const(average_).view(), ids, revised.matrix());
+    // A validation row's average is to judge the network alone, so it drops its held-out start.
+    executor.for_each_team(ids.size(), 1, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+      const Index id = ids[i];
+      if (id < 0 || !withheld->contains(id)) return;
+      bool moved = false;
+      team.each(rows.columns(), [&](Index j) { moved = moved || rows(i, j) != start(id, j); });
+      if (team.first(moved) < 0)
+        team.each(rows.columns(), [&](Index j) { rows(i, j) = std::exp(log_p(i, j)); });
+    });
+    executor.for_each_row(log_probabilities, detail::AverageKernel{log_p, options_.momentum, rows});
+    detail::scatter_rows(executor, detail::UnlessNan<float>{rows}, ids, detail::local(average_), this->changes());
+  }
+
+  /// A validation row's list stays, since what was measured on it is kept.
+  template <class E>
+  void list_favourites(const E& executor) {
+    const detail::Relisting lists = relisting();
+    const auto favourites = detail::local(favourites_);
+    const detail::SortedRows fixed{detail::local(validation_.rows())};
+    executor.for_each(
+        samples(),
+        [=] CANDOR_KERNEL(Index i) {
+          const auto label = static_cast<Index>(favourites(i, 0));
+          if (label < lists.canaries.classes && !fixed.contains(i)) lists.admit(i, label, favourites(i, 1));
+        },
+        held_out_.columns());
+    detail::use_lists(executor, given_, std::move(given_.shortlists().classes), held_out_);
+  }
+  /// @endcond
+
  private:
-  void start_from(const auto& held_out, const RowGroups& groups) {
-    held_out_ = detail::checked_probabilities(name, "held_out", held_out, {samples(), classes()});
-    average_ = detail::ProbabilityTable<Space>{held_out_};
+  /// The user's N x K table.
+  void take(const auto& held_out) {
+    detail::check_kept_classes(name, options_.kept_classes);
+    const auto view = detail::input_matrix(held_out);
+    const detail::Shape shape{samples(), classes()};
+    const Index length = detail::list_length(given_, detail::classes_to_train, options_.kept_classes);
+    if (length == 0 || noise_.has_votes() || !corrected_.empty()) {
+      held_out_ = detail::checked_probabilities(name, "held_out", view, shape);
+      return;
+    }
+    detail::check_shape(name, "held_out", view, shape);
+    detail::check_entries(seq, name, "held_out", view, detail::rounded_probability);
+    held_out_ = detail::shortlist(seq, given_, view, length);
+  }
+
+  void start(const RowGroups& groups) {
+    average_ = held_out_;
     canary_keys_ = detail::Canaries::keys_for(groups);
+    if (has_shortlists()) {
+      const detail::Relisting lists = relisting();
+      for (Index i = 0; i < samples(); ++i) lists.admit(i, lists.canaries.of(i));
+      detail::use_lists(seq, given_, std::move(given_.shortlists().classes), held_out_);
+      favourites_.resize(samples(), 2);
+    }
     validation_ = {given_, groups, options_.seed, held_out_, record_};
     detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
     static_cast<void>(max_trust_at({}));
+  }
+
+  [[nodiscard]] detail::Relisting relisting() {
+    using detail::local;
+    return {local(given_.shortlists().classes), local(held_out_), local(average_), local(posterior_),
+            given_.view(), given_.labelled_flags(), canaries()};
+  }
+
+  [[nodiscard]] Matrix<float, Space> dense([[maybe_unused]] const Matrix<float, Space>& table) const {
+    if constexpr (std::is_same_v<Space, Host>) {
+      return detail::ClassRows{table, given_.columns()}.dense(seq);
+    } else {
+      detail::fail(name, "with shortlists, look at a device's tables with to_host");
+    }
+  }
+
+  [[nodiscard]] const Matrix<float, Space>& whole(const Matrix<float, Space>& table, Matrix<float, Space>& copy) const {
+    if (!has_shortlists() || table.rows() == 0) return table;
+    if (copy.rows() == 0) copy = dense(table);
+    return copy;
   }
 
   [[nodiscard]] detail::Canaries canaries() const {
@@ -297,21 +415,48 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] std::vector<double> validate(const E& executor,
                                              MatrixView<const float, Space> held_out) const {
     return validation_.weights(executor, held_out, noise_.likelihood(executor, held_out_, given_),
-                               std::lerp(0.4, 0.5, generalisation()));
+                               std::lerp(0.4, 0.5, generalisation()), given_.columns());
   }
 
-  void save_epoch(CheckpointWriter& out) const {
+  void save_tables(CheckpointWriter& out) const {
+    out.write("held_out", held_out_);
+    out.write("average/probabilities", average_);
+    if (has_shortlists()) {
+      out.write("shortlists", given_.shortlists().classes);
+      out.write("favourites", favourites_);
+    }
+    validation_.save(out);
     noise_.save(out);
-    if (transition().rows() > 0) out.write("posterior", posterior_);
+    if (noise_.latest().classes() > 0) out.write("posterior", posterior_);
   }
 
-  void load_epoch(CheckpointReader& in) {
-    const auto probability = detail::within(detail::rounded_probability);
-    const bool begun = in.has("transition");
-    noise_.load(in, samples(), classes());
-    in.assign(posterior_, begun ? detail::read_shaped<Matrix<float>>(
-                                      in, "posterior", {samples(), classes()}, probability)
-                                : Matrix<float>{});
+  /// It takes the checkpoint's form, with or without shortlists.
+  void load_tables(CheckpointReader& in) {
+    const bool listed = in.has("shortlists");
+    auto lists = listed ? in.read<Matrix<std::int32_t>>("shortlists") : Matrix<std::int32_t>{};
+    if (const char* problem = detail::problem_with(lists, given_)) in.refuse("shortlists", problem);
+    if (listed && (noise_.has_votes() || !corrected_.empty()))
+      in.refuse("shortlists", "do not go with votes or verified rows");
+    const Index width = listed ? lists.columns() + 1 : classes();
+    const auto table = [&](std::string_view record, Index columns, detail::Interval allowed) {
+      return detail::read_shaped<Matrix<float>>(in, record, {samples(), columns}, detail::within(allowed));
+    };
+    Matrix<float> held_out = table("held_out", width, detail::rounded_probability);
+    LabelShares given = given_;
+    given.shortlists() = {};
+    if (listed) detail::use_lists(seq, given, std::move(lists), held_out);
+    TransitionNoise latest = TransitionNoise::read(in, classes());
+    if (latest.classes() > 0 && latest.is_dense() == listed)
+      in.refuse("transition", "does not have the form of the tables");
+    // Format 1 has this record, which is always 0.
+    if (in.has("average/entries_per_sample")) in.expect("average/entries_per_sample", Index{0});
+    in.assign(posterior_, latest.classes() > 0 ? table("posterior", width, detail::rounded_probability) : Matrix<float>{});
+    in.assign(average_, table("average/probabilities", width, detail::non_negative));
+    in.assign(favourites_, listed ? table("favourites", 2, detail::non_negative) : Matrix<float>{});
+    in.assign(held_out_, std::move(held_out));
+    in.assign(given_, std::move(given));
+    validation_.load(in, samples(), width);
+    noise_.load(in, samples(), classes(), std::move(latest));
   }
 
   BasicLabelShares<Space> given_;
@@ -321,13 +466,20 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   detail::AssumedNoise<Space> noise_;
   detail::CorrectedPosterior<Space> corrected_;
   /// Of the network's probabilities. It starts at the held-out ones.
-  detail::ProbabilityTable<Space> average_;
+  Matrix<float, Space> average_;
+  /// With shortlists: the class that the network last found likeliest, and its chance.
+  Matrix<float, Space> favourites_;
   VectorIn<Space, Index> canary_keys_;
   detail::ValidationRows<Space> validation_;
   Matrix<float, Space> posterior_;
   double memorisation_ = 0;
   double trust_ = 0;
   detail::Resident<Space, detail::SortedRows> resident_;
+  mutable struct {
+    Matrix<float, Space> held_out;
+    Matrix<float, Space> posterior;
+    Matrix<double> transition;
+  } written_out_;
 };
 
 /// The default label updater on the host.

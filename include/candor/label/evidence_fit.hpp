@@ -18,27 +18,38 @@ struct EvidenceFit : WeighedEvidence {
 
 namespace detail {
 
-/// The `further` predictors score the given labels, and the final posterior if there is one.
+/// The length of the lists for this evidence. Models of annotators and corrections by verified rows
+/// have dense tables.
+inline Index list_length(const Evidence& evidence, const HeldOutOptions& options) {
+  if (evidence.annotations() || !evidence.verified().empty()) return 0;
+  return list_length(evidence.shares(), classes_to_train, options.kept_classes);
+}
+
+/// Any `further` predictors score the given labels, and the final posterior if there is one.
 template <class E, class Search>
 EvidenceFit evidence_and_classifier(const E& executor, PreparedPoints rows,
                                     const Evidence& evidence, const HeldOutOptions& options,
-                                    Search& index, const Scorer& further) {
+                                    Search& index, const Scorer& given_further) {
   const LabelShares& shares = evidence.shares();
+  const auto further = [&](const auto& targets) {
+    return given_further ? given_further(targets()) : std::vector<Matrix<float>>{};
+  };
   DefaultEstimate estimate{executor, std::move(rows), shares,
-                           options,  index,           further(shares.targets())};
+                           given_further ? 0 : list_length(evidence, options),
+                           options,  index,           further([&] { return shares.targets(); })};
   const Scorer score = [&](const Matrix<float>& targets) {
     std::vector<Matrix<float>> scores = estimate.scorer(executor)(targets);
     scores.insert(scores.end(), estimate.further_scores().begin(), estimate.further_scores().end());
     return scores;
   };
   auto [weighed, posterior] = weigh(executor, evidence, estimate.classes.probabilities, score,
-                                    estimate.rows, {options.rounds, options.seed});
+                                    estimate.rows, rounds_for(shares, options), estimate.given.shortlists().classes);
   if (posterior.rows() == 0) {
-    HeldOutFit fit = std::move(estimate).with_classifier(executor, shares);
+    HeldOutFit fit = estimate.with_classifier(executor);
     return {std::move(weighed), std::move(fit.classifier), std::move(fit.classifier_probabilities)};
   }
   auto scores = scorer_of("fit_evidence", executor, estimate.ridge, estimate.kernel)(posterior);
-  for (Matrix<float>& table : further(posterior)) scores.push_back(std::move(table));
+  for (Matrix<float>& table : further([&, &targets = posterior]() -> auto& { return targets; })) scores.push_back(std::move(table));
   auto [pool, probabilities] = pool_toward(executor, views_of(scores), posterior);
   RidgeModel linear;
   RidgeModel curved;
@@ -68,8 +79,7 @@ EvidenceFit fit_evidence(const E& executor, const Embeddings& embeddings, const 
   return detail::evidence_and_classifier(executor,
                                          prepare_points(executor, embeddings, evidence.shares(),
                                                         {options.groups, options.seed}, index),
-                                         evidence, options, index,
-                                         detail::scorer_of("fit_evidence", executor));
+                                         evidence, options, index, {});
 }
 
 /// The same on rows from `prepare_points`, which has taken the groups, and with `further`
@@ -89,8 +99,9 @@ EvidenceFit fit_evidence(const E& executor, PreparedPoints rows, const Evidence&
   detail::check_size(where, "rows", VectorView{rows.groups.ids()}, evidence.samples());
   if (!options.groups.empty())
     detail::fail(where, "prepared rows have their groups from prepare_points");
+  const bool any = (detail::has_a_predictor<E>(further) || ...);
   return detail::evidence_and_classifier(executor, std::move(rows), evidence, options, index,
-                                         detail::scorer_of(where, executor, further...));
+                                         any ? detail::scorer_of(where, executor, further...) : nullptr);
 }
 
 }  // namespace candor

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -9,8 +12,10 @@
 
 #include "candor/core/on_progress.hpp"
 #include "candor/estimation/classifier.hpp"
+#include "candor/estimation/detail/listed_pool.hpp"
 #include "candor/estimation/estimate.hpp"
 #include "candor/estimation/points.hpp"
+#include "candor/estimation/weighed_evidence.hpp"
 
 namespace candor {
 
@@ -19,15 +24,20 @@ struct HeldOutOptions {
   /// At least 1: how many neighbours vote.
   Index k = NeighbourPredictorOptions{}.k;
   /// At least 1: how often the predictors are fitted, each time to the posteriors of the last.
-  Index rounds = EstimateOptions{}.rounds;
+  /// Without it, that is 6 times, but once for a large data set.
+  std::optional<Index> rounds{};
   /// Empty, or a number for each row, such as its patient's. Rows with the same number do not vouch
   /// for each other.
   std::vector<Index> groups{};
   std::uint64_t seed = 0;
-  /// At least 1: the most centres of the kernel model. Each takes 4 bytes a row.
-  Index centres = KernelPredictorOptions{}.centres;
+  /// At least 1: the most centres of the kernel model. Each takes 4 bytes a row. Without it there
+  /// are 1,000, but fewer for a large data set.
+  std::optional<Index> centres{};
   /// For the rounds.
   OnProgress on_progress{};
+  /// At least 2: how many classes each row keeps beside its labels, while the others share its rest.
+  /// Without it, that is all of them, but 30 if the classes are many.
+  std::optional<Index> kept_classes{};
 };
 
 /// What `fit_held_out` finds.
@@ -43,9 +53,28 @@ struct HeldOutFit {
 
 namespace detail {
 
+/// So many labels average out their noise in one round, and further ones would take long.
+inline bool is_large(const LabelShares& given) {
+  return given.samples() > many_rows || given.samples() * given.classes() > Index{1} << 23;
+}
+
+inline EstimateOptions rounds_for(const LabelShares& given, const HeldOutOptions& options) {
+  return {options.rounds.value_or(is_large(given) ? 1 : EstimateOptions{}.rounds), options.seed};
+}
+
+/// On a large data set, the kernel model takes about as much time and memory as the ridge does.
+inline KernelPredictorOptions kernel_for(const LabelShares& given, Index columns,
+                                         const HeldOutOptions& options) {
+  constexpr Index usual = KernelPredictorOptions{}.centres;
+  return {options.centres.value_or(is_large(given) ? std::clamp<Index>(columns, 128, usual) : usual),
+          options.seed};
+}
+
 /// The default predictors, and their pool.
 struct DefaultEstimate {
   PreparedPoints rows;
+  /// With shortlists, if the tables have them.
+  LabelShares given;
   NeighbourPredictor neighbours;
   RidgePredictor ridge;
   KernelPredictor kernel;
@@ -53,20 +82,21 @@ struct DefaultEstimate {
   std::size_t further_count;
   ClassEstimate<> classes;
 
-  /// The neighbours come first, since their search needs memory that the others then take.
+  /// Lists have this `length`, which is 0 for dense tables. The neighbours come first, since their
+  /// search needs memory that the others then take.
   template <class E, class Search>
-  DefaultEstimate(const E& executor, PreparedPoints prepared, const LabelShares& given,
+  DefaultEstimate(const E& executor, PreparedPoints prepared, LabelShares labels, Index length,
                   const HeldOutOptions& options, Search& index,
                   std::vector<Matrix<float>> further = {})
       : rows{std::move(prepared)},
+        given{std::move(labels)},
         neighbours{executor, rows, {options.k}, index},
         ridge{executor, rows},
-        kernel{executor, rows, {options.centres, options.seed}},
+        kernel{executor, rows, kernel_for(given, rows.points.columns(), options)},
         further_count{further.size()},
-        classes{estimate_with(executor, reporting(scorer(executor), options), given, rows.groups,
-                              {options.rounds, options.seed}, TransitionNoise{given.classes()},
-                              std::move(further))} {}
+        classes{estimate(executor, length, options, std::move(further))} {}
 
+  /// For dense tables.
   template <class E>
   [[nodiscard]] Scorer scorer(const E& executor) {
     return scorer_of("held-out probabilities", executor, ridge, kernel, neighbours);
@@ -76,8 +106,75 @@ struct DefaultEstimate {
     return std::span{classes.scores}.last(further_count);
   }
 
+  [[nodiscard]] Columns columns() const { return given.columns(classes.probabilities); }
+
+  /// It takes the probabilities and the map, and its tables have the `columns`.
   template <class E>
-  [[nodiscard]] HeldOutFit with_classifier(const E& executor, const LabelShares& given) && {
+  [[nodiscard]] HeldOutFit with_classifier(const E& executor) {
+    return columns().listed() ? with_listed_classifier(executor) : with_dense_classifier(executor);
+  }
+
+ private:
+  template <class E>
+  [[nodiscard]] ClassEstimate<> estimate(const E& executor, Index length,
+                                         const HeldOutOptions& options,
+                                         std::vector<Matrix<float>> further) {
+    const EstimateOptions rounds = rounds_for(given, options);
+    // The final pool counts as one more call.
+    const Index calls = 2 + (rounds.rounds > 1 ? refining_folds * rounds.rounds : 0);
+    double done = -1;
+    const auto reported = [&](std::vector<Matrix<float>> scores) {
+      if (options.on_progress) options.on_progress(++done / static_cast<double>(calls));
+      return scores;
+    };
+    reported({});
+    rows.graph = {};
+    given.shortlists() = {};
+    // Only a correction by verified rows needs the points again, and it has dense tables.
+    if (length > 0) rows.points = {};
+    ListedPool pool{rows.groups, ridge, kernel, &neighbours};
+    const auto scores_for = [&](const Matrix<float>& pooled) {
+      std::vector<Matrix<float>> scores;
+      scores.push_back(scores_of(executor, pooled, 1e-12, given.columns()));
+      return scores;
+    };
+    const Scorer score = [&](const Matrix<float>& targets) {
+      return reported(length > 0 ? scores_for(pool.probabilities(executor, given, targets))
+                                 : scorer(executor)(targets));
+    };
+    auto first = length > 0 ? reported(scores_for(pool.shortlist(executor, given, length)))
+                            : score(given.targets());
+    return estimate_from(executor, std::move(first), score, given, rows.groups, rounds,
+                         TransitionNoise{given.classes()}, std::move(further));
+  }
+
+  /// The two models are pooled for the last targets, and that pool is fitted to the labels.
+  template <class E>
+  [[nodiscard]] HeldOutFit with_listed_classifier(const E& executor) {
+    classes.scores.clear();
+    ListedPool pair{rows.groups, ridge, kernel, nullptr};
+    Matrix<float> scores = pair.probabilities(executor, given, classes.targets);
+    const std::vector<double> means = column_means(executor, scores, columns());
+    write_log_ratios(executor, scores, means, 1e-12, scores, columns());
+    const PoolFitter fitter{executor, {scores}, given};
+    NoisyPool<TransitionNoise> fit{fitter.belief.mean, classes.noise};
+    fit.fit_pool(executor, fitter, given);
+    fit.shrink_class_sizes(executor, fitter, given);
+    const double power = fit.pool.weights[0];
+    for (std::size_t k = 0; k < means.size(); ++k)
+      fit.pool.offsets[k] += power * (pair.pool().offsets[k] - std::log(means[k] + 1e-9));
+    RidgeModel linear;
+    RidgeModel curved;
+    linear.add(power * pair.pool().weights[0], ridge.fit(executor, classes.targets, columns()));
+    curved.add(power * pair.pool().weights[1], kernel.fit(executor, classes.targets, columns()));
+    return {std::move(classes.probabilities),
+            rows.groups.ids(),
+            {std::move(rows.map), std::move(linear), std::move(curved), std::move(fit.pool.offsets)},
+            std::move(fit.prior)};
+  }
+
+  template <class E>
+  [[nodiscard]] HeldOutFit with_dense_classifier(const E& executor) {
     constexpr std::size_t predictors = 3;
     ScoreTables tables;
     for (std::size_t m = 0; m + further_count < classes.scores.size(); m += predictors) {
@@ -117,26 +214,13 @@ struct DefaultEstimate {
              {weights.begin() + static_cast<Index>(own), weights.end()}},
             std::move(fit.prior)};
   }
-
- private:
-  /// The final pool counts as one more call.
-  static Scorer reporting(Scorer score, const HeldOutOptions& options) {
-    if (!options.on_progress) return score;
-    const Index calls = 1 + (options.rounds > 1 ? refining_folds * options.rounds : 0);
-    return [&options, score = std::move(score), calls,
-            done = 0.0](const Matrix<float>& targets) mutable {
-      if (done == 0) options.on_progress(0);
-      std::vector<Matrix<float>> scores = score(targets);
-      options.on_progress(++done / static_cast<double>(calls + 1));
-      return scores;
-    };
-  }
 };
 
 inline void check_options(std::string_view where, const HeldOutOptions& options) {
   checked(where, "k", options.k, positive);
-  checked(where, "rounds", options.rounds, positive);
-  checked(where, "centres", options.centres, positive);
+  checked(where, "rounds", options.rounds.value_or(1), positive);
+  checked(where, "centres", options.centres.value_or(1), positive);
+  check_kept_classes(where, options.kept_classes);
 }
 
 template <class E, class Embeddings>
@@ -148,19 +232,21 @@ void check_held_out(std::string_view where, const Embeddings& embeddings, const 
   check_embeddings<E>(where, input_matrix(embeddings), given);
 }
 
-/// The probabilities and the groups alone, for any number of rows.
+/// The probabilities, their lists and the groups alone, for any number of rows.
 template <class E, class Embeddings, class Search>
-std::pair<Matrix<float>, std::vector<Index>> held_out_and_groups(const E& executor,
-                                                                 Embeddings embeddings,
-                                                                 const LabelShares& given,
-                                                                 const HeldOutOptions& options,
-                                                                 Search& index) {
+WeighedEvidence held_out_and_groups(const E& executor, Embeddings embeddings,
+                                    const LabelShares& given, const HeldOutOptions& options,
+                                    Search& index) {
   check_held_out<E>("held_out_probabilities", embeddings, given, options);
-  if (given.samples() == 0) return {Matrix<float>(0, given.classes()), {}};
+  WeighedEvidence result{given, Matrix<float>(0, given.classes()), {}, {}, {}, {}, {}, {}};
+  if (given.samples() == 0) return result;
   DefaultEstimate estimate{
       executor, points_of(executor, embeddings, given, {options.groups, options.seed}, index),
-      given, options, index};
-  return {std::move(estimate.classes.probabilities), estimate.rows.groups.ids()};
+      given, list_length(given, classes_to_train, options.kept_classes), options, index};
+  result.probabilities = std::move(estimate.classes.probabilities);
+  result.groups = estimate.rows.groups.ids();
+  result.shortlists = std::move(estimate.given.shortlists().classes);
+  return result;
 }
 
 template <class E, class Embeddings, class Search>
@@ -168,10 +254,16 @@ HeldOutFit held_out_and_classifier(const E& executor, Embeddings embeddings,
                                    const LabelShares& given, const HeldOutOptions& options,
                                    Search& index) {
   check_held_out<E>("fit_held_out", embeddings, given, options);
-  return DefaultEstimate{
+  DefaultEstimate estimate{
       executor, points_of(executor, embeddings, given, {options.groups, options.seed}, index),
-      given, options, index}
-      .with_classifier(executor, given);
+      given, list_length(given, classes_to_train, options.kept_classes), options, index};
+  const Columns columns = estimate.columns();
+  HeldOutFit fit = estimate.with_classifier(executor);
+  if (columns.listed()) {
+    for (Matrix<float>* table : {&fit.probabilities, &fit.classifier_probabilities})
+      *table = ClassRows{*table, columns}.dense(executor);
+  }
+  return fit;
 }
 
 }  // namespace detail
@@ -186,9 +278,10 @@ template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = Candida
 Matrix<float> held_out_probabilities(const E& executor, const Embeddings& embeddings,
                                      const Given& given, const HeldOutOptions& options = {},
                                      Search index = {}) {
-  return detail::held_out_and_groups(executor, detail::input_matrix(embeddings), LabelShares{given},
-                                     options, index)
-      .first;
+  WeighedEvidence found = detail::held_out_and_groups(executor, detail::input_matrix(embeddings),
+                                                      LabelShares{given}, options, index);
+  if (found.columns().listed()) return found.dense(executor, found.probabilities);
+  return std::move(found.probabilities);
 }
 
 /// The same probabilities, with a classifier for new rows. There is at least one row.

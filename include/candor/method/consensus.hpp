@@ -18,11 +18,11 @@ template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = Candida
 Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embeddings& embeddings,
                                               const Given& given, ConsensusOptions options = {}) {
   AutoIndex index;
-  auto [held_out, groups] =
-      detail::held_out_and_groups(executor, detail::input_matrix(embeddings), LabelShares{given},
-                                  {.groups = options.groups, .seed = options.seed}, index);
-  options.groups = std::move(groups);
-  return {CrossEntropy{}, Consensus{given, held_out, std::move(options)}};
+  const WeighedEvidence found = detail::held_out_and_groups(
+      executor, detail::input_matrix(embeddings), LabelShares{given},
+      {.groups = options.groups, .seed = options.seed, .kept_classes = options.kept_classes}, index);
+  options.groups = found.groups;
+  return {CrossEntropy{}, Consensus{found, std::move(options)}};
 }
 
 /// The same for `Evidence`: labels or annotators' votes, and verified rows.
@@ -31,7 +31,7 @@ Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embedding
                                               const std::same_as<Evidence> auto& evidence,
                                               ConsensusOptions options = {}) {
   const EvidenceFit fit = fit_evidence(executor, embeddings, evidence,
-                                       {.groups = options.groups, .seed = options.seed});
+                                       {.groups = options.groups, .seed = options.seed, .kept_classes = options.kept_classes});
   options.groups.clear();
   return {CrossEntropy{}, Consensus{fit, std::move(options)}};
 }

@@ -18,61 +18,109 @@ namespace candor::detail {
 /// The usual share of a class that are its anchors.
 inline constexpr double anchor_share = 0.3;
 
-/// Marks the `counts[j]` likeliest of the `rows` for each class j from `first` on.
-template <class E, class Space = SpaceOf<E>>
-void mark_anchors(const E& executor, TableView<E> prior, VectorView<const Index, Space> rows,
-                  Index first, VectorView<const Index> counts, VectorView<SortItem, Space> items,
-                  MatrixView<float, Space> marks) {
+struct WeightedRow {
+  VectorView<const float> row;
+  float weight;
+
+  constexpr float operator()(Index j) const { return weight * row[j]; }
+};
+
+/// The entries of a prior that may be anchors of the classes in [first, end).
+struct AnchorCandidates {
+  MatrixView<const float> prior;
+  Columns columns;
+  const Index* rows;
+  /// For each class, a probability that its anchors reach.
+  const float* floors;
+  Index first;
+  Index end;
+
+  /// Calls `visit(class, probability)` for those of the nth row.
+  template <class Visit>
+  CANDOR_HOST_DEVICE void each(Index n, Visit visit) const {
+    for (Index j = 0; j < columns.named(prior); ++j) {
+      const Index k = columns.class_at(rows[n], j);
+      const float p = prior(rows[n], j);
+      if (p >= floors[k] && k >= first && k < end) visit(k, p);
+    }
+  }
+};
+
+/// Marks the `counts[j]` likeliest of so many rows for each class j of the `candidates`.
+template <class E>
+void mark_anchors(const E& executor, AnchorCandidates candidates, Index rows,
+                  VectorView<const Index> counts, MatrixView<float> marks) {
   // Ties are broken at random, since a file may be sorted by its labels.
+  const Index first = candidates.first;
+  const Index groups = candidates.end - first;
   std::vector<Random> generators;
-  generators.reserve(static_cast<std::size_t>(counts.size()));
-  for (Index g = 0; g < counts.size(); ++g)
+  generators.reserve(static_cast<std::size_t>(groups));
+  for (Index g = 0; g < groups; ++g)
     generators.push_back(random_for(Stream::anchor_ties, 0, first + g));
   const auto staged_ties = staged(executor, generators);
-  const auto staged_counts = staged(executor, counts);
+  const auto staged_counts = staged(executor, counts.slice(first, groups));
   const Random* ties = staged_ties.data();
   Index* wanted = staged_counts.data();
-  const Index groups = counts.size();
+
+  const auto offset_memory = offsets_of(executor, rows, [=] CANDOR_KERNEL(Index n) {
+    Index count = 0;
+    candidates.each(n, [&](Index /*k*/, float /*p*/) { ++count; });
+    return count;
+  });
+  const Index* offsets = offset_memory.data();
+  auto memory = sort_items_for(executor, entry(executor, entries_of(offset_memory), rows));
+  SortItem* items = memory.data();
   executor.for_each(
-      rows.size(),
+      rows,
       [=] CANDOR_KERNEL(Index n) {
-        for (Index g = 0; g < groups; ++g) {
-          const std::uint64_t falling =
-              ~std::bit_cast<std::uint32_t>(prior(rows[n], first + g) + 0.0F);
-          const auto tie = static_cast<std::uint32_t>(ties[g].after(n).bits());
-          items[g * rows.size() + n] = SortItem::of(g, falling << 32U | tie, rows[n]);
-        }
+        SortItem* next = items + offsets[n];
+        candidates.each(n, [&](Index k, float p) {
+          const std::uint64_t falling = ~std::bit_cast<std::uint32_t>(p + 0.0F);
+          const auto tie = static_cast<std::uint32_t>(ties[k - first].after(n).bits());
+          *next++ = SortItem::of(k - first, falling << 32U | tie, candidates.rows[n]);
+        });
       },
-      8 * groups);
-  const auto starts = executor.template scratch<Index>(groups + 1);
-  executor.sort(items.slice(0, groups * rows.size()), starts.vector(), {wanted, groups});
-  executor.for_each_team(groups, 1, [=] CANDOR_KERNEL(Index g, typename E::Team team) {
-    team.each(wanted[g], [&](Index n) { marks(items[g * rows.size() + n].row, first + g) = 1; });
+      marks.columns());
+  const auto start_memory = executor.template scratch<Index>(groups + 1);
+  executor.sort(entries_of(memory), start_memory.vector(), {wanted, groups});
+  const Index* starts = start_memory.data();
+  executor.for_each_team(groups, rows / groups, [=] CANDOR_KERNEL(Index g, typename E::Team team) {
+    team.each(wanted[g], [&](Index n) {
+      const Index row = items[starts[g] + n].row;
+      marks(row, candidates.columns.column_of(row, first + g)) = 1;
+    });
   });
 }
 
-/// An N x K table that is 1 where a row is among the top `share` of a class, and else 0.
+/// A table like the prior that is 1 where a row is among the top `share` of a class, and else 0.
 template <class E>
 Table<E> anchors_of(const E& executor, TableView<E> prior, const SharesOn<E>& given,
                     double share = anchor_share) {
-  const auto rows = input_vector(given.labelled());
-  const Index classes = prior.columns();
+  const Columns columns = given.columns(prior);
+  const Index named = columns.named(prior);
+  const Index rows = std::ssize(given.labelled());
+  const std::uint8_t* labelled = given.labelled_flags();
+  const std::vector<double> masses =
+      named_sums(executor, prior.rows(), named, columns,
+                 [=] CANDOR_KERNEL(Index i) { return WeightedRow{local(prior.row(i)), labelled[i] != 0 ? 1.0F : 0.0F}; });
   std::vector<Index> counts;
-  counts.reserve(static_cast<std::size_t>(classes));
-  for (const double mass :
-       column_sums(executor, rows.size(), classes,
-                   [=] CANDOR_KERNEL(Index n, Index j) { return prior(rows[n], j); })) {
-    counts.push_back(static_cast<Index>(std::ceil(share * mass)));
+  std::vector<float> floors;
+  for (std::size_t j = 0; j < masses.size(); ++j) {
+    const double count = std::ceil(share * masses[j]);
+    counts.push_back(static_cast<Index>(count));
+    const double entries = columns.listed() ? given.shortlists().listings[j] : static_cast<double>(rows);
+    // No other entry exceeds an anchor's, and they hold the mass that the anchors cannot.
+    floors.push_back(static_cast<float>(0.99 * (masses[j] - count) / (entries + 1)));
   }
-  // So many classes at a time as keep the executor busy, within 256 MB.
-  const Index at_once =
-      std::min({classes, executor.concurrency(), divide_up(Index{1} << 24, rows.size() + 1)});
-  auto items = sort_items_for(executor, at_once * rows.size());
-  Table<E> marks = zeros<float>(executor, prior.rows(), classes);
-  for (Index first = 0; first < classes; first += at_once) {
-    mark_anchors(executor.local(), prior, rows, first,
-                 input_vector(counts).slice(first, std::min(at_once, classes - first)),
-                 entries_of(items), marks.view());
+  const auto staged_floors = staged(executor, floors);
+  Table<E> marks = zeros<float>(executor, prior.rows(), prior.columns());
+  // So many classes at a time as take about 256 MB at worst.
+  const Index at_once = divide_up(given.classes(), rows * named / (Index{1} << 24) + 1);
+  for (Index first = 0; first < given.classes(); first += at_once) {
+    mark_anchors(executor.local(),
+                 {local(prior), columns, given.labelled().data(), staged_floors.data(), first,
+                  std::min(first + at_once, given.classes())},
+                 rows, counts, local(marks));
   }
   return marks;
 }

@@ -4,6 +4,7 @@
 
 #include "candor/core/matrix.hpp"
 #include "candor/core/scratch.hpp"
+#include "candor/core/team.hpp"
 #include "candor/math/eigen.hpp"
 
 // The ridge regression's small dense algebra, by Eigen. It keeps to products of a matrix and a
@@ -44,8 +45,8 @@ CANDOR_NOINLINE CANDOR_FLATTEN Matrix<float> inverse_cholesky(MatrixView<const f
   return inverse;
 }
 
-CANDOR_FLATTEN void subtract(auto& from, const auto& amount) {
-  as_eigen(output_matrix(from)) -= as_eigen(input_matrix(amount));
+CANDOR_FLATTEN void add_multiple(auto& sums, float factor, const auto& amount) {
+  as_eigen(output_matrix(sums)) += factor * as_eigen(input_matrix(amount));
 }
 
 /// Turns a group's fitted values into those without it. Its residuals without it are (I - H)^-1
@@ -54,6 +55,12 @@ template <class = void>
 CANDOR_NOINLINE CANDOR_FLATTEN void leave_out(MatrixView<const float> factor,
                                               MatrixView<const float> targets,
                                               MatrixView<float> fitted) {
+  if (targets.rows() == 1) {
+    const float* y = targets.data();
+    const float inverse = factor(0, 0) * factor(0, 0);
+    each_entry(fitted.row(0), [=](Index j, float& value) { value = y[j] - inverse * (y[j] - value); });
+    return;
+  }
   const Scratch<float> half{targets.rows(), targets.columns()};
   const auto w = as_eigen(factor);
   const auto y = as_eigen(targets);

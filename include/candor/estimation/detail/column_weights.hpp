@@ -38,6 +38,43 @@ struct LabelledSample {
   }
 };
 
+/// The labels as a sample's targets. Of very many classes, several share a column.
+class SampleTargets {
+ public:
+  explicit SampleTargets(const LabelShares& given)
+      : given_{&given}, shares_(static_cast<std::size_t>(std::min(given.classes(), most_columns))) {
+    for (Index k = 0; const double share : given.class_shares())
+      VectorView{shares_}[k++ % most_columns] += share;
+  }
+
+  /// The rows are labelled.
+  [[nodiscard]] Matrix<float> of(std::span<const Index> rows) const {
+    Matrix<float> table(std::ssize(rows), std::ssize(shares_));
+    for (Index n = 0; const Index i : rows) {
+      given_->each(i, [&](Index k, double share) {
+        table(n, k % most_columns) += static_cast<float>(share);
+      });
+      ++n;
+    }
+    return table;
+  }
+
+  void standardise(Matrix<float>& table) const {
+    const StandardisedTargets standardised{ClassRows{table}, shares_, given_->samples()};
+    std::vector<float> row(shares_.size());
+    for (Index i = 0; i < table.rows(); ++i) {
+      standardised.write(i, 1, row.data());
+      std::ranges::copy(row, &table(i, 0));
+    }
+  }
+
+ private:
+  static constexpr Index most_columns = 2000;
+
+  const LabelShares* given_;
+  std::vector<double> shares_;
+};
+
 /// Random labelled rows, one of each set of copies.
 inline std::vector<Index> sample_rows(const LabelShares& given, const RowGroups& copies,
                                       std::uint64_t seed) {
@@ -121,12 +158,10 @@ std::vector<double> learn_column_weights(const E& executor, const TrainingPoints
         .push_back(i);
   }
   if (best.size() < 2 || std::min(halves[0].size(), halves[1].size()) < least_rows) return best;
-  const Matrix<float> targets = given.targets();
-  const LabelledSample training{rows_at(executor, rows.points, halves[0]),
-                                rows_at(executor, targets, halves[0])};
-  const LabelledSample validation{
-      rows_at(executor, rows.points, halves[1]),
-      rows_at(executor, standardised_targets(executor, targets), halves[1])};
+  const SampleTargets targets{given};
+  const LabelledSample training{rows_at(executor, rows.points, halves[0]), targets.of(halves[0])};
+  LabelledSample validation{rows_at(executor, rows.points, halves[1]), targets.of(halves[1])};
+  targets.standardise(validation.targets);
 
   Random random = random_for(Stream::column_weights, seed, 0, 2);
   std::vector<double> weights = best;
@@ -135,7 +170,7 @@ std::vector<double> learn_column_weights(const E& executor, const TrainingPoints
     const LabelledSample sample = training.weighted(weights);
     const RidgeModel model = sample.predictor(executor, seed).fit(executor, sample.targets);
     Matrix<float> misses = model.scores(executor, validation.weighted(weights).points);
-    subtract(misses, validation.targets);
+    add_multiple(misses, -1, validation.targets);
     std::vector<double> errors;
     errors.reserve(halves[1].size());
     for (Index i = 0; i < misses.rows(); ++i)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <numeric>
 #include <span>
@@ -61,6 +62,20 @@ CANDOR_NOINLINE inline std::vector<bool> common_values(const Matrix<float>& poin
   return common;
 }
 
+inline double squared_gap(const float* a, const float* b, Index size) {
+  // Separate sums let the compiler use SIMD.
+  std::array<float, 16> sums{};
+  Index j = 0;
+  while (j + std::ssize(sums) <= size) {
+    for (float& sum : sums) {
+      sum += (a[j] - b[j]) * (a[j] - b[j]);
+      ++j;
+    }
+  }
+  for (; j < size; ++j) sums[0] += (a[j] - b[j]) * (a[j] - b[j]);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
 /// The most of a row's neighbours that lie within a third of the distance to the next one.
 CANDOR_NOINLINE inline std::vector<Index> before_a_gap(const Matrix<float>& points,
                                                        std::span<const Index> rows, Index place,
@@ -69,10 +84,7 @@ CANDOR_NOINLINE inline std::vector<Index> before_a_gap(const Matrix<float>& poin
   const float* const own = &points(VectorView{rows}[place], 0);
   for (Index n = 0; n < neighbours.size(); ++n) {
     const float* const other = &points(VectorView{rows}[neighbours[n]], 0);
-    double square = 0;
-    for (Index j = 0; j < points.columns(); ++j)
-      square += (own[j] - other[j]) * (own[j] - other[j]);
-    squares.emplace_back(square, neighbours[n]);
+    squares.emplace_back(squared_gap(own, other, points.columns()), neighbours[n]);
   }
   std::ranges::sort(squares);
   std::size_t count = 0;
@@ -98,14 +110,15 @@ inline bool is_a_class(std::span<const Index> rows, const LabelShares& given,
          VectorView{class_shares}[top] * static_cast<double>(given.labelled().size());
 }
 
+/// Finds the `copies` of the `points`. It keeps the `graph` that this takes.
 template <class E, class Search>
-RowGroups find_copies(const E& executor, const Matrix<float>& points, const LabelShares& given,
-                      Search& index) {
+void find_copies(const E& executor, TrainingPoints& rows, const LabelShares& given, Search& index) {
+  const Matrix<float>& points = rows.points;
   const RowGroups identical = identical_rows(points);
   const std::vector<bool> common = common_values(points, identical);
   const auto is_common = [&](Index set) { return common[static_cast<std::size_t>(set)]; };
-  const std::vector<Index> distinct = identical.first_rows();
-  const NeighbourGraph graph = graph_among(executor, points, distinct, max_near_copies + 1, index);
+  std::vector<Index> distinct = identical.first_rows();
+  NeighbourGraph graph = graph_among(executor, points, distinct, max_near_copies + 1, index);
   std::vector<std::vector<Index>> near(distinct.size());
   executor.for_each(
       identical.size(),
@@ -129,7 +142,8 @@ RowGroups find_copies(const E& executor, const Matrix<float>& points, const Labe
     if (close[set].size() == 1 || !is_a_class(close[set], given, given.class_shares())) continue;
     for (const Index i : close[set]) VectorView{ids}[i] = identical[identical.of(i)].front();
   }
-  return RowGroups{points.rows(), ids};
+  rows.copies = RowGroups{points.rows(), ids};
+  rows.graph = {std::move(distinct), std::move(graph.neighbours)};
 }
 
 }  // namespace candor::detail

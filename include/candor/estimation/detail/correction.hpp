@@ -121,7 +121,7 @@ class Correction {
       }
     }
     tables_[refitted] = logarithms(executor, predicted, prior_floor());
-    subtract(tables_[refitted], tables_[prior]);
+    add_multiple(tables_[refitted], -1, tables_[prior]);
     regression_.tables[refitted] = rows_at(executor, tables_[refitted], teachers_);
     fit(executor);
   }

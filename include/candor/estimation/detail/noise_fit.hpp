@@ -21,6 +21,8 @@ struct NoiseFit : NoisyPool<Noise, Space> {
   bool noisy = false;
   /// Whether the classes overlap so much, even under that noise, that it may be overlap too.
   bool overlapping = false;
+  /// Whether every label that is not its row's likeliest class was taken for noise.
+  bool separate = false;
 };
 
 /// How well a prior keeps the classes apart.
@@ -38,35 +40,62 @@ struct Separation {
   [[nodiscard]] bool overlapping() const { return beside_guessing > 0.35 && error > 0.15; }
 };
 
+/// The column of each row's likeliest class.
 template <class E>
-Separation separation_of(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
-  const auto top_memory = top_classes(executor, prior);
+auto likeliest_columns(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  return top_classes(executor, left_columns(prior, given.columns(prior).named(prior)));
+}
+
+/// A table like the prior that is 1 at each row's likeliest class, and else 0.
+template <class E>
+Table<E> likeliest_of(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  const auto top_memory = likeliest_columns(executor, prior, given);
+  const float* top = top_memory.data();
+  Table<E> memory = zeros<float>(executor, prior.rows(), prior.columns());
+  const auto marks = memory.view();
+  executor.for_each(
+      prior.rows(), [=] CANDOR_KERNEL(Index i) { marks(i, static_cast<Index>(top[i])) = 1; }, 4);
+  return memory;
+}
+
+/// As in `Separation`.
+template <class E>
+double expected_error(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  const auto top_memory = likeliest_columns(executor, prior, given);
   const float* top = top_memory.data();
   const auto doubt = [=] CANDOR_KERNEL(Index i) {
     return 1.0 - prior(i, static_cast<Index>(top[i]));
   };
-  Separation result;
-  result.error = executor.reduce(prior.rows(), 1, 0.0, Add{}, doubt) /
-                 static_cast<double>(std::max<Index>(prior.rows(), 1));
+  return executor.reduce(prior.rows(), 1, 0.0, Add{}, doubt) /
+         static_cast<double>(std::max<Index>(prior.rows(), 1));
+}
+
+template <class E>
+Separation separation_of(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  const Columns columns = given.columns(prior);
+  Separation result{expected_error(executor, prior, given)};
   result.beside_guessing =
-      result.error / (1 - std::ranges::max(column_means(executor, prior)) + 1e-9);
-  Matrix<double> counts = given.sum_by_label(
-      executor, [=] CANDOR_KERNEL(LabelEntry entry, typename E::Team team, double* sums) {
-        if (team.leads()) sums[static_cast<Index>(top[entry.row])] += entry.share;
-      });
-  for (Index j = 0; j < counts.rows(); ++j) {
-    const double size = std::accumulate(&counts(j, 0), &counts(j, 0) + counts.columns(), 0.0);
-    const double own = std::exchange(counts(j, j), 0);
-    const double most = counts(j, top_class(counts.row(j)));
+      result.error / (1 - std::ranges::max(column_means(executor, prior, columns)) + 1e-9);
+  const LabelCounts counts = label_counts(executor, given, likeliest_of(executor, prior, given));
+  std::vector<double> commonest(counts.sizes.size());
+  counts.each([&](Index j, Index k, double count) {
+    if (j != k) VectorView{commonest}[j] = std::max(VectorView{commonest}[j], count);
+  });
+  for (Index j = 0; j < given.classes(); ++j) {
+    const double own = counts.right(j);
+    const double most = VectorView{commonest}[j];
     // The commonest of many labels stands out by chance alone, and that much is taken off. A set's
     // shares vary less than whole labels do.
-    const auto others = static_cast<double>(counts.columns() - 1);
-    const double usual = std::max(size - own - most, 0.0) / std::max(others - 1, 1.0);
+    const auto others = static_cast<double>(given.classes() - 1);
+    const double usual = std::max(counts.size(j) - own - most, 0.0) / std::max(others - 1, 1.0);
     const double other =
         std::max(most - std::sqrt(2 * std::log(others) * given.sharpness() * usual), usual);
-    if (other > 0.8 * own || own - other < 2 * std::sqrt(given.sharpness() * (own + other))) {
-      result.arbitrary += size / static_cast<double>(given.labelled().size());
-    }
+    // Among very many classes, each may have too few rows for any lead to be significant.
+    const bool too_close = columns.listed()
+                               ? other > 0.5 * own
+                               : own - other < 2 * std::sqrt(given.sharpness() * (own + other));
+    if (other > 0.8 * own || too_close)
+      result.arbitrary += counts.size(j) / static_cast<double>(given.labelled().size());
   }
   return result;
 }
@@ -85,7 +114,7 @@ double fit_by_em(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>
       fit.noise.likelihoods(executor, given, fit.likelihood);
     }
     const double before = std::exchange(value, fit.fit_pool(executor, fitter, given, 5));
-    if (std::abs(value - before) < 0.02) break;
+    if (std::abs(value - before) < fitter.tolerance()) break;
   }
   return value;
 }
@@ -96,14 +125,7 @@ double fit_as_separate(const E& executor, const FitterOn<E>& fitter, const Share
                        NoisyPool<Noise, SpaceOf<E>>& fit) {
   double value = 0;
   for (int turn = 0; turn < 2; ++turn) {
-    Table<E> likeliest = zeros<float>(executor, given.samples(), given.classes());
-    const auto marks = likeliest.view();
-    const TableView<E> prior = fit.prior;
-    executor.for_each(
-        given.samples(),
-        [=] CANDOR_KERNEL(Index i) { marks(i, top_class(local(prior.row(i)))) = 1; },
-        given.classes());
-    fit.noise.fit(executor, given, likeliest);
+    fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
     value = fit.fit_pool(executor, fitter, given);
   }
   return value;
@@ -116,11 +138,13 @@ bool anchors_agree_more(const E& executor, TableView<E> prior, TableView<E> anch
                         const SharesOn<E>& given) {
   const Index* labelled = given.labelled().data();
   const SetsView shares = given.view();
+  const Columns columns = given.columns(prior);
+  const TableView<E> named = left_columns(prior, columns.named(prior));
   const auto [marked, marked_sum, sum, squares] =
-      executor.reduce(std::ssize(given.labelled()), given.classes(), std::array<double, 4>{},
+      executor.reduce(std::ssize(given.labelled()), prior.columns(), std::array<double, 4>{},
                       AddEach{}, [=] CANDOR_KERNEL(Index n) {
-                        const Index top = top_class(local(prior.row(labelled[n])));
-                        const double share = shares.weight(labelled[n], top);
+                        const Index top = top_class(local(named.row(labelled[n])));
+                        const double share = shares.weight(labelled[n], columns.class_at(labelled[n], top));
                         const double mark = anchors(labelled[n], top);
                         return std::array<double, 4>{mark, mark * share, share, share * share};
                       });
@@ -130,36 +154,23 @@ bool anchors_agree_more(const E& executor, TableView<E> prior, TableView<E> anch
   return marked_sum - marked * mean > 4 * std::sqrt(variance * marked * (1 - marked / rows));
 }
 
-/// How often the top `share` of each class (a row) has each label (a column).
-template <class E>
-Matrix<double> labels_of_anchors(const E& executor, TableView<E> prior, const SharesOn<E>& given,
-                                 double share) {
-  const Table<E> anchors = anchors_of(executor, prior, given, share);
-  const TableView<E> marks = anchors;
-  return given.sum_by_label(
-      executor, [=] CANDOR_KERNEL(LabelEntry entry, typename E::Team team, double* sums) {
-        team.each(marks.columns(), [&](Index j) { sums[j] += entry.share * marks(entry.row, j); });
-      });
-}
-
 /// Whether other labels come at a nearly flat rate, as noise does beside a rare class. Overlap
 /// fades with the distance from a border. So the surer half of the rows must have them 0.7 times as
 /// often as all rows do, and each class's anchors must mostly have its label, both by two standard
 /// errors.
 template <class E>
 bool has_noise_floor(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
-  const auto size_of = [](const Matrix<double>& counts, Index j) {
-    return std::accumulate(&counts(j, 0), &counts(j, 0) + counts.columns(), 0.0);
+  const auto labels_of_anchors = [&](double share) {
+    return label_counts(executor, given, anchors_of(executor, prior, given, share));
   };
-  const Matrix<double> surest = labels_of_anchors(executor, prior, given, anchor_share);
-  for (Index j = 0; j < surest.rows(); ++j) {
-    const double size = size_of(surest, j);
-    if (surest(j, j) - std::sqrt(size) < 0.6 * size) return false;
+  const LabelCounts surest = labels_of_anchors(anchor_share);
+  for (Index j = 0; j < given.classes(); ++j) {
+    if (surest.right(j) - std::sqrt(surest.size(j)) < 0.6 * surest.size(j)) return false;
   }
   const auto misses_among = [&](double share) {
-    const Matrix<double> counts = labels_of_anchors(executor, prior, given, share);
+    const LabelCounts counts = labels_of_anchors(share);
     double misses = 0;
-    for (Index j = 0; j < counts.rows(); ++j) misses += size_of(counts, j) - counts(j, j);
+    for (Index j = 0; j < given.classes(); ++j) misses += counts.size(j) - counts.right(j);
     return std::max(misses, 0.0);
   };
   const double in_half = misses_among(0.5);
@@ -177,21 +188,20 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
   constexpr double clear_gain = 3;
   constexpr double informative_gain = 6;
 
-  const PoolFitter fitter{executor, {scores}, given.class_shares()};
+  const PoolFitter fitter{executor, {scores}, given};
   Fit clean{{fitter.belief.mean, untrained}};
-  clean.prior.resize(given.samples(), given.classes());
-  clean.likelihood.resize(given.samples(), given.classes());
+  clean.likelihood.resize(given.samples(), scores.columns());
   TransitionNoise{given.classes(), 1e-6}.likelihoods(executor, given, clean.likelihood);
   PoolFitter sizes_only = fitter;
   sizes_only.belief.weight_deviations = {0};
   const double by_sizes = sizes_only.improve(executor, clean.likelihood, clean.pool);
   const double by_overlap = fitter.improve(executor, clean.likelihood, clean.pool);
-  clean.pool.probabilities(executor, fitter.scores(), clean.prior);
+  fitter.probabilities(executor, clean.pool, clean.prior);
   clean.informative = by_overlap > by_sizes + informative_gain;
 
   if (clean.informative) {
     Fit both{{clean.pool, untrained}, true, true};
-    Fit separate{{clean.pool, untrained}, true, true};
+    Fit separate{{clean.pool, untrained}, true, true, false, true};
     transfer(executor, clean.prior, both.prior);
     transfer(executor, clean.prior, separate.prior);
     const double by_both = fit_by_em(executor, fitter, given, both);
@@ -203,7 +213,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
         !anchors_agree_more(executor, separate.prior,
                             anchors_of(executor, separate.prior, given, 0.7), given)) {
       // The likelihood is flat in the weight there, and the belief alone would keep it low.
-      Fit sharper{{separate.pool, separate.noise}, true, true};
+      Fit sharper{{separate.pool, separate.noise}, true, true, false, true};
       PoolFitter doubled = fitter;
       doubled.belief.mean.weights = sharper.pool.weights = {2 * separate.pool.weights[0]};
       doubled.belief.weight_deviations = {0};
@@ -221,13 +231,6 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
   clean.noise.fit(executor, given, clean.posterior(executor));
   clean.noise.likelihoods(executor, given, clean.likelihood);
   return clean;
-}
-
-template <class E>
-NoiseFit<TransitionNoise, SpaceOf<E>> fit_transition(const E& executor, TableView<E> held_out,
-                                                     const SharesOn<E>& given) {
-  return fit_noise(executor, scores_of(executor, held_out), given,
-                   TransitionNoise{given.classes()});
 }
 
 }  // namespace candor::detail

@@ -16,13 +16,13 @@ namespace candor::detail {
 /// `prior` has the pool's probabilities, before and after.
 template <class E>
 Pool match_class_sizes(const E& executor, Pool pool, const BasicScoreTables<SpaceOf<E>>& scores,
-                       const std::vector<double>& shares, Table<E>& prior, int steps) {
+                       const std::vector<double>& shares, Table<E>& prior, int steps, Columns columns = {}) {
   for (int step = 0; step < steps; ++step) {
-    const std::vector<double> sizes = column_means(executor, prior);
+    const std::vector<double> sizes = column_means(executor, prior, columns);
     for (std::size_t j = 0; j < sizes.size(); ++j) {
       pool.offsets[j] += std::log(shares[j] / (sizes[j] + 1e-3 * shares[j]));
     }
-    pool.probabilities(executor, scores, prior);
+    pool.probabilities(executor, scores, prior, columns);
   }
   return pool;
 }
@@ -60,11 +60,10 @@ struct NoisyPool {
   template <class E>
   double fit_pool(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given,
                   int steps = 30) {
-    likelihood.resize(given.samples(), given.classes());
-    prior.resize(given.samples(), given.classes());
+    likelihood.resize(given.samples(), fitter.scores().front().columns());
     noise.likelihoods(executor, given, likelihood);
     const double value = fitter.improve(executor, likelihood, pool, steps);
-    pool.probabilities(executor, fitter.scores(), prior);
+    fitter.probabilities(executor, pool, prior);
     return value;
   }
 
@@ -87,7 +86,7 @@ struct NoisyPool {
   template <class E>
   Pool steady_class_sizes(const E& executor, const PoolFitter<Space>& fitter,
                           const SharesOn<E>& given, int steps = 1) {
-    return match_class_sizes(executor, pool, fitter.scores(), given.class_shares(), prior, steps);
+    return match_class_sizes(executor, pool, fitter.scores(), given.class_shares(), prior, steps, fitter.columns());
   }
 
   /// Moves the fitted pool that way as far as chance explains the difference, by James and Stein's
@@ -103,7 +102,7 @@ struct NoisyPool {
     for (std::size_t j = 0; j < pool.offsets.size(); ++j) {
       pool.offsets[j] = std::lerp(pool.offsets[j], steadied.offsets[j], factor);
     }
-    pool.probabilities(executor, fitter.scores(), prior);
+    fitter.probabilities(executor, pool, prior);
   }
 
   template <class E>

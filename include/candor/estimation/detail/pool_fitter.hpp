@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "candor/estimation/detail/minimise.hpp"
+#include "candor/estimation/label_shares.hpp"
 #include "candor/estimation/pool.hpp"
 
 // Fitting a pool to the likelihood of the labels.
@@ -43,6 +44,20 @@ struct PoolSlopeKernel {
   }
 };
 
+/// For shortlists, whose slopes cannot be summed by column.
+struct ListedSlopeKernel {
+  static constexpr int arrays = PoolSlopeKernel::arrays + 1;
+
+  PoolSlopeKernel slopes_of;
+  MatrixView<float> slopes;
+
+  template <class Row>
+  CANDOR_HOST_DEVICE void operator()(Row row) const {
+    const auto values = row.array();
+    slopes_of(row, [&](const auto& slope) { row.write(values, &slopes, slope); });
+  }
+};
+
 /// What a pool is believed to be before any label is seen: independent normal distributions. A
 /// deviation of 0 keeps those numbers at their means.
 struct PoolBelief {
@@ -53,8 +68,11 @@ struct PoolBelief {
 
 /// The deviation of a table's entries from their rows' and columns' means.
 template <class E>
-double spread_of(const E& executor, TableView<E> table) {
-  const auto memory = staged(executor, column_means(executor, table));
+double spread_of(const E& executor, TableView<E> table, Columns columns = {}) {
+  // Shortlists have the classes in any order, and a class's mean there says little.
+  const auto memory =
+      staged(executor, columns.listed() ? std::vector<double>(static_cast<std::size_t>(table.columns()))
+                                        : column_means(executor, table));
   const double* means = memory.data();
   const auto classes = static_cast<double>(table.columns());
   const auto of_row = [=] CANDOR_KERNEL(Index i) {
@@ -83,11 +101,11 @@ class PoolFitter {
   /// It believes that the offsets are near the logarithms of `class_shares`, and little else.
   template <class E>
   PoolFitter(const E& executor, BasicScoreTables<Space> scores,
-             const std::vector<double>& class_shares)
-      : scores_{std::move(scores)} {
+             const std::vector<double>& class_shares, Columns columns = {})
+      : scores_{std::move(scores)}, columns_{columns} {
     const auto rows = static_cast<double>(std::max<Index>(scores_.front().rows(), 1));
     for (const auto& table : scores_) {
-      const double spread = spread_of(executor, table);
+      const double spread = spread_of(executor, table, columns);
       belief.mean.weights.push_back(0);
       // On separable classes the likelihood alone would have no greatest weight.
       belief.weight_deviations.push_back(5 / spread);
@@ -99,33 +117,54 @@ class PoolFitter {
     }
   }
 
+  /// For the tables that go with these labels.
+  template <class E>
+  PoolFitter(const E& executor, const BasicScoreTables<Space>& scores,
+             const BasicLabelShares<Space>& given)
+      : PoolFitter{executor, scores, given.class_shares(), given.columns(scores.front())} {}
+
   PoolBelief belief;
   /// Whether each `likelihood` is a table of target probabilities instead, for a cross-entropy.
   bool has_targets = false;
 
   [[nodiscard]] const BasicScoreTables<Space>& scores() const { return scores_; }
+  [[nodiscard]] Columns columns() const { return columns_; }
+
+  /// Makes `output` the probabilities of a pool of its tables.
+  template <class E>
+  void probabilities(const E& executor, const Pool& pool, Table<E>& output) const {
+    output.resize(scores_.front().rows(), scores_.front().columns());
+    pool.probabilities(executor, scores_, output, columns_);
+  }
 
   /// Moves `pool` toward its most probable value, and returns the logarithm of that probability.
   template <class E>
   double improve(const E& executor, TableView<E> likelihood, Pool& pool, int steps = 30) const {
     Table<E> terms(std::ssize(scores_) + 1, likelihood.rows());
-    auto offset_slopes = vector_for<float>(executor, std::ssize(pool.offsets));
+    Table<E> slopes(columns_.listed() ? likelihood.rows() : 1, likelihood.columns());
+    ListedSizes sizes{executor, columns_};
     Coordinates x = pool.weights;
     x.insert(x.end(), pool.offsets.begin(), pool.offsets.end());
     for (std::size_t n = 0; n < x.size(); ++n) x[n] /= unit(n);
     const Objective objective = [&](const Coordinates& at, Coordinates& gradient) {
       unpack(at, pool);
-      with_pooled_scores(executor, scores_, pool.weights, pool.offsets, [&](PooledScores pooled) {
-        executor.sum_columns(likelihood,
-                             PoolSlopeKernel{pooled, local(likelihood), local(terms), has_targets},
-                             entries_of(offset_slopes));
+      std::vector<double> by_offset(pool.offsets.size());
+      with_pooled_scores(executor, scores_, pool.weights, pool.offsets, sizes, [&](auto pooled) {
+        const PoolSlopeKernel kernel{pooled, local(likelihood), local(terms), has_targets};
+        if (columns_.listed()) {
+          executor.for_each_row(likelihood, ListedSlopeKernel{kernel, local(slopes)});
+          if (belief.offset_deviation > 0) by_offset = sizes.sums(slopes);
+        } else {
+          executor.sum_columns(likelihood, kernel, entries_of(slopes));
+          std::copy_n(in_space<Host>(executor, slopes).data(), by_offset.size(), by_offset.begin());
+        }
       });
       std::vector<double> sums(scores_.size() + 1);
       for (Index m = 0; double& sum : sums)
         sum = executor.sum_entries(terms.columns(), Itself{}, terms.view().row(m++).data())[0];
-      return total(pool, sums, in_space<Host>(executor, offset_slopes), gradient);
+      return total(pool, sums, by_offset, gradient);
     };
-    const double value = minimise(objective, x, scores_.size(), steps, 0.02);
+    const double value = minimise(objective, x, scores_.size(), steps, tolerance());
     unpack(x, pool);
     return -value;
   }
@@ -134,6 +173,11 @@ class PoolFitter {
   [[nodiscard]] double log_probability(const E& executor, TableView<E> likelihood,
                                        Pool pool) const {
     return improve(executor, likelihood, pool, 0);
+  }
+
+  /// In nats: a gain that is not worth another step. Chance alone gives a half for each offset.
+  [[nodiscard]] double tolerance() const {
+    return columns_.listed() && belief.offset_deviation > 0 ? 0.005 * static_cast<double>(columns_.shares.size()) : 0.02;
   }
 
  private:
@@ -151,7 +195,7 @@ class PoolFitter {
 
   /// Minus the log-posterior, and its gradient in the optimiser's units.
   CANDOR_NOINLINE double total(const Pool& pool, const std::vector<double>& sums,
-                               const std::vector<float>& offset_slopes,
+                               const std::vector<double>& offset_slopes,
                                Coordinates& gradient) const {
     double value = -sums.back();
     const auto add = [&](std::size_t n, double slope, double departure, double deviation) {
@@ -171,13 +215,13 @@ class PoolFitter {
   }
 
   BasicScoreTables<Space> scores_;
+  Columns columns_;
   /// A step of this size in each weight and offset changes the log-likelihood about equally.
   std::vector<double> units_;
 };
 
-template <class E>
-PoolFitter(const E&, BasicScoreTables<SpaceOf<E>>, const std::vector<double>&)
-    -> PoolFitter<SpaceOf<E>>;
+template <class E, class Classes>
+PoolFitter(const E&, BasicScoreTables<SpaceOf<E>>, const Classes&, Columns = {}) -> PoolFitter<SpaceOf<E>>;
 
 template <class E>
 using FitterOn = PoolFitter<SpaceOf<E>>;

@@ -4,6 +4,10 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,6 +25,12 @@ Matrix<float> solve_by_factor(const E& executor, MatrixView<const float> factor,
   return product_of(executor, factor.transposed(), product_of(executor, factor, b));
 }
 
+/// Targets that need not all be in memory. `write(places, output)` gives those of some rows.
+struct RidgeTargets {
+  Index columns;
+  std::function<void(std::span<const Index>, MatrixView<float>)> write;
+};
+
 /// Ridge regression on fixed rows, which predicts each group's targets from the other groups'
 /// alone, in closed form. Rows come in the `order()` of their groups.
 class RidgeRegression {
@@ -32,6 +42,9 @@ class RidgeRegression {
     std::size_t penalty = 0;
     /// Generalised cross-validation's estimate of the squared error.
     double error = infinity;
+    /// The large group that was last left out, and the coefficients without it.
+    Index left_out = -1;
+    Matrix<float> without{};
   };
 
   RidgeRegression() = default;
@@ -44,7 +57,7 @@ class RidgeRegression {
         independent_rows_{static_cast<double>(independent_rows)},
         gram_{product_of(executor, design_.view().transposed(), design_)} {
     // Below this, float's rounding of the Gram matrix or of a leverage near 1 would show.
-    const double least = sum_of_squares(design_) * std::max(5e-6, 0.01 / independent_rows_);
+    const double least = sum_of_squares(executor, design_) * std::max(5e-6, 0.01 / independent_rows_);
     executor.for_each(
         std::ssize(solvers_),
         [&](Index n) {
@@ -57,11 +70,13 @@ class RidgeRegression {
         heavy_task);
   }
 
+  [[nodiscard]] const RowGroups& groups() const { return groups_; }
+
   /// The fit to all rows, under the penalty that generalised cross-validation chooses.
   template <class E>
-  [[nodiscard]] Fit fit(const E& executor, MatrixView<const float> targets) const {
-    Fit best{{}, product_of(executor, design_.view().transposed(), targets)};
-    const double total = sum_of_squares(targets);
+  [[nodiscard]] Fit fit(const E& executor, const RidgeTargets& targets) const {
+    Fit best{{}, Matrix<float>(design_.columns(), targets.columns)};
+    const double total = add_moments(executor, 1, 0, design_.rows(), targets, best.moments);
     for (std::size_t n = solvers_.size(); n-- > least_penalty_;) {
       const Solver& solver = solvers_.at(n);
       const Matrix<float> half = product_of(executor, solver.factor, best.moments);
@@ -76,35 +91,60 @@ class RidgeRegression {
     return best;
   }
 
+  /// A fit for `predict_left_out`.
   template <class E>
-  [[nodiscard]] Matrix<float> predict_left_out(const E& executor, MatrixView<const float> targets) {
-    const Fit all = fit(executor, targets);
+  [[nodiscard]] Fit fit_to_leave_out(const E& executor, const RidgeTargets& targets) {
+    Fit all = fit(executor, targets);
     // Later targets are the predictors' own posteriors. They are smooth, and would pass for
     // noise-free.
     if (std::exchange(first_targets_, false))
       least_penalty_ = std::max<std::size_t>(all.penalty, 1) - 1;
-    Solver& solver = solvers_.at(all.penalty);
-    if (solver.without.empty()) prepare_groups(executor, solver);
-    Matrix<float> predicted = product_of(executor, design_, all.coefficients);
+    if (Solver& solver = solvers_.at(all.penalty); solver.alone.empty())
+      prepare_groups(executor, solver);
+    return all;
+  }
+
+  /// Whether a group's rows may be predicted a few at a time.
+  [[nodiscard]] bool is_large(Index group) const {
+    return std::ssize(groups_[group]) > design_.columns();
+  }
+
+  /// Predicts the rows at these rising `places`, which have all rows of a group or none, unless it
+  /// `is_large`.
+  template <class E>
+  void predict_left_out(const E& executor, Fit& all, const RidgeTargets& targets,
+                        std::span<const Index> places, MatrixView<float> output) const {
+    const Solver& solver = solvers_.at(all.penalty);
+    const Matrix<float> x = rows_at(executor, design_, places);
+    executor.multiply(x, all.coefficients, output);
+    const Scratch<float> own{output.rows(), output.columns()};
+    targets.write(places, own.matrix());
+    const auto group_at = [&](Index n) {
+      return groups_.of(VectorView{groups_.order()}[VectorView{places}[n]]);
+    };
     executor.for_each(
-        groups_.size(),
-        [&](Index g) {
-          const Index first = groups_.start(g);
+        output.rows(),
+        [&](Index n) {
+          const Index g = group_at(n);
           const Index count = std::ssize(groups_[g]);
-          const MatrixView<const float> factor = VectorView{solver.without}[g];
-          const MatrixView<const float> own = targets.slice(first, count);
-          const MatrixView<float> output = predicted.view().slice(first, count);
-          if (!is_large(g)) {
-            leave_out(factor, own, output);
-            return;
-          }
-          const MatrixView<const float> x = design_.view().slice(first, count);
-          Matrix<float> moments = all.moments;
-          subtract(moments, product_of(executor, x.transposed(), own));
-          executor.multiply(x, solve_by_factor(executor, factor, moments), output);
+          if (is_large(g) || VectorView{places}[n] != groups_.start(g)) return;
+          leave_out(count == 1 ? MatrixView{&VectorView{solver.alone}[g], 1, 1}
+                               : solver.without.at(g).view(),
+                    own.matrix().slice(n, count), output.slice(n, count));
         },
-        targets.columns() * divide_up(design_.rows(), groups_.size()));
-    return predicted;
+        output.columns());
+    for (Index first = 0, end = 0; first < output.rows(); first = end) {
+      const Index g = group_at(first);
+      while (end < output.rows() && group_at(end) == g) ++end;
+      if (!is_large(g)) continue;
+      if (std::exchange(all.left_out, g) != g) {
+        Matrix<float> moments = all.moments;
+        add_moments(executor, -1, groups_.start(g), std::ssize(groups_[g]), targets, moments);
+        all.without = solve_by_factor(executor, solver.without.at(g), moments);
+      }
+      executor.multiply(x.view().slice(first, end - first), all.without,
+                        output.slice(first, end - first));
+    }
   }
 
  private:
@@ -113,20 +153,40 @@ class RidgeRegression {
     double freedom = 0;
     /// The `inverse_cholesky` of the Gram matrix with the penalty on its diagonal.
     Matrix<float> factor;
-    /// For each group, once needed, the `inverse_cholesky` of I - H, where H is the group's block
-    /// of the hat matrix. For a large group it is that of the other rows' regression.
-    std::vector<Matrix<float>> without;
+    /// For each group of several rows, once needed, the `inverse_cholesky` of I - H, where H is the
+    /// group's block of the hat matrix. For a large group it is that of the other rows' regression.
+    std::map<Index, Matrix<float>> without;
+    /// The same for each group of one row.
+    std::vector<float> alone;
   };
 
   static constexpr double least_residual_share = 1e-4;
 
-  [[nodiscard]] bool is_large(Index group) const {
-    return std::ssize(groups_[group]) > design_.columns();
+  /// Adds or takes off X'Y of a run of rows, and returns the sum of their targets' squares.
+  template <class E>
+  double add_moments(const E& executor, float sign, Index first, Index count,
+                     const RidgeTargets& targets, Matrix<float>& moments) const {
+    double squares = 0;
+    std::vector<Index> places;
+    const Index size = rows_at_once(targets.columns);
+    for (const Index end = first + count; first < end; first += size) {
+      resize(places, std::min(size, end - first));
+      std::iota(places.begin(), places.end(), first);
+      const Scratch<float> y{std::ssize(places), targets.columns};
+      targets.write(places, y.matrix());
+      squares += sum_of_squares(executor, y.matrix());
+      const auto x = design_.view().slice(first, std::ssize(places));
+      add_multiple(moments, sign, product_of(executor, x.transposed(), y.matrix()));
+    }
+    return squares;
   }
 
   template <class E>
   void prepare_groups(const E& executor, Solver& solver) const {
-    solver.without.resize(static_cast<std::size_t>(groups_.size()));
+    resize(solver.alone, groups_.size());
+    for (Index g = 0; g < groups_.size(); ++g) {
+      if (groups_[g].size() > 1) solver.without.emplace_hint(solver.without.end(), g, Matrix<float>{});
+    }
     for (Index first = 0, end = 0; first < groups_.size(); first = end) {
       const Index start = groups_.start(first);
       while (end < groups_.size() && groups_.start(end) < start + rows_per_block) ++end;
@@ -137,9 +197,13 @@ class RidgeRegression {
           end - first,
           [&](Index n) {
             const Index g = first + n;
-            VectorView{solver.without}[g] = factor_without(
-                executor, solver, g,
-                whitened.view().slice(groups_.start(g) - start, std::ssize(groups_[g])));
+            const auto own = whitened.view().slice(groups_.start(g) - start, std::ssize(groups_[g]));
+            if (own.rows() > 1) {
+              solver.without.at(g) = factor_without(executor, solver, g, own);
+            } else {
+              VectorView{solver.alone}[g] = static_cast<float>(
+                  1 / std::sqrt(std::max(1 - sum_of_squares(own), least_residual_share)));
+            }
           },
           design_.columns() * divide_up(whitened.rows(), end - first));
     }
@@ -151,13 +215,11 @@ class RidgeRegression {
     if (is_large(group)) {
       const auto x = design_.view().slice(groups_.start(group), whitened.rows());
       Matrix<float> rest = gram_;
-      subtract(rest, product_of(executor, x.transposed(), x));
+      add_multiple(rest, -1, product_of(executor, x.transposed(), x));
       return inverse_cholesky(rest, 1, solver.penalty, solver.penalty);
     }
-    const Matrix<float> hat =
-        whitened.rows() == 1 ? Matrix<float>(1, 1, static_cast<float>(sum_of_squares(whitened)))
-                             : product_of(executor, whitened, whitened.transposed());
-    return inverse_cholesky(hat, -1, 1, least_residual_share);
+    return inverse_cholesky(product_of(executor, whitened, whitened.transposed()), -1, 1,
+                            least_residual_share);
   }
 
   Matrix<float> design_;

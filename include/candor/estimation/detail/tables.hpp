@@ -7,21 +7,21 @@
 #include <type_traits>
 #include <vector>
 
-#include "candor/core/reductions.hpp"
+#include "candor/core/top_entries.hpp"
 #include "candor/core/value_checks.hpp"
+#include "candor/estimation/detail/columns.hpp"
 #include "candor/math/exponential.hpp"
 
-// Small passes over dense tables, which the estimation shares.
+// Small passes over tables, which the estimation shares.
 namespace candor::detail {
-
-/// An N x K table in the executor's memory, and one as an input.
-template <class E>
-using Table = Matrix<float, SpaceOf<E>>;
-template <class E>
-using TableView = MatrixView<const float, SpaceOf<E>>;
 
 /// Passes that need a wide temporary for each row take so many rows at a time.
 inline constexpr Index rows_per_block = 2048;
+
+/// So many for a temporary of this width, which may be that of very many classes.
+constexpr Index rows_at_once(Index columns) {
+  return std::clamp((Index{1} << 20) / std::max<Index>(columns, 1), Index{384}, rows_per_block);
+}
 
 /// Calls `visit(first, count)` for the blocks that cover [0, rows), in turn.
 template <class Visit>
@@ -31,11 +31,6 @@ void for_each_block(Index rows, Visit visit) {
   }
 }
 
-template <class T>
-MatrixView<T> left_columns(MatrixView<T> table, Index count) {
-  return table.transposed().slice(0, count).transposed();
-}
-
 template <class E>
 Matrix<float> product_of(const E& executor, MatrixView<const float> a, MatrixView<const float> b) {
   Matrix<float> result(a.rows(), b.columns());
@@ -43,33 +38,29 @@ Matrix<float> product_of(const E& executor, MatrixView<const float> a, MatrixVie
   return result;
 }
 
-template <class E>
-Table<E> rows_at(const E& executor, TableView<E> table, VectorView<const Index, SpaceOf<E>> rows) {
-  Table<E> memory(rows.size(), table.columns());
+template <class E, class Source>
+auto rows_at(const E& executor, const Source& source, VectorView<const Index, SpaceOf<E>> rows) {
+  const auto table = input_matrix(source);
+  Matrix<Element<Source>, SpaceOf<E>> memory(rows.size(), table.columns());
   const auto result = memory.view();
   executor.for_each_team(rows.size(), divide_up(table.columns(), 4),
                          [=] CANDOR_KERNEL(Index n, typename E::Team team) {
-                           team.each(table.columns(),
-                                     [&](Index j) { result(n, j) = table(rows[n], j); });
+each_entry(local(table.row(rows[n])), [row = &result(n, 0)](Index j, auto value) { row[j] = value; }, team);
                          });
   return memory;
 }
 
-template <class E>
-std::vector<double> column_means(const E& executor, TableView<E> table) {
-  std::vector<double> means =
-      column_sums(executor, table.rows(), table.columns(),
-                  [=] CANDOR_KERNEL(Index i, Index j) { return table(i, j); });
-  for (double& mean : means) mean /= static_cast<double>(std::max<Index>(table.rows(), 1));
-  return means;
-}
-
 CANDOR_NOINLINE inline double sum_of_squares(MatrixView<const float> table) {
   double sum = 0;
-  for (Index i = 0; i < table.rows(); ++i) {
-    for (Index j = 0; j < table.columns(); ++j) sum += double{table(i, j)} * table(i, j);
-  }
+  for (Index i = 0; i < table.rows(); ++i)
+    sum += total_of(table.row(i), OneThread{}, [](double x) { return x * x; });
   return sum;
+}
+
+template <class E>
+double sum_of_squares(const E& executor, MatrixView<const float> table) {
+  return executor.reduce(table.rows(), table.columns(), 0.0, Add{},
+                         [=](Index i) { return sum_of_squares(table.slice(i, 1)); });
 }
 
 /// A number for each column, as `Row::of_class` reads them.
@@ -83,16 +74,20 @@ struct LogRatioKernel {
   static constexpr int arrays = 2;
 
   MatrixView<const float> probabilities;
+  /// For a dense table the first, and else the second.
   const float* inverse_shares;
+  MatrixView<const float> shares;
   double floor;
   MatrixView<float> output;
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
     const auto p = row.load(probabilities, 0);
-    row.store(output, row.map([&](const auto& j) {
-      return math::log(fma(p[j], Row::of_class(inverse_shares, j), floor));
-    }));
+    const auto ratios =
+        shares.empty() ? row.map([&](const auto& j) { return Row::of_class(inverse_shares, j); })
+                       : row.load(shares, 1);
+    if (!shares.empty()) row.each([&](const auto& j) { ratios[j] = 1 / ratios[j]; });
+    row.write(ratios, &output, [&](const auto& j) { return math::log(fma(p[j], ratios[j], floor)); });
   }
 };
 
@@ -100,27 +95,32 @@ struct LogRatioKernel {
 /// keeps them from having a veto. `output` may be the input.
 template <class E>
 void write_log_ratios(const E& executor, TableView<E> probabilities, std::vector<double> shares,
-                      double floor, MatrixView<float, SpaceOf<E>> output) {
-  for (double& share : shares) share = 1 / (share + 1e-9);
+                      double floor, MatrixView<float, SpaceOf<E>> output, Columns columns = {}) {
+  for (double& share : shares) share += 1e-9;
+  const ListedSizes listed{executor, columns, shares};
+  for (double& share : shares) share = 1 / share;
   const auto inverses = staged(executor, padded(shares));
-  executor.for_each_row(
-      probabilities, LogRatioKernel{local(probabilities), inverses.data(), floor, local(output)});
+  executor.for_each_row(probabilities, LogRatioKernel{local(probabilities), inverses.data(),
+                                                      local(listed.table()), floor, local(output)});
 }
 
-/// log(p + floor).
+/// log(p + floor). For a rest, p is its classes' mean.
 template <class E>
-Table<E> logarithms(const E& executor, TableView<E> table, double floor) {
+Table<E> logarithms(const E& executor, TableView<E> table, double floor, Columns columns = {}) {
   Table<E> result(table.rows(), table.columns());
-  write_log_ratios(executor, table, std::vector(static_cast<std::size_t>(table.columns()), 1.0),
-                   floor, result);
+  write_log_ratios(executor, table,
+                   std::vector(static_cast<std::size_t>(columns.classes(table)), 1.0), floor, result,
+                   columns);
   return result;
 }
 
 /// Probabilities as scores for `fit_noise` or a pool.
 template <class E>
-Table<E> scores_of(const E& executor, TableView<E> probabilities, double floor = 1e-12) {
+Table<E> scores_of(const E& executor, TableView<E> probabilities, double floor = 1e-12,
+                   Columns columns = {}) {
   Table<E> scores(probabilities.rows(), probabilities.columns());
-  write_log_ratios(executor, probabilities, column_means(executor, probabilities), floor, scores);
+  write_log_ratios(executor, probabilities, column_means(executor, probabilities, columns), floor,
+                   scores, columns);
   return scores;
 }
 
@@ -136,17 +136,15 @@ Matrix<float> checked_probabilities(std::string_view where, std::string_view nam
   return view.rows() > 0 ? Matrix<float>{view} : Matrix<float>(0, shape.columns);
 }
 
-/// The same in the executor's memory.
+/// A copy in float.
 template <class E, class T>
-Table<E> checked_probabilities(const E& executor, std::string_view where, std::string_view name,
-                               MatrixView<const T, SpaceOf<E>> view, Shape shape) {
-  check_shape(where, name, view, shape);
-  check_entries(executor, where, name, view, rounded_probability);
+Table<E> table_of(const E& executor, MatrixView<const T, SpaceOf<E>> view) {
+  const Shape shape = shape_of(view);
   Table<E> memory(shape.rows, shape.columns);
   const auto copy = memory.view();
   executor.for_each_team(
       shape.rows, shape.columns, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-        team.each(shape.columns, [&](Index j) { copy(i, j) = static_cast<float>(view(i, j)); });
+each_entry(local(view.row(i)), [row = &copy(i, 0)](Index j, T value) { row[j] = static_cast<float>(value); }, team);
       });
   return memory;
 }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "candor/checkpoint.hpp"
-#include "candor/estimation/detail/noise_fit.hpp"
+#include "candor/estimation/detail/transition_fit.hpp"
 
 namespace candor::detail {
 
@@ -33,11 +33,13 @@ class AssumedNoise {
   [[nodiscard]] bool has_votes() const { return of_votes_.rows() > 0; }
   [[nodiscard]] const Matrix<float, Space>& of_votes() const { return of_votes_; }
   /// As of the last `write_posterior`.
-  [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
+  [[nodiscard]] const TransitionNoise& latest() const { return latest_; }
 
-  /// Keeps what the held-out probabilities show by themselves, which is slow to find.
+  /// Keeps what the held-out probabilities show by themselves, which is slow to find. With
+  /// shortlists they change from epoch to epoch.
   template <class E>
   void calibrate(const E& executor, TableView<E> held_out, const Shares& given) {
+    if (given.columns().listed()) calibration_.reset();
     if (!has_votes()) calibration_ = calibrated(executor, held_out, given);
   }
 
@@ -45,7 +47,7 @@ class AssumedNoise {
   template <class E>
   [[nodiscard]] Table<E> likelihood(const E& executor, TableView<E> held_out,
                                     const Shares& given) const {
-    Table<E> result(given.samples(), given.classes());
+    Table<E> result(held_out.rows(), held_out.columns());
     if (has_votes()) {
       transfer(executor, of_votes_, result);
     } else {
@@ -59,16 +61,16 @@ class AssumedNoise {
   template <class E>
   [[nodiscard]] Table<E> prior(const E& executor, TableView<E> held_out, double share,
                                TableView<E> network, double power, const Shares& given) const {
-    const Table<E> first = scores_of(executor, held_out);
-    const Table<E> second = scores_of(executor, network, 1e-6);
+    const Table<E> first = scores_of(executor, held_out, 1e-12, given.columns(held_out));
+    const Table<E> second = scores_of(executor, network, 1e-6, given.columns(held_out));
     if (has_votes()) return pool_like(executor, {first, second}, {share, power}, held_out);
     // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.
     const Calibration alone = calibrated(executor, held_out, given);
-    PoolFitter fitter{executor, {first, second}, given.class_shares()};
+    PoolFitter fitter{executor, {first, second}, given};
     fitter.belief.mean = {{alone.pool.weights[0] * share, power}, alone.pool.offsets};
     fitter.belief.weight_deviations = {0, 0};
     NoisyPool<TransitionNoise, Space> fit{
-        fitter.belief.mean, transition_.rows() > 0 ? TransitionNoise{transition_} : alone.noise};
+        fitter.belief.mean, latest_.classes() > 0 ? latest_ : alone.noise};
     fit.fit_pool(executor, fitter, given, 8);
     fit.shrink_class_sizes(executor, fitter, given);
     return std::move(fit.prior);
@@ -78,7 +80,7 @@ class AssumedNoise {
   template <class E>
   void write_posterior(const E& executor, TableView<E> prior, double trust, const Shares& given,
                        Table<E>& posterior) {
-    posterior.resize(given.samples(), given.classes());
+    posterior.resize(prior.rows(), prior.columns());
     TransitionNoise noise = calibration_ ? calibration_->noise : TransitionNoise{given.classes()};
     if (has_votes()) {
       detail::write_posterior(executor, prior, of_votes_, posterior);
@@ -93,29 +95,26 @@ class AssumedNoise {
       noise.likelihoods(executor, given, posterior);
       detail::write_posterior(executor, prior, posterior, posterior);
     }
-    transition_ = noise.transition();
+    latest_ = noise;
   }
 
   void save(CheckpointWriter& out) const {
     if (has_votes()) out.write("likelihood", of_votes_);
-    if (transition_.rows() > 0) out.write("transition", transition_);
+    latest_.save(out);
   }
 
-  void load(CheckpointReader& in, Index samples, Index classes) {
+  void load(CheckpointReader& in, Index samples, Index classes, TransitionNoise latest) {
     const auto probability = within(rounded_probability);
     if (has_votes()) {
       in.assign(of_votes_,
                 read_shaped<Matrix<float>>(in, "likelihood", {samples, classes}, probability));
     }
     in.assign(calibration_, {});
-    in.assign(transition_,
-              in.has("transition")
-                  ? read_shaped<Matrix<double>>(in, "transition", {classes, classes}, probability)
-                  : Matrix<double>{});
+    in.assign(latest_, std::move(latest));
   }
 
   static auto state(auto& self) {
-    return std::tie(self.of_votes_, self.calibration_, self.transition_);
+    return std::tie(self.of_votes_, self.calibration_, self.latest_);
   }
 
  private:
@@ -129,7 +128,7 @@ class AssumedNoise {
 
   Matrix<float, Space> of_votes_;
   std::optional<Calibration> calibration_;
-  Matrix<double> transition_;
+  TransitionNoise latest_;
 };
 
 }  // namespace candor::detail

@@ -44,22 +44,27 @@ struct Canaries {
 /// posteriors explain of them is taken out first, which only makes it less noisy.
 template <class E>
 double memorisation(const E& executor, Canaries canaries, TableView<E> predicted,
-                    TableView<E> posterior, SortedRows unseen) {
+                    TableView<E> posterior, SortedRows unseen, Columns columns = {}) {
   const Index rows = posterior.rows() - unseen.rows.size();
   if (rows <= 0 || canaries.classes == 1) return 0;
   const double even = 1 / static_cast<double>(canaries.classes);
   const auto [product, square, predicted_at_canaries, posterior_at_canaries] =
-      executor.reduce(posterior.rows(), canaries.classes, std::array<double, 4>{}, AddEach{},
+      executor.reduce(posterior.rows(), posterior.columns(), std::array<double, 4>{}, AddEach{},
                       [=] CANDOR_KERNEL(Index i) {
                         std::array<double, 4> sums{};
                         if (unseen.contains(i)) return sums;
-                        for (Index j = 0; j < canaries.classes; ++j) {
-                          sums[0] += (predicted(i, j) - even) * (posterior(i, j) - even);
-                          sums[1] += (posterior(i, j) - even) * (posterior(i, j) - even);
+                        const Index canary = columns.column_of(i, canaries.of(i));
+                        for (Index j = 0; j < posterior.columns(); ++j) {
+                          const auto size = static_cast<double>(columns.size_of(j));
+                          const double by_network = predicted(i, j) - size * even;
+                          const double by_posterior = posterior(i, j) - size * even;
+                          const double each = size > 1 ? 1 / size : 1;
+                          sums[0] += each * by_network * by_posterior;
+                          sums[1] += each * by_posterior * by_posterior;
+                          if (j != canary) continue;
+                          sums[2] = each * by_network;
+                          sums[3] = each * by_posterior;
                         }
-                        const Index canary = canaries.of(i);
-                        sums[2] = predicted(i, canary) - even;
-                        sums[3] = posterior(i, canary) - even;
                         return sums;
                       });
   return (predicted_at_canaries - product / (square + 1e-9) * posterior_at_canaries) /

@@ -11,67 +11,10 @@
 #include <vector>
 
 #include "candor/checkpoint.hpp"
+#include "candor/core/top_entries.hpp"
 #include "candor/label/gather_scatter.hpp"
 
 namespace candor::detail {
-
-/// A sample's entries in a compact table.
-template <class P, class L>
-struct LikelyClasses {
-  P* probabilities;
-  L* labels;
-  Index kept;
-
-  [[nodiscard]] constexpr LikelyClasses of(Index sample) const {
-    return {probabilities + sample * kept, labels + sample * kept, kept};
-  }
-
-  /// Writes the whole distribution, in which the classes without an entry share the rest evenly.
-  template <class Team>
-  CANDOR_HOST_DEVICE void expand(float* row, Index classes, Team team) const {
-    float rest = 1;
-    for (Index n = 0; n < kept; ++n) rest -= probabilities[n];
-    team.fill(row, classes, std::max(rest, 0.0F) / static_cast<float>(classes - kept));
-    team.sync();
-    team.each(kept, [&](Index n) { row[labels[n]] = probabilities[n]; });
-  }
-
-  /// Takes the class `pinned`, unless that is -1, and then the likeliest others of `row`. Of
-  /// equals, the lower class stays. The team sifts the row, and its leader inserts the few that
-  /// pass.
-  template <class Team>
-  CANDOR_HOST_DEVICE void choose(const float* row, Index classes, Index pinned, Team team) const {
-    for (Index n = 0; team.leads() && n < kept; ++n) set(n, -1, 0);
-    if (team.leads() && pinned >= 0) set(0, row[pinned], pinned);
-    float least = -1;
-    for (Index first = 0; first < classes; first += Team::size) {
-      const Index j = first + team.lane();
-      float own = j < classes ? row[j] : -1;
-      for (int lane = team.first(own > least); lane >= 0; lane = team.first(own > least)) {
-        const float probability = team.from(lane, own);
-        own = lane == team.lane() ? -1 : own;
-        if (first + lane == pinned) continue;
-        least =
-            team.from(0, team.leads() ? insert(probability, first + lane, pinned < 0 ? 0 : 1) : 0);
-      }
-    }
-  }
-
-  constexpr void set(Index place, float probability, Index label) const {
-    probabilities[place] = probability;
-    labels[place] = static_cast<L>(label);
-  }
-
-  /// Returns the least probability that is then kept.
-  [[nodiscard]] constexpr float insert(float probability, Index label, Index first_free) const {
-    Index place = kept - 1;
-    for (; place > first_free && probabilities[place - 1] < probability; --place) {
-      set(place, probabilities[place - 1], labels[place - 1]);
-    }
-    set(place, probability, label);
-    return probabilities[kept - 1];
-  }
-};
 
 /// The state of an updater that keeps a distribution over all classes per sample.
 ///
@@ -103,13 +46,6 @@ class ProbabilityTable {
     }
   }
 
-  /// In the dense form.
-  explicit ProbabilityTable(Matrix<float> start)
-      : shape_{shape_of(start)}, probabilities_{std::move(start)} {}
-
-  /// The whole table, if it has the dense form.
-  [[nodiscard]] MatrixView<const float, Space> dense() const { return probabilities_; }
-
   /// A sample's distribution, on the host.
   [[nodiscard]] std::vector<float> row(Index sample) const {
     if (kept_ == 0)
@@ -138,7 +74,7 @@ class ProbabilityTable {
     if (kept_ == 0) return scatter_rows(executor, source, ids, local(probabilities_), changes);
     const auto probabilities = executor.template scratch<float>(ids.size(), kept_);
     const auto labels = executor.template scratch<std::int32_t>(ids.size(), kept_);
-    const LikelyClasses<float, std::int32_t> chosen{probabilities.data(), labels.data(), kept_};
+    const TopEntries<float, std::int32_t> chosen{probabilities.data(), labels.data(), kept_};
     const auto table = compact();
     const MatrixView<const float> rows = source.rows;
     const bool pinned = pinned_ > 0;
@@ -146,7 +82,7 @@ class ProbabilityTable {
                            [=] CANDOR_KERNEL(Index i, typename E::Team team) {
                              const Index id = ids[i];
                              if (id < 0) return;
-                             chosen.of(i).choose(&rows(i, 0), rows.columns(),
+                             chosen.of(i).choose(rows.row(i),
                                                  pinned ? table.of(id).labels[0] : -1, team);
                            });
     executor.scatter(
@@ -176,11 +112,11 @@ class ProbabilityTable {
   }
 
  private:
-  [[nodiscard]] LikelyClasses<float, std::int32_t> compact() {
+  [[nodiscard]] TopEntries<float, std::int32_t> compact() {
     return {probabilities_.data(), likeliest_.data(), kept_};
   }
 
-  [[nodiscard]] LikelyClasses<const float, const std::int32_t> compact() const {
+  [[nodiscard]] TopEntries<const float, const std::int32_t> compact() const {
     return {probabilities_.data(), likeliest_.data(), kept_};
   }
 

@@ -14,11 +14,11 @@ namespace candor::detail {
 /// those. More than that would only hold it to its first mistakes.
 template <class E>
 double sharpening(const E& executor, TableView<E> predicted, TableView<E> posterior,
-                  SortedRows withheld) {
+                  SortedRows withheld, Columns columns = {}) {
   constexpr double most = 1.5;
   if (posterior.rows() == 0) return most;
-  const std::vector<double> ones(static_cast<std::size_t>(predicted.columns()), 1);
-  const Table<E> logit_memory = logarithms(executor, predicted, 1e-9);
+  const std::vector<double> ones(static_cast<std::size_t>(columns.classes(predicted)), 1);
+  const Table<E> logit_memory = logarithms(executor, predicted, 1e-9, columns);
   Table<E> sharpened_memory(predicted.rows(), predicted.columns());
   const auto logits = logit_memory.view();
   const auto sharpened = sharpened_memory.view();
@@ -31,7 +31,7 @@ double sharpening(const E& executor, TableView<E> predicted, TableView<E> poster
     return slope;
   };
   const auto slope_at = [&](double power) {
-    Pool{{power}, ones}.probabilities(executor, {logits}, sharpened);
+    Pool{{power}, ones}.probabilities(executor, {logits}, sharpened, columns);
     return executor.reduce(logits.rows(), logits.columns(), 0.0, Add{}, slope_of_row);
   };
   if (slope_at(most) >= 0) return most;

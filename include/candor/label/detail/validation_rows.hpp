@@ -83,18 +83,24 @@ class ValidationRows {
 
   /// The powers of `held_out` and of the network's probabilities under whose product these rows'
   /// labels are likeliest. Few rows say little, so they are drawn toward 1 - `expected` and
-  /// `expected`. Both tables are N x K.
+  /// `expected`. Both tables have a row for each sample, and these `columns`.
   template <class E>
   [[nodiscard]] std::vector<double> weights(const E& executor, TableView<E> held_out,
-                                            TableView<E> likelihood, double expected) const {
+                                            TableView<E> likelihood, double expected, Columns columns = {}) const {
     constexpr double deviation = 0.3;
     // In nats.
     constexpr double clear_gain = 2;
-    const std::vector<double> ones(static_cast<std::size_t>(held_out.columns()), 1);
-    const Table<E> alone = logarithms(executor, rows_at(executor, held_out, rows_), 1e-12);
-    const Table<E> network = logarithms(executor, predicted_, 1e-12);
+    const std::vector<double> ones(static_cast<std::size_t>(columns.classes(held_out)), 1);
+    Matrix<std::int32_t, Space> lists;
+    if (columns.listed()) {
+      const auto& all = columns.lists;
+      lists = rows_at(executor, MatrixView<const std::int32_t, Space>{all.data(), all.rows(), all.columns()}, rows_);
+      columns.lists = local(lists);
+    }
+    const Table<E> alone = logarithms(executor, rows_at(executor, held_out, rows_), 1e-12, columns);
+    const Table<E> network = logarithms(executor, predicted_, 1e-12, columns);
     const Table<E> chances = rows_at(executor, likelihood, rows_);
-    PoolFitter fitter{executor, {alone, network}, ones};
+    PoolFitter fitter{executor, {alone, network}, ones, columns};
     fitter.belief.offset_deviation = 0;
     const auto fit = [&](const std::vector<double>& means, const std::vector<double>& deviations) {
       fitter.belief.mean.weights = means;
@@ -119,15 +125,15 @@ class ValidationRows {
     out.write("validation/withheld", Index{withheld_ ? 1 : 0});
   }
 
-  void load(CheckpointReader& in, Index samples, Index classes) {
+  void load(CheckpointReader& in, Index samples, Index width) {
     // A network of format 1 has seen every label.
     std::vector<Index> rows;
-    Matrix<float> predicted(0, classes);
+    Matrix<float> predicted(0, width);
     if (in.has("validation/rows")) {
       rows = in.read<std::vector<Index>>("validation/rows", among(0, samples));
       if (!std::ranges::is_sorted(rows)) in.refuse("validation/rows", "are out of order");
       predicted = read_shaped<Matrix<float>>(
-          in, "validation/predicted", {std::ssize(rows), classes}, within(rounded_probability));
+          in, "validation/predicted", {std::ssize(rows), width}, within(rounded_probability));
       in.assign(withheld_, in.read<Index>("validation/withheld", among(0, 2)) == 1);
     }
     in.assign(rows_, std::move(rows));

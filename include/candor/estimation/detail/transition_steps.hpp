@@ -1,0 +1,168 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "candor/estimation/detail/sparse_transition.hpp"
+#include "candor/estimation/detail/tables.hpp"
+
+// From a transition matrix to the rows' likelihoods, and from their classes back to the matrix.
+namespace candor::detail {
+
+/// Turns counts of (true class, label) into a transition matrix, and returns the share of wrong
+/// labels. Each row gets pseudo-counts of uniform noise: the more, the better chance explains the
+/// counts' departure from that. So a rare class borrows from the others, and a large one does not.
+CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts) {
+  const Index classes = counts.rows();
+  std::vector<double> sizes(static_cast<std::size_t>(classes));
+  const VectorView size{sizes};
+  double right = 0;
+  double all = 0;
+  for (Index j = 0; j < classes; ++j) {
+    for (Index k = 0; k < classes; ++k) size[j] += counts(j, k);
+    right += counts(j, j);
+    all += size[j];
+  }
+  const double rate = (std::max(all - right, 0.0) + 0.01) / (all + 1);
+  const SparseTransition uniform{classes, rate};
+  double chi_squared = 0;
+  for (Index j = 0; j < classes; ++j) {
+    for (Index k = 0; k < classes; ++k)
+      chi_squared += chi_squared_of(counts(j, k), size[j] * uniform(j, k));
+  }
+  const double pseudo_count = pseudo_count_for(chi_squared, classes * (classes - 1) - 1,
+                                               all / static_cast<double>(classes));
+  for (Index j = 0; j < classes; ++j) {
+    for (Index k = 0; k < classes; ++k) {
+      counts(j, k) = (counts(j, k) + pseudo_count * uniform(j, k)) / (size[j] + pseudo_count);
+    }
+  }
+  return rate;
+}
+
+/// The memberships, each over the chance of its row's labels for its class.
+template <class E>
+Table<E> over_likelihoods(const E& executor, const SharesOn<E>& given, TableView<E> memberships,
+                          const Matrix<double>& transition) {
+  const auto& placed = in_space<SpaceOf<E>>(executor, transition);
+  const auto chances = placed.view();
+  const SetsView shares = given.view();
+  Table<E> memory = zeros<float>(executor, given.samples(), given.classes());
+  const auto result = memory.view();
+  executor.for_each_team(
+      given.samples(), 4 * given.classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+        team.each(result.columns(), [&](Index j) {
+          if (memberships(i, j) < 1e-6F) return;
+          double total = 1e-30;
+          shares.each(i, [&](Index k, double share) { total += share * chances(j, k); });
+          result(i, j) = static_cast<float>(memberships(i, j) / total);
+        });
+      });
+  return memory;
+}
+
+/// The counts of (true class, label). A set is shared out among its labels as `transition` explains
+/// them.
+template <class E>
+Matrix<double> expected_counts(const E& executor, const SharesOn<E>& given,
+                               TableView<E> memberships, const Matrix<double>& transition) {
+  const bool has_sets = given.has_sets();
+  const Table<E> shared =
+      has_sets ? over_likelihoods(executor, given, memberships, transition) : Table<E>{};
+  Matrix<double> counts{
+      sums_by_label(executor, given, has_sets ? shared.view() : memberships).view().transposed()};
+  for (Index j = 0; has_sets && j < counts.rows(); ++j) {
+    for (Index k = 0; k < counts.columns(); ++k) counts(j, k) *= transition(j, k);
+  }
+  return counts;
+}
+
+/// The likelihoods of dense tables.
+template <class E>
+void write_likelihoods(const E& executor, const SharesOn<E>& given,
+                       const Matrix<double>& transition, MatrixView<float, SpaceOf<E>> output) {
+  const auto memory = in_space<SpaceOf<E>>(executor, Matrix<float>{transition.view().transposed()});
+  const auto by_label = memory.view();
+  const SetsView shares = given.view();
+  const std::uint8_t* labelled = given.labelled_flags();
+  executor.for_each_team(
+      output.rows(), 2 * output.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+        const auto row = output.row(i);
+        team.each(row.size(),
+                  [&, start = labelled[i] != 0 ? 0.0F : 1.0F](Index j) { row[j] = start; });
+        if (labelled[i] == 0) return;
+        shares.each(i, [&](Index k, double share) {
+          const float* chances = &by_label(k, 0);
+          team.each(row.size(), [&](Index j) { row[j] += static_cast<float>(share) * chances[j]; });
+        });
+      });
+}
+
+/// How often a class without a column of its own slips.
+inline double mean_slips(const SparseTransition& transition, const std::vector<double>& shares) {
+  return std::inner_product(shares.begin(), shares.end(), transition.slips().begin(), 0.0);
+}
+
+/// Those of shortlists.
+template <class E>
+void write_likelihoods(const E& executor, const SharesOn<E>& given,
+                       const SparseTransition& transition, MatrixView<float, SpaceOf<E>> output) {
+  const auto excess_memory =
+      in_space<SpaceOf<E>>(executor, transition.excess_at(given.shortlists().rivals));
+  const auto slip_memory = staged(executor, padded(transition.slips()));
+  const auto appeal_memory = staged(executor, padded(transition.appeal()));
+  const auto excess = excess_memory.view();
+  const float* slips = slip_memory.data();
+  const float* appeal = appeal_memory.data();
+  const auto slips_of_rest = static_cast<float>(mean_slips(transition, given.class_shares()));
+  const auto lists = given.columns().lists;
+  const RivalPlaces rivals = given.rival_places();
+  const std::uint8_t* labelled = given.labelled_flags();
+  executor.for_each_team(
+      output.rows(), 2 * output.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+        float* const row = &output(i, 0);
+        team.each(output.columns(), [&](Index j) { row[j] = labelled[i] != 0 ? 0.0F : 1.0F; });
+        if (labelled[i] == 0) return;
+        team.sync();
+        Index n = 0;
+        rivals.given.each(i, [&](Index k, double weight) {
+          const auto share = static_cast<float>(weight);
+          const std::uint8_t* places = rivals.of(i, n++);
+          const float* own = &excess(k, 0);
+          each_entry(
+              lists.row(i),
+              [&, drawn = appeal[k]](Index j, Index truth) {
+                row[j] += share * (own[places[j]] + slips[truth] * drawn);
+              },
+              team);
+          if (team.leads()) row[lists.columns()] += share * slips_of_rest * appeal[k];
+        });
+      });
+}
+
+/// The `expected_counts` for shortlists, which take the place of those in `counts`.
+template <class E>
+void share_out_sets(const E& executor, const SharesOn<E>& given, TableView<E> memberships,
+                    const SparseTransition& transition, LabelCounts& counts) {
+  Table<E> memory(memberships.rows(), memberships.columns());
+  const auto weights = memory.view();
+  write_likelihoods(executor, given, transition, weights);
+  executor.for_each_team(
+      weights.rows(), weights.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+        team.each(weights.columns(),
+                  [&](Index j) { weights(i, j) = memberships(i, j) / (weights(i, j) + 1e-30F); });
+      });
+  counts.by_label = sums_by_label(executor, given, memory);
+  const double slips_of_rest = mean_slips(transition, given.class_shares());
+  const Index named = counts.rivals.lists.columns();
+  for (Index k = 0; k < given.classes(); ++k) {
+    for (Index n = 0; n < named; ++n)
+      counts.by_label(k, n) *= transition(counts.rivals.class_at(k, n), k);
+    counts.by_label(k, named) *= slips_of_rest * VectorView{transition.appeal()}[k];
+  }
+}
+
+}  // namespace candor::detail
