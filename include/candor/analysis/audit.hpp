@@ -279,7 +279,7 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     const bool network_counts =
         updater.tables().posterior.rows() > 0 &&
         detail::leaves_doubt(executor,
-                             detail::fit_transition(executor, updater.tables().held_out, updater.given()),
+                             detail::transition_in(executor, updater.tables().held_out, updater.given()),
                              updater.given());
     detail::transfer(executor, network_counts ? updater.tables().posterior : corrected.table(), posterior);
     corrected.mix_into(executor, posterior.view(), 0.5);
@@ -291,7 +291,7 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     detail::write_posterior(executor, chances, updater.noise().of_votes(), posterior);
     return audit_with(chances, posterior);
   }
-  auto fit = detail::fit_transition(executor, updater.tables().held_out, updater.given());
+  auto fit = detail::transition_in(executor, updater.tables().held_out, updater.given());
   if (updater.trust() == 0) return detail::audit_of(executor, fit, updater.given());
   return detail::audit_with_network(executor, std::move(fit), prior(), updater.given());
 }

@@ -152,6 +152,13 @@ class BasicCandidateSets {
                      VectorIn<Space, std::int32_t> members)
       : classes_{classes}, offsets_{std::move(offsets)}, members_{std::move(members)} {}
 
+  /// It goes through them all.
+  [[nodiscard]] Index largest_set() const {
+    Index most = 0;
+    for (Index i = 0; i < samples(); ++i) most = std::max(most, offset(i + 1) - offset(i));
+    return most;
+  }
+
   [[nodiscard]] Index entries() const { return std::ssize(members_); }
   [[nodiscard]] detail::SetsView view() const { return {offsets_.data(), members_.data()}; }
   static auto state(auto& self) { return std::tie(self.classes_, self.offsets_, self.members_); }

@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #endif
 
+#include "candor/core/config.hpp"
+
 namespace candor::detail {
 
 inline constexpr std::size_t huge_page = std::size_t{2} << 20U;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <string_view>
 #include <tuple>
@@ -64,6 +65,8 @@ struct DescentGoal {
   Index max_degree;
   /// Is told the share of `max_pairs` that it has compared.
   OnProgress on_progress{};
+  /// If given, it is told how many more pairs the search expects to compare, and may end it.
+  std::function<bool(double)> is_worth{};
 };
 
 /// How many rows without a miss it takes to show `recall`, by the rule of three.

@@ -91,6 +91,8 @@ enum class Stream : std::uint8_t {
   vote_columns = 19,
   group_folds = 20,
   noise_sample = 21,
+  search_costs = 22,
+  tail_sample = 23,
 };
 
 constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Index step = 0) {

@@ -234,6 +234,11 @@ constexpr auto local(S& owner) {
   }
 }
 
+template <class T, class Space>
+constexpr MatrixView<T, Space> left_columns(MatrixView<T, Space> table, Index count) {
+  return table.transposed().slice(0, count).transposed();
+}
+
 /// A vector as a matrix of one column.
 template <class T, class Space>
 constexpr MatrixView<T, Space> as_column(VectorView<T, Space> view) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "candor/core/concepts.hpp"
+#include "candor/core/team.hpp"
 #include "candor/cpu/memory.hpp"
 #include "candor/cpu/simd.hpp"
 
@@ -173,9 +174,10 @@ void write_product(const E& executor, MatrixView<const float> a, MatrixView<cons
         },
         depth * right.columns());
   }
-  for (Index i = 0; i < output.rows(); ++i) {
-    for (Index j = 0; j < output.columns(); ++j) output(i, j) = c.view()(i, j);
-  }
+  const auto copy_row = [&](Index i) {
+    each_entry(output.row(i), [row = &c.view()(i, 0)](Index j, float& x) { x = row[j]; });
+  };
+  executor.for_each(output.rows(), copy_row, divide_up(output.columns(), 4));
 }
 
 }  // namespace candor::detail

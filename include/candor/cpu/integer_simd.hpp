@@ -19,6 +19,13 @@ struct IntegerSimd {
   /// A shorter row is scaled as if this long, which keeps all products in float's range.
   static constexpr double min_length = 1e-15;
 
+  /// The instructions that `add_pair_products` takes for a lane, weighed by their time.
+#ifdef __AVX512VNNI__
+  static constexpr double word_cost = 1.0 / S::width;
+#else
+  static constexpr double word_cost = 1.3 / S::width;
+#endif
+
   /// `low` and `high` times `factor`, rounded to the two int16 of each lane.
   static Lanes<S> pair(Lanes<S> low, Lanes<S> high, Lanes<S> factor) {
     // Adding this leaves the nearest integer in the lowest bits.

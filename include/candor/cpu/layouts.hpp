@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include "candor/core/view.hpp"
+#include "candor/core/sparse_rows.hpp"
 #include "candor/cpu/simd.hpp"
 
 // The two ways to lay a matrix's rows into SIMD registers. Only they know strides and storage
@@ -142,6 +142,14 @@ struct RowsAcrossLanes {
     }
   }
 
+  CANDOR_NOINLINE static void load(const SparseRows<typename S::Scalar>& source, RowRange range,
+                                   Real* array, Index classes) {
+    std::fill_n(array, classes, load(source.fill, range));
+    for (Index lane = 0; lane < rows; ++lane) {
+      source.each(range[lane], [&](Index j, auto value) { S::set_lane(array + j, lane, value); });
+    }
+  }
+
   /// Each lane's row, counted from the first of its range.
   static Real row_numbers() { return S::lane_numbers(); }
 
@@ -223,6 +231,15 @@ struct ClassesAcrossLanes {
         return j + lane < row.size() ? static_cast<T>(row[j + lane]) : static_cast<T>(padding);
       });
     }
+  }
+
+  CANDOR_NOINLINE static void load(const SparseRows<typename S::Scalar>& source, RowRange range,
+                                   Real* array, Index classes) {
+    const Index last = (classes - 1) / S::width;
+    const Real fill = source.fill[range[0]];
+    std::fill_n(array, last, fill);
+    array[last] = select(S::lane_numbers() < classes - last * S::width, fill, 0);
+    source.each(range[0], [&](Index j, auto value) { S::set_lane(array, j, value); });
   }
 
   /// It leaves out the first `skipped` registers.

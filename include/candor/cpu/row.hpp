@@ -41,6 +41,7 @@ class CpuRow {
   CpuRow(RowRange range, Index classes, VectorView<Real> scratch, Lookahead& ahead)
       : range_{range},
         ahead_{&ahead},
+        classes_{classes},
         slots_{divide_up(classes, Layout::classes_per_register)},
         free_{scratch.data()},
         end_{scratch.data() + scratch.size()} {}
@@ -90,6 +91,13 @@ class CpuRow {
     const Array result = array();
     Layout::load(source, {range_.first, range_.count, order}, result.slots, padding);
     if (order == nullptr) expect(source);
+    return result;
+  }
+
+  /// The padding is 0.
+  Array load(const SparseRows<typename Real::Scalar>& source, const Index* order) {
+    const Array result = array();
+    Layout::load(source, {range_.first, range_.count, order}, result.slots, classes_);
     return result;
   }
 
@@ -223,6 +231,7 @@ class CpuRow {
 
   RowRange range_;
   Lookahead* ahead_;
+  Index classes_;
   Index slots_;
   Real* free_;
   [[maybe_unused]] Real* end_;

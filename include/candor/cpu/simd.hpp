@@ -82,6 +82,10 @@ struct Simd {
     return value;
   }
 
+  static void set_lane(Real* array, Index at, T value) {
+    std::memcpy(reinterpret_cast<std::byte*>(array) + at * Index{sizeof(T)}, &value, sizeof(T));
+  }
+
   static Real lane_numbers() {
     return generate([](Index number) { return number; });
   }

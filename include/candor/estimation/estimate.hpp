@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -122,8 +123,14 @@ NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const
   const PoolFitter fitter{executor, scores, given};
   NoisyPool<Noise> fit{fitter.belief.mean, untrained};
   fit.fit_by_anchors(executor, fitter, given, 3);
-  const NoiseFit<Noise> shown =
-      fit_noise(executor, scores_of(executor, fit.prior, 1e-12, fitter.columns()), given, untrained);
+  const NoiseFit<Noise> shown = [&] {
+    // A user's model may have something for each row, and so cannot be fitted to a sample.
+    if constexpr (std::is_same_v<Noise, TransitionNoise>) {
+      return fit_transition(executor, table_of(executor, std::as_const(fit.prior).view()), given, untrained);
+    } else {
+      return fit_noise(executor, scores_of(executor, fit.prior), given, untrained);
+    }
+  }();
   if (!shown.noisy) {
     fit.noise = shown.noise;
     fit.fit_pool(executor, fitter, given);

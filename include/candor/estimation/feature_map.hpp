@@ -32,8 +32,18 @@ class FeatureMap {
         means_(tails_.size()),
         scales_(tails_.size()),
         weights_(std::min<std::size_t>(tails_.size(), detail::max_point_columns), 1) {
-    executor.for_each(
-        rows.columns(), [&](Index j) { fit_column(rows, j, draw_in_tails); }, 16 * rows.rows());
+    // A row's adjacent columns come in one fetch.
+    constexpr Index at_once = 8;
+    const auto fit_columns = [&](Index run) {
+      const Index first = run * at_once;
+      std::vector values(static_cast<std::size_t>(std::min(at_once, rows.columns() - first)),
+                         std::vector<double>(static_cast<std::size_t>(rows.rows())));
+      for (Index i = 0; i < rows.rows(); ++i) {
+        for (Index j = first; auto& column : values) VectorView{column}[i] = static_cast<double>(rows(i, j++));
+      }
+      for (Index j = first; auto& column : values) fit_column(column, j++, draw_in_tails);
+    };
+    executor.for_each(detail::divide_up(rows.columns(), at_once), fit_columns, 16 * at_once * rows.rows());
   }
 
   [[nodiscard]] Index inputs() const { return std::ssize(means_); }
@@ -80,23 +90,19 @@ class FeatureMap {
   }
 
  private:
-  template <class T>
-  CANDOR_NOINLINE void fit_column(MatrixView<const T> rows, Index j, bool draw_in_tails) {
-    std::vector<double> values;
-    values.reserve(static_cast<std::size_t>(rows.rows()));
-    for (Index i = 0; i < rows.rows(); ++i) values.push_back(static_cast<double>(rows(i, j)));
+  CANDOR_NOINLINE void fit_column(std::vector<double>& values, Index j, bool draw_in_tails) {
     const TailMap tail = VectorView{tails_}[j] = draw_in_tails ? TailMap::fit(values) : TailMap{};
-    std::ranges::transform(values, values.begin(), tail);
+    if (tail.softness > 0) std::ranges::transform(values, values.begin(), tail);
     const auto [low, high] = std::ranges::minmax(values);
     if (low == high) return;
     // In units of the range, no square overflows.
-    double mean = 0;
-    double square = 0;
-    for (const double value : values) {
-      const double x = (value - low) / (high - low);
-      mean += x / static_cast<double>(values.size());
-      square += x * x / static_cast<double>(values.size());
-    }
+    const auto mean_of = [&, low = low, range = high - low](auto term) {
+      const auto of_value = [=](double value) { return term((value - low) / range); };
+      return detail::total_of(detail::input_vector(values), detail::OneThread{}, of_value) /
+             static_cast<double>(values.size());
+    };
+    const double mean = mean_of([](double x) { return x; });
+    const double square = mean_of([](double x) { return x * x; });
     VectorView{means_}[j] = low + mean * (high - low);
     // The least deviation keeps a column that is nearly always 0 from outweighing the others.
     VectorView{scales_}[j] = std::sqrt(std::max(square - mean * mean, 1.0 / 64)) * (high - low);

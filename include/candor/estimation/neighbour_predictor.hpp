@@ -15,32 +15,37 @@
 namespace candor {
 namespace detail {
 
-/// Beyond this many rows, estimation trades refinement for time and memory.
-inline constexpr Index many_rows = 250'000;
-
 /// The graph of some of the centred points. They get a constant last column, so that the cosine
-/// tells apart points on one ray, which matters in few dimensions.
+/// tells apart points on one ray, which matters in few dimensions. `AutoIndex` compares about so
+/// many `pairs_per_row` at most, or half of that from a `start`.
 template <class E, class Search>
-NeighbourGraph graph_among(const E& executor, const Matrix<float>& points,
-                           std::span<const Index> rows, Index k, Search& index) {
+KnownGraph graph_among(const E& executor, const Matrix<float>& points,
+                           const std::vector<Index>& rows, Index k, Search& index, Index pairs_per_row, const KnownGraph& start = {}) {
   require_index<Search, E>();
   const double square =
       sum_of_squares(executor, points) / static_cast<double>(points.rows() * points.columns());
   Matrix<float> lifted(std::ssize(rows), points.columns() + 1,
                        square > 0 ? static_cast<float>(2 * std::sqrt(square)) : 1);
-  for (Index n = 0; const Index i : rows)
-    std::copy_n(&points(i, 0), points.columns(), &lifted(n++, 0));
-  NeighbourGraph graph;
+  executor.for_each(
+      lifted.rows(),
+      [&](Index n) { std::copy_n(&points(VectorView{rows}[n], 0), points.columns(), &lifted(n, 0)); },
+      points.columns());
+  KnownGraph result{{}, rows, true};
+  NeighbourGraph& graph = result;
   if constexpr (std::is_same_v<std::remove_const_t<Search>, AutoIndex>) {
-    // Rows without clear neighbours say little by them, and are not worth an exact search.
+    // Among many rows, the near ones vote about as well as the nearest, which may be hard to find.
     AutoIndexOptions options = index.options();
-    if (lifted.rows() > many_rows && options.max_pairs_per_row == 0) options.max_pairs_per_row = 1500;
-    AutoIndex{options}.build_graph(executor, std::as_const(lifted).view(), k, graph);
+    const bool warm = start.rows == rows && std::ssize(rows) > options.max_exact_rows;
+    if (warm) graph = start;
+    if (options.max_pairs_per_row == 0) options.max_pairs_per_row = pairs_per_row / (warm ? 2 : 1);
+    result.is_good = AutoIndex{options}
+                         .build_graph(executor, std::as_const(lifted).view(), k, graph)
+                         .reaches(options.recall);
   } else {
     index.build_graph(executor, std::as_const(lifted).view(), k, graph);
   }
   check_built_graph(executor, graph, lifted.rows());
-  return graph;
+  return result;
 }
 
 }  // namespace detail
@@ -67,7 +72,9 @@ class NeighbourPredictor {
     std::vector<Index> sizes(static_cast<std::size_t>(rows.groups.size()));
     for (Index set = 0; set < copies_.size(); ++set) ++VectorView{sizes}[group(set)];
     const Index needed = k + std::min(std::ranges::max(sizes) - 1, most_passed_over);
-    const auto choose_voters = [&](std::span<const Index> among, const Matrix<std::int32_t>& nearest) {
+    const auto choose_voters = [&](const detail::KnownGraph& graph) {
+ const std::vector<Index>& among = graph.rows;
+ const Matrix<std::int32_t>& nearest = graph.neighbours;
       voters_ = {copies_.size(), std::min({k, nearest.columns(), copies_.size() - 1}), none};
       Index short_of = 0;
       for (Index place = 0; place < nearest.rows(); ++place) {
@@ -85,10 +92,11 @@ class NeighbourPredictor {
       return short_of;
     };
     // The graph in which copies were sought will do, if next to no voter is missing from it.
-    const auto& [among, nearest] = rows.graph;
-    const bool covers = std::ranges::includes(among, distinct) && nearest.columns() >= k;
-    if (covers && choose_voters(among, nearest) <= copies_.size() * k / 1000) return;
-    choose_voters(distinct, detail::graph_among(executor, rows.points, distinct, needed, index).neighbours);
+    const detail::KnownGraph& known = rows.graph;
+    const bool covers = known.is_good && std::ranges::includes(known.rows, distinct) &&
+                        known.neighbours.columns() >= k;
+    if (covers && choose_voters(known) <= copies_.size() * k / 1000) return;
+    choose_voters(detail::graph_among(executor, rows.points, distinct, needed, index, 1000, known));
   }
 
   template <Executor E>

@@ -37,10 +37,11 @@ bool has_a_predictor(const P& one_or_many) {
   }
 }
 
-/// The nearest others of some rows, by their places among those `rows`, if a search has found them.
-struct KnownGraph {
-  std::vector<Index> rows;
-  Matrix<std::int32_t> neighbours;
+/// The nearest others of some rows, by their places among those `rows`.
+struct KnownGraph : NeighbourGraph {
+  std::vector<Index> rows{};
+  /// If not, it is only a start: the search was cut short, or the points have changed since.
+  bool is_good = false;
 };
 
 }  // namespace detail

@@ -4,10 +4,12 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <iterator>
 #include <string_view>
 #include <vector>
 
 #include "candor/checkpoint.hpp"
+#include "candor/core/random.hpp"
 
 namespace candor {
 
@@ -26,7 +28,8 @@ struct TailMap {
   /// The map for these finite values. It changes nothing unless one lies over 8 robust deviations
   /// from their median. Each distinct value counts once, so that neither a column's many zeros nor
   /// a frequent code for "missing" decides what is typical.
-  CANDOR_NOINLINE static TailMap fit(std::vector<double> values) {
+  CANDOR_NOINLINE static TailMap fit(const std::vector<double>& all) {
+    std::vector<double> values = sample_of(all);
     std::ranges::sort(values);
     values.erase(std::unique(values.begin(), values.end()), values.end());
     if (values.size() < 3) return {};
@@ -74,6 +77,22 @@ struct TailMap {
   }
 
  private:
+  /// A sample tells the shape of many values, if it has their extremes.
+  static std::vector<double> sample_of(const std::vector<double>& all) {
+    constexpr Index most = 20'000;
+    if (std::ssize(all) <= 2 * most) return all;
+    const auto [least, greatest] = std::ranges::minmax(all);
+    std::vector<double> sample{least, greatest};
+    Random random = detail::random_for(detail::Stream::tail_sample, 0, 0);
+    for (Index n = 0; n < most; ++n) sample.push_back(VectorView{all}[random.below(std::ssize(all))]);
+    // A column that is nearly all one value has its others anywhere.
+    const auto differs = [&](double value) { return value != sample[2]; };
+    if (20 * std::ranges::count_if(sample, differs) > most) return sample;
+    sample = {sample[2]};
+    std::ranges::copy_if(all, std::back_inserter(sample), [usual = sample[0]](double value) { return value != usual; });
+    return sample;
+  }
+
   [[nodiscard]] double bent(double x) const {
     return softness * std::asinh((x - centre) / softness);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "candor/index/approximate_index.hpp"
@@ -23,9 +25,56 @@ struct AutoIndexOptions {
   OnProgress on_progress{};
 };
 
-/// The default `FeatureIndex`: exact for few rows, and approximate for many. If the recall is not
-/// reached in about the time of an exact search, it finishes with one. On a device and across
-/// ranks it is always exact.
+namespace detail {
+
+/// Compares the costs of the two searches for a graph. It counts their work and reads no clock, so
+/// the same rows always get the same search. Its unit is a step of the exact search's inner loop.
+template <class E, class View>
+class SearchCosts {
+ public:
+  SearchCosts(const E& executor, View features, Index k, const AutoIndexOptions& options)
+      : executor_{&executor}, features_{features}, k_{k}, options_{&options} {}
+
+  /// Whether the approximate search takes less for so many pairs than the whole exact one does.
+  bool favour(double pairs) {
+    // Most of a pair's time goes into fetching rows and keeping lists.
+    const double cost = pairs * (52 + 1.5 * all_words() * word_cost);
+    // Sampling takes time too, so it waits for a case in which it matters.
+    if (cost < 1.2 * exact(std::min(all_words(), 8.0))) return true;
+    if (cost > exact(1.2 * all_words())) return false;
+    if (!words_) {
+      words_ = E::ExactSearch::words_per_pair(*executor_, features_, options_->metric, k_,
+                                              random_for(Stream::search_costs, options_->seed, 0));
+    }
+    return cost < exact(*words_);
+  }
+
+ private:
+  static constexpr double word_cost = E::ExactSearch::word_cost;
+
+  /// A word has two columns.
+  [[nodiscard]] double all_words() const {
+    return static_cast<double>(8 * divide_up(features_.columns(), 16));
+  }
+
+  [[nodiscard]] double exact(double words) const {
+    const double for_a_row = 1200 * static_cast<double>(k_) + 60 * all_words();
+    return pairs_among(features_.rows()) * (6 + words) * word_cost +
+           static_cast<double>(features_.rows()) * for_a_row;
+  }
+
+  const E* executor_;
+  View features_;
+  Index k_;
+  const AutoIndexOptions* options_;
+  std::optional<double> words_;
+};
+
+}  // namespace detail
+
+/// The default `FeatureIndex`: exact for few rows, and for many whichever search it expects to be
+/// faster. It begins with the approximate one, whose first steps show how hard the rows are. On a
+/// device and across ranks it is always exact.
 class AutoIndex {
  public:
   static constexpr bool spans_ranks = true;
@@ -49,9 +98,13 @@ class AutoIndex {
     if constexpr (detail::OnHost<E> && !E::spans_ranks) {
       detail::check_search<E>("build_graph", "features", view, k);
       if (suits_descent(view.rows())) {
-        const SearchReport report =
-            detail::approximate_graph(executor, view, k, goal_for(view.rows()), graph);
-        if (report.reaches(options_.recall) || options_.max_pairs_per_row > 0) return report;
+        detail::SearchCosts costs{executor, view, k, options_};
+        detail::DescentGoal goal = goal_for(view.rows());
+        bool worthwhile = true;
+        goal.is_worth = [&](double pairs) { return worthwhile = costs.favour(pairs); };
+        const SearchReport report = detail::approximate_graph(executor, view, k, goal, graph);
+        if (worthwhile && (report.reaches(options_.recall) || options_.max_pairs_per_row > 0))
+          return report;
       }
     }
     return exact().build_graph(executor, view, k, graph);

@@ -21,6 +21,7 @@
 #include "candor/label/detail/sharpening.hpp"
 #include "candor/label/detail/validation_rows.hpp"
 #include "candor/label/gather_scatter.hpp"
+#include "candor/loss/detail/listed.hpp"
 
 namespace candor {
 
@@ -220,8 +221,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       const E& executor, VectorView<const Index, Space> batch,
       SupervisionBuffer<float, Space>& buffer) const {
     const auto ids = executor.checked_ids("read", batch, samples());
-    if (posterior_.rows() != samples())
-      detail::fail("read", "there are no targets before the first begin_epoch");
+    check_begun();
     const auto targets = buffer.targets(ids.size(), classes());
     const auto mask = buffer.candidates(ids.size(), classes());
     const auto posterior = detail::local(posterior_);
@@ -239,8 +239,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
           const float* own = &posterior(id, 0);
           const Index named = columns.named(posterior);
           if (columns.listed()) {
-            const auto others = static_cast<float>(columns.size_of(named));
-            team.fill(row, canary.classes, (1 - share) * own[named] / others);
+            team.fill(row, canary.classes, unlisted_target(own, columns));
             team.sync();
             team.each(named, [=](Index j) { row[columns.lists(id, j)] = (1 - share) * own[j]; });
           } else {
@@ -263,11 +262,12 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     if (!has_shortlists()) return average_in(executor, ids, log_probabilities);
     const auto listed = executor.template scratch<float>(ids.size(), held_out_.columns());
     const auto favourites = executor.template scratch<float>(ids.size(), 2);
-    detail::write_listed_predictions(executor, ids, given_.columns().lists, log_probabilities,
-                                     detail::local(listed.matrix()), detail::local(favourites.matrix()));
-    detail::scatter_rows(executor, detail::UnlessNan<float>{detail::local(favourites.matrix())}, ids,
-                         detail::local(favourites_), nullptr);
-    average_in(executor, ids, listed.matrix());
+    const auto lists = executor.template scratch<std::int32_t>(ids.size(), listed_width());
+    detail::gather_rows(executor, std::as_const(given_).shortlists().classes.view(), ids, lists.matrix());
+    const detail::ListedOutput<float> output{detail::local(lists.matrix()), detail::local(listed.matrix()),
+                                             detail::local(favourites.matrix())};
+    executor.for_each_row(log_probabilities, detail::ListKernel<float>{detail::local(log_probabilities), output});
+    update_listed(executor, ids, output);
   }
 
   /// The same as `update`. It needs no features.
@@ -305,7 +305,50 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   }
 
   /// @cond
-  // These are public only because nvcc wants that of functions with kernels.
+  using SparseUpdater = BasicConsensus;
+  static constexpr bool keeps_favourites = true;
+
+  [[nodiscard]] Index listed_width() const { return given_.columns().lists.columns(); }
+  /// One more entry is for a canary that is not on its list.
+  [[nodiscard]] Index sparse_width() const { return has_shortlists() ? listed_width() + 1 : 0; }
+
+  /// As `read`.
+  template <class E>
+  void read_sparse(const E& executor, VectorView<const Index> ids,
+                   const detail::SparseBatch<float>& batch) const {
+    constexpr float share = detail::Canaries::share;
+    check_begun();
+    const detail::Columns columns = given_.columns();
+    const Index named = listed_width();
+    const auto read_row = [&](Index i) {
+      const Index id = ids[i];
+      const float* own = &posterior_(id, 0);
+      const std::int32_t* list = &columns.lists(id, 0);
+      if (validation_.withheld().contains(id)) {
+        for (Index j = 0; j < named; ++j) batch.set(i, j, list[j], 0, 1);
+        return batch.finish(i, named, {.other_candidates = 1});
+      }
+      const Index top = detail::top_class(VectorView{own, named});
+      for (Index j = 0; j < named; ++j) batch.set(i, j, list[j], (1 - share) * own[j], j == top ? 1 : 0);
+      const float others = unlisted_target(own, columns);
+      const Index canary = canaries().of(id);
+      const Index place = columns.column_of(id, canary);
+      const float before = place < named ? batch.target(i, place) : others;
+      batch.set(i, place, canary, before + share, place == top ? 1 : 0);
+      batch.finish(i, std::max(named, place + 1), {.other_targets = others});
+    };
+    executor.for_each(ids.size(), read_row, 4 * named);
+  }
+
+  template <class E, class Ids>
+  void update_listed(const E& executor, Ids ids, const detail::ListedOutput<float>& listed) {
+    const MatrixView<float, Space> table{listed.log_probabilities.data(), ids.size(), held_out_.columns()};
+    detail::write_rest(executor, table);
+    detail::scatter_rows(executor, detail::UnlessNan<float>{listed.favourites}, ids, detail::local(favourites_), nullptr);
+    average_in(executor, ids, table);
+  }
+
+  // The next two are public only because nvcc wants that of functions with kernels.
 
   template <class E, class Ids>
   void average_in(const E& executor, Ids ids, MatrixView<const float, Space> log_probabilities) {
@@ -346,6 +389,17 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// @endcond
 
  private:
+  void check_begun() const {
+    if (posterior_.rows() != samples())
+      detail::fail("read", "there are no targets before the first begin_epoch");
+  }
+
+  /// The classes off a row's list share the rest of its posterior evenly.
+  CANDOR_HOST_DEVICE static float unlisted_target(const float* posterior, detail::Columns columns) {
+    const Index rest = columns.lists.columns();
+    return (1 - detail::Canaries::share) * posterior[rest] / static_cast<float>(columns.size_of(rest));
+  }
+
   /// The user's N x K table.
   void take(const auto& held_out) {
     detail::check_kept_classes(name, options_.kept_classes);

@@ -53,6 +53,9 @@ struct HeldOutFit {
 
 namespace detail {
 
+/// Beyond this many rows, estimation trades refinement for time and memory.
+inline constexpr Index many_rows = 250'000;
+
 /// So many labels average out their noise in one round, and further ones would take long.
 inline bool is_large(const LabelShares& given) {
   return given.samples() > many_rows || given.samples() * given.classes() > Index{1} << 23;

@@ -14,6 +14,7 @@
 #include "candor/checkpoint.hpp"
 #include "candor/core/optional_members.hpp"
 #include "candor/core/schedule.hpp"
+#include "candor/core/sparse_rows.hpp"
 #include "candor/index/auto_index.hpp"
 #include "candor/label/augmentation.hpp"
 #include "candor/label/detail/candidate_weights.hpp"
@@ -66,6 +67,7 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
   explicit KnnPseudoLabeller(CandidateSets candidates, KnnPseudoLabellerOptions options = {},
                              Search index = {})
       : sets_{std::move(candidates)},
+        largest_set_{sets_.largest_set()},
         options_{options},
         index_{std::move(index)},
         predicted_(static_cast<std::size_t>(samples()), unobserved),
@@ -216,6 +218,32 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
     return {{targets}, {mask}, {weights}};
   }
 
+  /// @cond
+  using SparseUpdater = KnnPseudoLabeller;
+
+  /// A selected row has one class, however large its set.
+  [[nodiscard]] Index sparse_width() const {
+    return detail::is_sparse(1, classes()) ? largest_set_ : 0;
+  }
+
+  template <class E>
+  void read_sparse(const E& executor, VectorView<const Index> ids,
+                   const detail::SparseBatch<float>& batch) const {
+    const auto selection = selected_labels();
+    const auto read_row = [&](Index i) {
+      const Index label = selection.labels[ids[i]];
+      if (label != Selection::unselected) {
+        batch.set(i, 0, label, 1, 1);
+        return batch.finish(i, 1);
+      }
+      const VectorView set{sets_[ids[i]]};
+      for (Index n = 0; n < set.size(); ++n) batch.set(i, n, set[n], 1 / static_cast<float>(set.size()), 1);
+      batch.finish(i, set.size(), {.weight = selection.any ? 0.0F : 1.0F});
+    };
+    executor.for_each(ids.size(), read_row, 8);
+  }
+  /// @endcond
+
   /// Without samples.
   KnnPseudoLabeller() = default;
 
@@ -230,7 +258,7 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
   static auto state(auto& self) {
     const auto probability = detail::within(detail::unit_interval);
     return std::tuple{
-        declare::constant(self.sets_, self.votes_, self.options_),
+        declare::constant(self.sets_, self.largest_set_, self.votes_, self.options_),
         declare::global("seed", self.options_.seed),
         detail::encoded(
             self, std::tie(self.features_, self.first_row_),
@@ -353,6 +381,7 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
   }
 
   BasicCandidateSets<Space> sets_;
+  Index largest_set_ = 0;
   std::optional<BasicWeightedSets<Space>> votes_;
   KnnPseudoLabellerOptions options_;
   // Optional only so that an index need not have a default constructor.

@@ -41,6 +41,9 @@ template <class T = float, class Space = Host>
 class Proden : public detail::CandidateWeights<Proden<T, Space>, T, Space> {
  public:
   static constexpr std::string_view name = "Proden";
+  /// @cond
+  using Rule = detail::ProdenRule;
+  /// @endcond
 
   /// Without samples.
   Proden() = default;
@@ -50,7 +53,7 @@ class Proden : public detail::CandidateWeights<Proden<T, Space>, T, Space> {
   template <Executor E>
   void update(const E& executor, VectorView<const Index, Space> ids,
               MatrixView<const T, Space> log_probabilities) {
-    this->template revise<detail::ProdenRule>(executor, ids, log_probabilities);
+    this->revise(executor, ids, log_probabilities);
   }
 };
 

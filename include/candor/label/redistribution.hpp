@@ -49,6 +49,9 @@ template <class T = float, class Space = Host>
 class Redistribution : public detail::CandidateWeights<Redistribution<T, Space>, T, Space> {
  public:
   static constexpr std::string_view name = "Redistribution";
+  /// @cond
+  using Rule = detail::RedistributionRule;
+  /// @endcond
 
   /// Without samples.
   Redistribution() = default;
@@ -59,7 +62,7 @@ class Redistribution : public detail::CandidateWeights<Redistribution<T, Space>,
   template <Executor E>
   void update(const E& executor, VectorView<const Index, Space> ids,
               MatrixView<const T, Space> log_probabilities) {
-    this->template revise<detail::RedistributionRule>(executor, ids, log_probabilities);
+    this->revise(executor, ids, log_probabilities);
   }
 };
 

@@ -69,7 +69,7 @@ auto checked_gradient(MatrixView<const Z, Space> logits, Gradient& gradient) {
 template <class Gradient, class S>
 void check_partners_stay(Gradient gradient, const S& supervision) {
   constexpr std::string_view name = "under mixup the gradient";
-  if constexpr (Has<S, Field::mixup> && Has<S, Field::targets>) {
+  if constexpr (Has<S, Field::mixup> && HasDense<S, Field::targets>) {
     check_apart(evaluating, name, gradient, "the targets", supervision.targets);
   }
   if constexpr (Has<S, Field::mixup> && Has<S, Field::prior>) {

@@ -61,6 +61,7 @@ class Evidential : public detail::RowLoss<Evidential> {
   static constexpr std::size_t terms = 2;
   static constexpr std::size_t counters = 1;
   static constexpr int arrays = 3;
+  static constexpr bool has_distribution = true;
 
   Evidential() = default;
   explicit Evidential(EvidentialOptions options) : options_{options}, scheduled_{scheduled({})} {}
@@ -129,7 +130,7 @@ class Evidential : public detail::RowLoss<Evidential> {
              const Real of_fit = fma(gain, fma(dirichlet.p(j), -spread, error(j)), offset);
              const Real of_kl = select(truth.candidates.holds(j), 0, h_slopes[j] + shared[1]);
              return dirichlet.response[j] * fma(lambda, of_kl, of_fit);
-           });
+           }, dirichlet);
   }
 
  private:

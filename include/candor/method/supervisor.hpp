@@ -15,6 +15,7 @@
 #include "candor/loss/evaluate.hpp"
 #include "candor/loss/probabilities.hpp"
 #include "candor/method/loop_checks.hpp"
+#include "candor/method/sparse_step.hpp"
 
 namespace candor {
 namespace detail {
@@ -169,10 +170,33 @@ class Supervisor {
     return with_ids(executor, "step", ids, [&](auto checked) {
       check_batch("step", checked, logits);
       watch_.train("step", checked.size(), updater_.samples(), depends_on_epoch());
+      if constexpr (detail::StepsSparsely<E, L, U, Logits>) {
+        if (updater_.sparse_width() > 0)
+          return sparse_step(executor, checked, logits, gradient, options);
+      }
       const auto supervision = read_checked(executor, "step", checked, buffer_);
       return update_after(executor, checked, logits, [&] {
         return evaluate_loss(executor, logits, supervision, gradient, options);
       });
+    });
+  }
+
+  /// A step on the logits of inputs that `mixup` has mixed, from which the updater must not learn.
+  /// It is `read` and `evaluate` in turn, but faster if the samples have a few of many classes.
+  template <Executor E, VectorLike Ids, class P, detail::Outputs Logits, class Gradient>
+  auto mixed_step(const E& executor, const Ids& ids, const Mixup<P, Space>& mixup,
+                  const Logits& logits, Gradient&& gradient,
+                  const detail::OptionsFor<Logits>& options = {}) {
+    return with_ids(executor, "mixed_step", ids, [&](auto checked) {
+      check_batch("mixed_step", checked, logits);
+      const auto on = [&](const auto& known) {
+        return evaluate_loss(executor, logits, known.with(mixup), gradient, options);
+      };
+      if constexpr (detail::StepsSparsely<E, L, U, Logits>) {
+        if (updater_.sparse_width() > 0)
+          return on(read_sparse(executor, "mixed_step", checked).supervision());
+      }
+      return on(read_checked(executor, "mixed_step", checked, buffer_));
     });
   }
 
@@ -263,6 +287,43 @@ class Supervisor {
         "buffer) that returns a Supervision with the fields in `gives`");
     watch_.read(where, ids, updater_.samples(), updater_.classes());
     return updater_.read(executor, ids, buffer);
+  }
+
+  template <class E>
+  detail::SparseBatch<Scalar> read_sparse(const E& executor, std::string_view where,
+                                          Checked ids) const {
+    watch_.read(where, ids, updater_.samples(), updater_.classes());
+    detail::SparseBatch<Scalar> batch{ids.size(), updater_.sparse_width()};
+    updater_.read_sparse(executor, ids, batch);
+    return batch;
+  }
+
+  /// The loss's kernel also writes the few log-probabilities that the updater learns from.
+  template <class E, class Logits, class Gradient>
+  auto sparse_step(const E& executor, Checked ids, const Logits& logits, Gradient& gradient,
+                   const detail::OptionsFor<Logits>& options) {
+    const auto batch = read_sparse(executor, "step", ids);
+    auto supervision = batch.supervision();
+    if constexpr (detail::names_update<U>) {
+      const Index named = updater_.listed_width();
+      const detail::Scratch<Scalar> listed{ids.size(), named + 1};
+      const detail::Scratch<Scalar> favourites{ids.size(), U::keeps_favourites ? 2 : 0};
+      supervision.listed = {detail::left_columns(batch.classes(), named), listed.matrix(),
+                            favourites.matrix()};
+      auto result = evaluate_loss(executor, logits, supervision, gradient, options);
+      learn(executor, [&] { updater_.update_listed(executor, ids, supervision.listed); });
+      return result;
+    } else {
+      return evaluate_loss(executor, logits, supervision, gradient, options);
+    }
+  }
+
+  template <class E>
+  void learn(const E& executor, const auto& update) {
+    executor.track_changes(*this);
+    update();
+    watch_.learn();
+    executor.share_changes(*this);
   }
 
   template <class E, class Logits, class S, class Gradient>
@@ -364,10 +425,7 @@ class Supervisor {
     if constexpr (requires { updater_.update(executor, ids, LogProbabilities{}); }) {
       return with_log_probabilities(executor, logits, [&](auto log_p) {
         auto result = first();
-        executor.track_changes(*this);
-        updater_.update(executor, ids, log_p);
-        watch_.learn();
-        executor.share_changes(*this);
+        learn(executor, [&] { updater_.update(executor, ids, log_p); });
         return result;
       });
     } else {

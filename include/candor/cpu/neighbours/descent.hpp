@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstddef>
 #include <numeric>
 #include <optional>
@@ -26,6 +27,7 @@ namespace candor::detail {
 template <class S>
 class Descent {
  public:
+  /// If the goal ends the search before its first round, `graph` stays as it was.
   template <class E, class T>
   static SearchReport build_graph(const E& executor, MatrixView<const T> features, Index k,
                                   const DescentGoal& goal, NeighbourGraph& graph) {
@@ -38,7 +40,7 @@ class Descent {
     }
     Descent descent{executor, points, k, goal, graph.neighbours};
     const SearchReport report = descent.run(executor);
-    descent.write(executor, graph);
+    if (descent.complete_) descent.write(executor, graph);
     return report;
   }
 
@@ -88,16 +90,22 @@ class Descent {
       const double before = sample.judge(best_).recall;
       join_cells(executor);
       const double after = sample.judge(best_).recall;
+      if (split == 0) expected_pairs_ = pairs_after(after);
+      if (!is_worth(expected_pairs_ - static_cast<double>(pairs_))) return sample.judge(best_);
       // After a single split no link leaves its cell, and a round would find nothing.
       const bool fruitless = split > 0 && 1 - after > 0.9 * (1 - before);
       if (budget_spent() || after >= std::min(0.89, goal_.recall) || fruitless) break;
     }
     fill_gaps(executor);
+    complete_ = true;
 
     Links<S> links;
+    Index last_pairs = 0;
     for (std::optional<double> last_recall;;) {
       const SearchReport report = sample.judge(best_);
       if (budget_spent() || report.reaches(goal_.recall)) return report;
+      const auto spent = static_cast<double>(pairs_ - std::exchange(last_pairs, pairs_));
+      if (last_recall && !is_worth(spent * rounds_left(*last_recall, report.recall))) return report;
       if (last_recall && has_stalled(*last_recall, report.recall)) {
         if (degree_ == std::min(goal_.max_degree, size() - 1)) return report;
         widen(executor);
@@ -114,6 +122,26 @@ class Descent {
     const double share = static_cast<double>(pairs_) / goal_.max_pairs;
     if (goal_.on_progress) goal_.on_progress(std::min(share, 1.0));
     return share > 1;
+  }
+
+  [[nodiscard]] bool is_worth(double pairs) const {
+    const double budget = goal_.max_pairs - static_cast<double>(pairs_);
+    return !goal_.is_worth || goal_.is_worth(std::min(pairs, budget));
+  }
+
+  /// The pairs that the whole search takes if its first split has this recall. The rule is fitted to
+  /// images, learned features, clusters and noise, and is seldom off by more than a half.
+  [[nodiscard]] double pairs_after(double recall) const {
+    recall = std::max(recall, 1e-3);
+    return static_cast<double>(size()) * std::min(400 / recall, 1000 + 22 / (recall * recall));
+  }
+
+  /// How many more rounds like the last it takes, if each finds the same share of what is missing.
+  /// Early rounds gain speed, and so do not tell.
+  [[nodiscard]] double rounds_left(double before, double after) const {
+    if (before < 0.8 || after >= goal_.recall) return 0;
+    return std::log((1 - after) / (1 - goal_.recall)) /
+           std::max(std::log((1 - before) / (1 - after)), 1e-3);
   }
 
   /// A split finds about a quarter of what is missing.
@@ -236,6 +264,9 @@ class Descent {
   TopK<S> best_;
   LargeVector<Lock> locks_;
   std::atomic<Index> pairs_{0};
+  double expected_pairs_ = 0;
+  /// Whether every list is full.
+  bool complete_ = false;
 };
 
 }  // namespace candor::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -39,10 +40,30 @@ class ExactSearch {
 
   // The members below are for the library's own use.
 
+  static constexpr double word_cost = IntegerSimd<S>::word_cost;
+
   template <class E, class T>
   static double longest_row(const E& executor, MatrixView<const T> features, Metric metric) {
     const Points<S> points{executor, "ExactIndex", "features", features, metric};
     return points.size() > 0 ? std::ranges::max(points.lengths()) : 0;
+  }
+
+  /// How many words of a pair a graph's search multiplies before it can rule the pair out. That is
+  /// counted on a sample, in which the nearest row is about as far as the kth among all.
+  template <class E, class T>
+  static double words_per_pair(const E& executor, MatrixView<const T> features, Metric metric,
+                               Index k, Random random) {
+    const Index all = features.rows();
+    const Index rows = std::min(std::max({all / 24, Index{2048}, 4 * features.columns() + 64}), all);
+    Matrix<T> sample(rows, features.columns());
+    for (Index n = 0; n < rows; ++n) {
+      const Index i = n * all / rows + random.below(all / rows);
+      for (Index j = 0; j < features.columns(); ++j) sample(n, j) = features(i, j);
+    }
+    const ExactSearch search{executor, std::as_const(sample).view(), metric};
+    std::atomic<Index> words{0};
+    static_cast<void>(search.join(executor, divide_up(k * rows, all), {}, &words));
+    return 2 * static_cast<double>(words) / static_cast<double>(rows * rows);
   }
 
   /// With scores in place of the similarities, since those round some neighbours to a tie.
@@ -124,7 +145,7 @@ class ExactSearch {
   /// The best matches of each group of duplicates among the other groups, starting from `earlier`.
   template <class E>
   [[nodiscard]] FlooredTopK<S> join(const E& executor, Index k,
-                                    const Matrix<RowId>& earlier) const {
+                                    const Matrix<RowId>& earlier, std::atomic<Index>* words = nullptr) const {
     FlooredTopK<S> best = top_k(executor, groups(), std::min(k, std::max<Index>(groups() - 1, 0)));
     if (earlier.rows() == size()) start_from(executor, earlier, best);
     const Scan<S, true> scan{side(), side(), best};
@@ -135,7 +156,9 @@ class ExactSearch {
       const Index span = std::max<Index>(gap, 1);
       for (const Index round : {0, 1}) {
         const auto compare = [&](Index b) {
-          if (b / span % 2 == round) scan(places_of(b), places_of(b + gap));
+          if (b / span % 2 != round) return;
+          const Index count = scan(places_of(b), places_of(b + gap));
+          if (words != nullptr) *words += count;
         };
         executor.for_each(blocks - gap, compare, heavy_task);
       }

@@ -37,12 +37,14 @@ class Scan {
   Scan(Side<S> left, Side<S> right, FlooredTopK<S>& best)
       : left_{left}, right_{right}, best_{&best} {}
 
-  /// Both runs begin at multiples of `Codes::multiple`.
-  CANDOR_NOINLINE CANDOR_FLATTEN void operator()(Places left, Places right) const {
+  /// Both runs begin at multiples of `Codes::multiple`. Returns how many pairs of words it multiplied.
+  CANDOR_NOINLINE CANDOR_FLATTEN Index operator()(Places left, Places right) const {
+    Index words = 0;
     for (Index j = right.begin; j < right.end; j += Codes<S>::multiple) {
       const Index end = Mutual ? std::min(left.end, j + Codes<S>::multiple) : left.end;
-      for (Index i = left.begin; i < end; i += Index{tall}) tile(i, j);
+      for (Index i = left.begin; i < end; i += Index{tall}) words += tile(i, j);
     }
+    return words * Index{tall} * Codes<S>::multiple;
   }
 
  private:
@@ -72,7 +74,8 @@ class Scan {
     unrolled<tall>([&](auto r) { unrolled<2>([&](auto c) { visit(r, c); }); });
   }
 
-  void tile(Index i, Index j) const {
+  /// Returns how many words of each pair it took.
+  Index tile(Index i, Index j) const {
     using C = Codes<S>;
     const auto* a = reinterpret_cast<const float*>(left_.codes.panel_of(i)) + i % S::width;
     const std::array b{right_.codes.panel_of(j), right_.codes.panel_of(j + S::width)};
@@ -102,7 +105,7 @@ class Scan {
       };
       auto any = Real{0} > 0;
       each([&](auto r, auto c) { any = any || survives(r, c); });
-      if (!S::any(any)) return;
+      if (!S::any(any)) return word - words_at;
 
       if (stage + 2 < ends.size()) continue;
 
@@ -114,7 +117,8 @@ class Scan {
       });
       if (stage + 1 == ends.size() ||
           S::first(S::fold(count, std::plus<>{})) < residual_break_even) {
-        return settle(i, j, bounds);
+        settle(i, j, bounds);
+ return word - words_at;
       }
     }
   }

@@ -56,11 +56,6 @@ struct Columns {
   }
 };
 
-template <class T, class Space>
-MatrixView<T, Space> left_columns(MatrixView<T, Space> table, Index count) {
-  return table.transposed().slice(0, count).transposed();
-}
-
 /// The sum of `of_row(i)(j)` for each class, over so many rows and the `width` columns that name it.
 template <class E, class OfRow>
 std::vector<double> named_sums(const E& executor, Index rows, Index width, Columns columns,

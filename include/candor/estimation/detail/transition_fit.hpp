@@ -46,9 +46,8 @@ Index rows_to_tell_noise(const BasicLabelShares<Space>& given) {
 /// With many rows, a sample chooses among the explanations and fits the pool. All rows then fit the
 /// matrix, whose rare entries need them.
 template <class E>
-TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given) {
+TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given, const TransitionNoise& untrained) {
   const Columns columns = given.columns(held_out);
-  const TransitionNoise untrained{given.classes()};
   const Index count = given.labelled().empty() ? 0 : rows_to_tell_noise(given);
   if (4 * count >= std::ssize(given.labelled()))
     return fit_noise(executor, scores_of(executor, held_out, 1e-12, columns), given, untrained);
@@ -82,10 +81,14 @@ TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const Shar
   return fit;
 }
 
+template <class E>
+TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given) {
+  return fit_transition(executor, std::move(held_out), given, TransitionNoise{given.classes()});
+}
+
 /// The same for a table that is to stay.
 template <class E>
-TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out,
-                                const SharesOn<E>& given) {
+TransitionFit<E> transition_in(const E& executor, TableView<E> held_out, const SharesOn<E>& given) {
   return fit_transition(executor, table_of(executor, held_out), given);
 }
 

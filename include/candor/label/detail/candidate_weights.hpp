@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <tuple>
@@ -10,6 +11,7 @@
 #include "candor/core/candidate_sets.hpp"
 #include "candor/label/detail/reweighting.hpp"
 #include "candor/label/gather_scatter.hpp"
+#include "candor/loss/detail/listed.hpp"
 
 namespace candor::detail {
 
@@ -46,7 +48,7 @@ class CandidateWeights : public Stateful<Derived> {
 
   CandidateWeights() = default;
 
-  explicit CandidateWeights(CandidateSets candidates) : sets_{std::move(candidates)} {
+  explicit CandidateWeights(CandidateSets candidates) : sets_{std::move(candidates)}, largest_set_{sets_.largest_set()} {
     weights_.reserve(static_cast<std::size_t>(sets_.entries()));
     for (Index i = 0; i < samples(); ++i) {
       weights_.insert(weights_.end(), sets_[i].size(), 1 / static_cast<T>(sets_[i].size()));
@@ -91,12 +93,64 @@ class CandidateWeights : public Stateful<Derived> {
     return {{targets}, {mask}};
   }
 
-  /// Replaces the weights of a batch by those of `Rule`.
-  template <class Rule, class E>
+  /// @cond
+  using SparseUpdater = Derived;
+  static constexpr bool keeps_favourites = false;
+
+  [[nodiscard]] Index sparse_width() const {
+    return is_sparse(largest_set_, classes()) ? largest_set_ : 0;
+  }
+  [[nodiscard]] Index listed_width() const { return largest_set_; }
+
+  template <class E>
+  void read_sparse(const E& executor, VectorView<const Index> ids, const SparseBatch<T>& batch) const {
+    const auto read_row = [&](Index i) {
+      const T* own = weights_.data() + sets_.offset(ids[i]);
+      const VectorView set{sets_[ids[i]]};
+      for (Index n = 0; n < largest_set_; ++n) {
+        batch.set(i, n, n < set.size() ? set[n] : -1, n < set.size() ? own[n] : 0, 1);
+      }
+      batch.finish(i, set.size());
+    };
+    executor.for_each(ids.size(), read_row, 4 * largest_set_);
+  }
+
+  /// The rule sees each sample's candidates, and one more class that stands for all the others.
+  template <class E>
+  void update_listed(const E& executor, VectorView<const Index> ids, const ListedOutput<T>& listed) {
+    const MatrixView<T> table = listed.log_probabilities;
+    write_rest(executor, table);
+    const Scratch<std::uint8_t> mask{table.columns()};
+    std::fill_n(mask.data(), largest_set_, 1);
+    mask.data()[largest_set_] = 0;
+    reweight<typename Derived::Rule>(
+        executor, input_matrix(table),
+        MatrixView<const std::uint8_t>{mask.data(), table.rows(), table.columns(), 0, 1}, table);
+    executor.scatter(
+        ids, samples(), UnlessNan<T>{table},
+        [&](Index i, Index id, OneThread /*team*/) {
+          std::copy_n(&table(i, 0), sets_[id].size(), weights_.data() + sets_.offset(id));
+        },
+        this->changes());
+  }
+  /// @endcond
+
+  /// Replaces the weights of a batch by those of the updater's `Rule`.
+  template <class E>
   void revise(const E& executor, VectorView<const Index, Space> batch,
               MatrixView<const T, Space> log_probabilities) {
     const auto ids = executor.checked_ids("update", batch, samples());
     check_shape("update", "log_probabilities", log_probabilities, {ids.size(), classes()});
+    if constexpr (OnHost<E>) {
+      if (sparse_width() > 0) {
+        const SparseBatch<T> sparse{ids.size(), largest_set_};
+        read_sparse(executor, ids, sparse);
+        const Scratch<T> table{ids.size(), largest_set_ + 1};
+        const ListedOutput<T> listed{sparse.classes(), table.matrix(), {}};
+        executor.for_each_row(log_probabilities, ListKernel<T>{log_probabilities, listed});
+        return update_listed(executor, ids, listed);
+      }
+    }
     const auto mask_memory = executor.template scratch<std::uint8_t>(ids.size(), classes());
     const auto revised_memory = executor.template scratch<T>(ids.size(), classes());
     const auto mask = mask_memory.matrix();
@@ -106,7 +160,7 @@ class CandidateWeights : public Stateful<Derived> {
                            [=] CANDOR_KERNEL(Index i, typename E::Team team) {
                              write_mask(sets, ids[i], &mask(i, 0), mask.columns(), team);
                            });
-    reweight<Rule>(executor, log_probabilities, input_matrix(mask), revised);
+    reweight<typename Derived::Rule>(executor, log_probabilities, input_matrix(mask), revised);
     T* weights = weights_.data();
     executor.scatter(
         ids, samples(), UnlessNan<T>{local(revised)},
@@ -121,7 +175,7 @@ class CandidateWeights : public Stateful<Derived> {
   [[nodiscard]] std::uint32_t given_digest() const { return digest_of(sets_); }
 
   static auto state(auto& self) {
-    return std::tuple{declare::constant(self.sets_),
+    return std::tuple{declare::constant(self.sets_, self.largest_set_),
                       saved("weights", self.weights_, within(non_negative)),
                       exchanged("weights", self.weights_, within(non_negative), Pass::update,
                                 self.sets_.view().offsets)};
@@ -129,6 +183,7 @@ class CandidateWeights : public Stateful<Derived> {
 
  private:
   BasicCandidateSets<Space> sets_;
+  Index largest_set_ = 0;
   VectorIn<Space, T> weights_;
 };
 

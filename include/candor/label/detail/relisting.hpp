@@ -1,13 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstdint>
 
 #include "candor/estimation/label_shares.hpp"
 #include "candor/label/detail/canaries.hpp"
-#include "candor/loss/detail/top_classes.hpp"
 
 // How the shortlists of `Consensus` follow its network.
 namespace candor::detail {
@@ -51,35 +48,5 @@ struct Relisting {
     if (!posterior.empty()) take_from_rest(posterior, 0);
   }
 };
-
-/// A batch's log-probabilities in the columns of its samples' lists. `favourites` gets each row's
-/// likeliest class and the chance of that. A row that cannot be used begins with NaN in both.
-template <class E, class Ids>
-void write_listed_predictions(const E& executor, Ids ids, MatrixView<const std::int32_t> lists,
-                              TableView<E> log_probabilities, MatrixView<float> listed,
-                              MatrixView<float> favourites) {
-  const auto top_memory = top_classes(executor, log_probabilities);
-  const float* tops = top_memory.data();
-  const auto log_p = local(log_probabilities);
-  executor.for_each(
-      ids.size(),
-      [=] CANDOR_KERNEL(Index i) {
-        const Index id = ids[i];
-        if (id < 0 || tops[i] < 0) {
-          for (Index j = 0; j < listed.columns(); ++j) listed(i, j) = static_cast<float>(not_a_number);
-          favourites(i, 0) = static_cast<float>(not_a_number);
-          return;
-        }
-        float rest = 1;
-        for (Index j = 0; j < lists.columns(); ++j) {
-          listed(i, j) = log_p(i, lists(id, j));
-          rest -= std::exp(listed(i, j));
-        }
-        listed(i, lists.columns()) = std::log(std::max(rest, 1e-12F));
-        favourites(i, 0) = tops[i];
-        favourites(i, 1) = std::exp(std::min(log_p(i, static_cast<Index>(tops[i])), 0.0F));
-      },
-      8 * lists.columns());
-}
 
 }  // namespace candor::detail

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "candor/core/evaluation.hpp"
-#include "candor/core/supervision.hpp"
+#include "candor/core/sparse_rows.hpp"
 #include "candor/core/value_checks.hpp"
 
 // Everything that `evaluate` refuses, for every loss, before it writes anything.
@@ -59,9 +59,9 @@ void check_supervision_shapes(const E& executor, const S& supervision, Shape sha
   } else if (options.ignore_label) {
     fail(evaluating, "ignore_label is set, but there are no labels: give such rows the weight 0");
   }
-  if constexpr (Has<S, Field::targets>) check_matrix("targets", supervision.targets);
+  if constexpr (HasDense<S, Field::targets>) check_matrix("targets", supervision.targets);
   if constexpr (Has<S, Field::prior>) check_matrix("prior", supervision.prior);
-  if constexpr (Has<S, Field::candidates>) check_matrix("candidates", supervision.candidates);
+  if constexpr (HasDense<S, Field::candidates>) check_matrix("candidates", supervision.candidates);
   if constexpr (Has<S, Field::class_totals>) {
     if (shape.rows > 0) check_vector("class_totals", supervision.class_totals, shape.columns);
   }
@@ -88,13 +88,13 @@ void check_supervision_values(const E& executor, const S& supervision, Shape sha
   if constexpr (Has<S, Field::labels>) {
     check_indices(evaluating, "labels", supervision.labels, shape.columns, ignored);
   }
-  if constexpr (Has<S, Field::targets>) {
+  if constexpr (HasDense<S, Field::targets>) {
     check_entries(executor, evaluating, "targets", supervision.targets, non_negative, 0, ignored);
   }
   if constexpr (Has<S, Field::prior>) {
     check_entries(executor, evaluating, "prior", supervision.prior, non_negative, 0, ignored);
   }
-  if constexpr (Has<S, Field::candidates>) {
+  if constexpr (HasDense<S, Field::candidates>) {
     check_candidates(evaluating, supervision.candidates, ignored);
   }
   if constexpr (Has<S, Field::class_totals>) {

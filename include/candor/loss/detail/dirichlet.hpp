@@ -54,15 +54,22 @@ struct Dirichlet {
 
   /// The expected probability alpha / A.
   [[nodiscard]] CANDOR_HOST_DEVICE Real p(const auto& j) const {
-    return select(logits.live(j), fma(evidence[j], inverse_strength, inverse_strength), 0);
+    return p_at(logits.z[j], evidence[j]);
   }
   [[nodiscard]] CANDOR_HOST_DEVICE Real log_p(const auto& j) const { return min(log(p(j)), 0); }
+  [[nodiscard]] CANDOR_HOST_DEVICE Real log_p_of(const Row& row, Real number) const {
+    return min(log(p_at(row.pick(logits.z, number), row.pick(evidence, number))), 0);
+  }
   [[nodiscard]] CANDOR_HOST_DEVICE Real belief(const auto& j) const {
     return evidence[j] * inverse_strength;
   }
   [[nodiscard]] CANDOR_HOST_DEVICE Real uncertainty() const { return classes * inverse_strength; }
 
  private:
+  [[nodiscard]] CANDOR_HOST_DEVICE Real p_at(Real logit, Real its_evidence) const {
+    return select(is_live(logit), fma(its_evidence, inverse_strength, inverse_strength), 0);
+  }
+
   template <class Activate>
   CANDOR_HOST_DEVICE void activate(Row& row, Activate value_and_response) {
     const auto totals = row.sums([&](const auto& j) {

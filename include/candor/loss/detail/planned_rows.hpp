@@ -12,6 +12,7 @@
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
 #include "candor/core/value_checks.hpp"
+#include "candor/loss/detail/listed.hpp"
 #include "candor/loss/detail/row_plan.hpp"
 
 namespace candor::detail {
@@ -34,6 +35,8 @@ struct ArrayPlan : RowPlan<T, ArrayPlan<T>> {
   MatrixView<const T> weights;
   /// The statistics of one side, and then of the other, with a column per row.
   MatrixView<T> statistics;
+  /// If it has rows, they take the place of the kernel's matrices.
+  SparseFields<T> sparse;
 
   [[nodiscard]] auto label(const auto& row, Index side) const { return row.load(labels.row(side)); }
   [[nodiscard]] auto weight(const auto& row, Index side) const {
@@ -45,6 +48,17 @@ struct ArrayPlan : RowPlan<T, ArrayPlan<T>> {
   template <class Real, std::size_t N>
   void record(const auto& row, Index side, const std::array<Real, N>& values) const {
     unrolled<N>([&](auto s) { row.store(statistics.row(side * Index{N} + Index{s}), values[s]); });
+  }
+
+  template <Field Wanted, class Row, class Source>
+  [[nodiscard]] auto load_rows(Row& row, const Source& source, Index side) const {
+    const auto& rows = Wanted == Field::targets ? sparse.sparse_targets : sparse.sparse_candidates;
+    return Dense<typename Row::Array>{rows.classes.empty() ? row.load(source, 0, order(side))
+                                                           : row.load(rows, order(side))};
+  }
+
+  void list(const auto& row, const auto& distribution) const {
+    if (!sparse.listed.classes.empty()) write_listed_row(row, distribution, sparse.listed);
   }
 
   static void inspect(const auto&... /*loaded*/) {}
@@ -105,6 +119,7 @@ class PlannedRows {
     plan_.weights = weights;
     plan_.statistics = numbers_.matrix().slice(2 * sides, count * sides);
     plan_.gradient_scale = options.gradient_scale;
+    if constexpr (IsSparse<S>) plan_.sparse = supervision;
     write_labels(supervision, shape, labels.data());
     write_weights(supervision, shape, options, weights.data());
     if constexpr (Has<S, Field::mixup>) {

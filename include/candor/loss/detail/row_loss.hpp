@@ -3,6 +3,8 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <type_traits>
 
 #include "candor/core/evaluation.hpp"
 #include "candor/core/supervision.hpp"
@@ -38,7 +40,8 @@ struct LossKernel {
       const auto target = plan.template load<Field::targets>(row, targets, side);
       const auto set = plan.template load<Field::candidates>(row, candidates, side);
       const auto finish = [&](std::array<typename Row::Real, count> values,
-                              const auto& derivative) {
+                              const auto& derivative, const auto&... distribution) {
+        (plan.list(row, distribution), ...);
         unrolled<count>([&](auto s) {
           values[s] = select(z.usable(), values[s], s < count - L::counters ? not_a_number : 0);
         });
@@ -64,6 +67,8 @@ class RowLoss {
   static constexpr Field needs = Field::targets;
   static constexpr std::size_t terms = 0;
   static constexpr std::size_t counters = 0;
+  /// Whether the formula passes `finish` a third argument: what `log_probabilities` are those of.
+  static constexpr bool has_distribution = false;
 
   /// Called by `candor::evaluate`, which has checked the arguments.
   template <class E, class Z, class S, class G, class Self = Derived>
@@ -94,6 +99,10 @@ class RowLoss {
       return Unused{};
     } else if constexpr (!Has<S, Wanted>) {
       return FromLabels{};
+    } else if constexpr (IsSparse<S>) {
+      // The plan has the rows. With the type of a dense field, both share one kernel.
+      using T = Element<decltype(supervision.sparse_targets.values)>;
+      return MatrixView<const std::conditional_t<Wanted == Field::targets, T, std::uint8_t>>{};
     } else if constexpr (Wanted == Field::targets) {
       return local(supervision.targets);
     } else {
@@ -108,13 +117,14 @@ template <class Derived>
 class SoftmaxLoss : public RowLoss<Derived> {
  public:
   static constexpr int arrays = 2;
+  static constexpr bool has_distribution = true;
 
   template <class Row, class Known>
   CANDOR_HOST_DEVICE void formula(Row& row, const Logits<Row>& logits, const Known& truth,
                                   const auto& finish) const {
     const Softmax<Row> softmax{row, logits};
     const auto term = static_cast<const Derived&>(*this).term(row, softmax, truth);
-    finish(std::array{term.value}, [&](const auto& j) { return term.gradient(softmax, j); });
+    finish(std::array{term.value}, [&](const auto& j) { return term.gradient(softmax, j); }, softmax);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <type_traits>
@@ -59,7 +60,15 @@ struct Statistics {
 /// The mean of the class weights under a row's target, or else over its candidates.
 template <class S, class View>
 constexpr double class_weight(const S& supervision, View weights, Index row) {
-  if constexpr (Has<S, Field::targets>) {
+  if constexpr (IsSparse<S>) {
+    const auto fill = static_cast<double>(supervision.sparse_targets.fill[row]);
+    double total = 0;
+    for (Index j = 0; fill != 0 && j < weights.size(); ++j) total += fill * static_cast<double>(weights[j]);
+    supervision.sparse_targets.each(row, [&](Index j, auto target) {
+      total += (static_cast<double>(target) - fill) * static_cast<double>(weights[j]);
+    });
+    return std::max(total, 0.0);
+  } else if constexpr (Has<S, Field::targets>) {
     double total = 0;
     for (Index j = 0; j < weights.size(); ++j) {
       total += static_cast<double>(supervision.targets(row, j)) * static_cast<double>(weights[j]);
@@ -156,11 +165,19 @@ struct RowPlan {
     } else if constexpr (std::is_same_v<Source, FromLabels>) {
       return OneHot<typename Row::Real>{plan().label(row, side)};
     } else {
-      const auto dense = load_dense(row, source, plan().order(side));
+      const auto dense = plan().template load_rows<Wanted>(row, source, side);
       plan().inspect(row, Wanted, dense, side);
       return dense;
     }
   }
+
+  template <Field /*Wanted*/, class Row, class Source>
+  [[nodiscard]] CANDOR_HOST_DEVICE auto load_rows(Row& row, const Source& source, Index side) const {
+    return load_dense(row, source, plan().order(side));
+  }
+
+  /// It is shown the network's distribution, if the loss has one.
+  CANDOR_HOST_DEVICE static void list(const auto& /*row*/, const auto& /*distribution*/) {}
 
   /// A row that has weight and is not `sound` gets NaN.
   template <class Row, class Mask>

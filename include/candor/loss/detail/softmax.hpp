@@ -45,6 +45,10 @@ struct Softmax {
   [[nodiscard]] CANDOR_HOST_DEVICE Real p(const auto& j) const { return power[j] * inverse_total; }
   [[nodiscard]] CANDOR_HOST_DEVICE Real log_p(const auto& j) const { return log_of(logits.z[j]); }
 
+  [[nodiscard]] CANDOR_HOST_DEVICE Real log_p_of(const Row& row, Real number) const {
+    return log_of(row.pick(logits.z, number));
+  }
+
   [[nodiscard]] CANDOR_HOST_DEVICE Real log_of(Real logit) const {
     return fma(logit - logits.peak, scale, -log_total);
   }

@@ -4,6 +4,12 @@
 
 namespace candor::detail {
 
+/// The class with the largest logit; of equals, the lowest.
+template <class Row>
+CANDOR_HOST_DEVICE auto top_number(const Row& row, const Logits<Row>& z) {
+  return -row.max([&](const auto& j) { return select(z.z[j] == z.peak, -j.number, -infinity); });
+}
+
 struct TopClassKernel {
   static constexpr int arrays = 1;
 
@@ -13,9 +19,7 @@ struct TopClassKernel {
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
     const Logits<Row> z = load_logits(row, scores);
-    const auto lowest =
-        -row.max([&](const auto& j) { return select(z.z[j] == z.peak, -j.number, -infinity); });
-    row.store(classes, select(z.usable(), lowest, -1));
+    row.store(classes, select(z.usable(), top_number(row, z), -1));
   }
 };
 
