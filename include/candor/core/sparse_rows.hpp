@@ -74,13 +74,21 @@ class SparseBatch {
 
   [[nodiscard]] MatrixView<std::int32_t> classes() const { return classes_.matrix(); }
 
-  void set(Index row, Index place, Index label, T target, T candidate) const {
-    classes()(row, place) = static_cast<std::int32_t>(label);
-    values_.matrix()(row, place) = target;
-    values_.matrix()(rows() + row, place) = candidate;
-  }
+  struct Row {
+    std::int32_t* classes;
+    T* targets;
+    T* candidates;
 
-  [[nodiscard]] T target(Index row, Index place) const { return values_.matrix()(row, place); }
+    void set(Index place, Index label, T target, T candidate) const {
+      classes[place] = static_cast<std::int32_t>(label);
+      targets[place] = target;
+      candidates[place] = candidate;
+    }
+  };
+
+  [[nodiscard]] Row row(Index i) const {
+    return {&classes()(i, 0), &values_.matrix()(i, 0), &values_.matrix()(rows() + i, 0)};
+  }
 
   /// Ends a row that has so many entries.
   void finish(Index row, Index entries, RowScalars scalars = {}) const {

@@ -90,8 +90,12 @@ CANDOR_HOST_DEVICE void each_entry(VectorView<T> values, Visit visit, Team team 
 template <class T, class Team = OneThread>
 CANDOR_HOST_DEVICE Index top_class(VectorView<T> row, Team team = {}) {
   Index top = 0;
-  team.each(row.size(), [&](Index j) { top = row[j] > row[top] ? j : top; });
-  const bool beaten = row[top] < team.fold(row[top], Larger{});
+  auto most = row[0];
+  team.each(row.size(), [&](Index j) {
+    top = row[j] > most ? j : top;
+    most = row[j] > most ? row[j] : most;
+  });
+  const bool beaten = most < team.fold(most, Larger{});
   return team.fold(beaten ? row.size() : top, Smaller{});
 }
 

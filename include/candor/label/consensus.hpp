@@ -322,19 +322,27 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     const Index named = listed_width();
     const auto read_row = [&](Index i) {
       const Index id = ids[i];
+      const Index soon = ids[std::min(i + 4, ids.size() - 1)];
+      for (const Index j : {Index{0}, named / 2, named - 1}) {
+        detail::prefetch(&posterior_(soon, j));
+        detail::prefetch(&columns.lists(soon, j));
+      }
+      detail::prefetch(canary_keys_.data() + soon);
       const float* own = &posterior_(id, 0);
       const std::int32_t* list = &columns.lists(id, 0);
       if (validation_.withheld().contains(id)) {
-        for (Index j = 0; j < named; ++j) batch.set(i, j, list[j], 0, 1);
+        for (Index j = 0; j < named; ++j) batch.row(i).set(j, list[j], 0, 1);
         return batch.finish(i, named, {.other_candidates = 1});
       }
       const Index top = detail::top_class(VectorView{own, named});
-      for (Index j = 0; j < named; ++j) batch.set(i, j, list[j], (1 - share) * own[j], j == top ? 1 : 0);
+      const auto row = batch.row(i);
+      for (Index j = 0; j < named; ++j) row.set(j, list[j], (1 - share) * own[j], 0);
       const float others = unlisted_target(own, columns);
       const Index canary = canaries().of(id);
       const Index place = columns.column_of(id, canary);
-      const float before = place < named ? batch.target(i, place) : others;
-      batch.set(i, place, canary, before + share, place == top ? 1 : 0);
+      const float before = place < named ? row.targets[place] : others;
+      row.set(place, canary, before + share, 0);
+      row.candidates[top] = 1;
       batch.finish(i, std::max(named, place + 1), {.other_targets = others});
     };
     executor.for_each(ids.size(), read_row, 4 * named);

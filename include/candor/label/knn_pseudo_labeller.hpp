@@ -233,11 +233,11 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
     const auto read_row = [&](Index i) {
       const Index label = selection.labels[ids[i]];
       if (label != Selection::unselected) {
-        batch.set(i, 0, label, 1, 1);
+        batch.row(i).set(0, label, 1, 1);
         return batch.finish(i, 1);
       }
       const VectorView set{sets_[ids[i]]};
-      for (Index n = 0; n < set.size(); ++n) batch.set(i, n, set[n], 1 / static_cast<float>(set.size()), 1);
+      for (Index n = 0; n < set.size(); ++n) batch.row(i).set(n, set[n], 1 / static_cast<float>(set.size()), 1);
       batch.finish(i, set.size(), {.weight = selection.any ? 0.0F : 1.0F});
     };
     executor.for_each(ids.size(), read_row, 8);

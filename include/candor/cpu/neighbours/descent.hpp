@@ -99,7 +99,6 @@ class Descent {
     fill_gaps(executor);
     complete_ = true;
 
-    Links<S> links;
     Index last_pairs = 0;
     for (std::optional<double> last_recall;;) {
       const SearchReport report = sample.judge(best_);
@@ -111,8 +110,8 @@ class Descent {
         widen(executor);
       }
       last_recall = report.recall;
-      links.take(executor, best_, degree_);
-      join_neighbourhoods(executor, links);
+      links_.take(executor, best_, degree_);
+      join_neighbourhoods(executor, links_);
       if (is_a_split_short(sample.judge(best_))) join_cells(executor);
     }
   }
@@ -178,7 +177,7 @@ class Descent {
 
   void offer(Index row, Index other) {
     if (other == row || !is_index(other, size())) return;
-    best_.offer(row, {points_->score(row, *points_, other), static_cast<RowId>(other)});
+    best_.offer(row, {points_->quick_score(row, other), static_cast<RowId>(other)});
   }
 
   /// More links lead out of a dead end, and new cells join parts of the graph that have no link.
@@ -245,13 +244,19 @@ class Descent {
   template <class E>
   void write(const E& executor, NeighbourGraph& graph) const {
     graph.resize(size(), k_);
-    const auto write_row = [&](Index row) {
-      for (Index n = 0; n < k_; ++n) {
-        graph.neighbours(row, n) = best_(row, n).id;
-        graph.similarities(row, n) = points_->similarity(best_(row, n).score);
+    // Rows that are linked share their matches, and find them in the cache.
+    const VectorView order{links_.order()};
+    for_each_run(executor, size(), 1024, [&](Index first, Index count) {
+      std::vector<Match> matches;
+      for (Index place = first; place < first + count; ++place) {
+        const Index row = order.empty() ? place : order[place];
+        rescore(*points_, best_, row, matches);
+        for (Index n = 0; n < k_; ++n) {
+          graph.neighbours(row, n) = VectorView{matches}[n].id;
+          graph.similarities(row, n) = points_->similarity(VectorView{matches}[n].score);
+        }
       }
-    };
-    executor.for_each(size(), write_row, k_);
+    });
   }
 
   const RoundedPoints<S>* points_;
@@ -261,7 +266,9 @@ class Descent {
   Random random_;
   /// How many of a row's best matches are links. Its list holds k of them if that is more.
   Index degree_;
+  /// By quick scores.
   TopK<S> best_;
+  Links<S> links_;
   LargeVector<Lock> locks_;
   std::atomic<Index> pairs_{0};
   double expected_pairs_ = 0;

@@ -12,6 +12,17 @@
 
 namespace candor::detail {
 
+/// A row's matches by their exact scores, the best first.
+template <class S>
+void rescore(const Points<S>& points, const TopK<S>& best, Index row, std::vector<Match>& matches) {
+  matches.clear();
+  for (Index n = 0; n < best.k(); ++n) {
+    const RowId id = best(row, n).id;
+    matches.push_back(id == DuplicateRows::none ? Match{} : Match{points.score(row, points, id), id});
+  }
+  std::sort(matches.begin(), matches.end(), [](Match a, Match b) { return a.beats(b); });
+}
+
 /// The true neighbours of a few random rows, by which to judge a graph. They never enter it, or the
 /// sample would be better than the rest.
 template <class S>
@@ -21,7 +32,7 @@ class RecallSample {
   template <class E>
   RecallSample(const E& executor, const RoundedPoints<S>& points, Index k, double recall,
                Random random)
-      : population_{points.size()},
+      : points_{&points},
         rows_{draw(points.size(),
                    std::max<double>(
                        {min_rows, min_matches / static_cast<double>(k), rows_to_show(recall)}),
@@ -48,18 +59,18 @@ class RecallSample {
     const Index k = truth_.k();
     double sum = 0;
     double squares = 0;
+    std::vector<Match> found;
     for (Index i = 0; i < truth_.rows(); ++i) {
+      rescore(*points_, best, VectorView{rows_}[i], found);
       Index hits = 0;
-      for (Index n = 0; n < k; ++n) {
-        hits += best(VectorView{rows_}[i], hits).score == truth_(i, n).score ? 1 : 0;
-      }
+      for (Index n = 0; n < k; ++n) hits += VectorView{found}[hits].score == truth_(i, n).score ? 1 : 0;
       const double recall = static_cast<double>(hits) / static_cast<double>(k);
       sum += recall;
       squares += recall * recall;
     }
     const auto count = static_cast<double>(rows_.size());
     const double mean = sum / count;
-    const double unsampled = 1 - count / static_cast<double>(population_);
+    const double unsampled = 1 - count / static_cast<double>(points_->size());
     const double variance = std::max(squares / count - mean * mean, 0.0);
     return {SearchKind::approximate, mean, std::sqrt(unsampled * variance / (count - 1))};
   }
@@ -82,7 +93,7 @@ class RecallSample {
 
   void search(const RoundedPoints<S>& points, Index begin, Index end, TopK<S>& found) const {
     constexpr Index block = 256;
-    Tile<S> tile{points};
+    Tile<S> tile{points, true};
     std::vector<RowId> candidates;
     for (Index first = begin; first < end; first += block) {
       candidates.resize(static_cast<std::size_t>(std::min(block, end - first)));
@@ -94,7 +105,7 @@ class RecallSample {
     }
   }
 
-  Index population_;
+  const RoundedPoints<S>* points_;
   std::vector<RowId> rows_;
   TopK<S> truth_;
 };

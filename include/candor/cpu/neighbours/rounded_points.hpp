@@ -24,6 +24,8 @@ class RoundedPoints : public Points<S> {
   struct Factors {
     float scale;
     float bias;
+    /// Half of the rounded row's squared length. It is infinite where only exact scores will do.
+    float half_square;
   };
 
   template <class E>
@@ -41,6 +43,21 @@ class RoundedPoints : public Points<S> {
 
   [[nodiscard]] float stretch() const {
     return static_cast<float>(by_distance() ? 1 + slack + 2 * score_rounding() : 1);
+  }
+
+  /// The score from the rounded rows' `dot` product, which needs no look at the rows. For a pair so
+  /// close that their rounding would show, it is the exact one. Either way round it is the same.
+  [[nodiscard]] float quick_score(Index i, Index j, float dot) const {
+    const float halves = factors(i).half_square + factors(j).half_square;
+    const float score = static_cast<float>(double{dot} * (factors(i).scale * factors(j).scale) - halves);
+    return score < -halves / 64 ? score : this->score(i, *this, j);
+  }
+
+  [[nodiscard]] float quick_score(Index i, Index j) const {
+    typename Integers::Register sum(0);
+    for (Index w = 0; w < words_.registers(); ++w)
+      sum = Integers::add_pair_products(sum, words_[i][w], words_[j][w]);
+    return quick_score(i, j, static_cast<float>(Integers::total(sum)));
   }
 
  private:
@@ -90,7 +107,8 @@ class RoundedPoints : public Points<S> {
     // As in `score`. Else a row of zeros would seem the nearest pivot of most rows.
     const double of_zero = this->metric() == Metric::cosine && this->is_zero(i) ? -0.5 : 0;
     factors_.data()[i] = {scale,
-                          static_cast<float>((of_integers + of_floats) * step * step + of_zero)};
+                          static_cast<float>((of_integers + of_floats) * step * step + of_zero),
+    static_cast<float>(by_distance() && of_zero == 0 ? 0.5 * Integers::total(square) * step * step : infinity)};
   }
 
   Rows<S> words_;

@@ -17,13 +17,15 @@ namespace candor::detail {
 /// Compares a few rows, from anywhere in a set, with a few others.
 ///
 /// Dot products in blocks cost a fraction of exact scores, and bound them from above. So only the
-/// pairs that may enter a list are scored. Each task has a `Tile` of its own.
+/// pairs that may enter a list are looked at. Each task has a `Tile` of its own.
 template <class S>
 class Tile {
  public:
   using Ids = std::span<const RowId>;
 
-  explicit Tile(const RoundedPoints<S>& points) : points_{&points}, stretch_{points.stretch()} {}
+  /// Unless it is `exact`, it offers quick scores.
+  explicit Tile(const RoundedPoints<S>& points, bool exact = false)
+      : points_{&points}, stretch_{points.stretch()}, exact_{exact} {}
 
   /// Bounds the score of each of `queries` with each of `candidates`.
   void across(Ids queries, Ids candidates) {
@@ -143,8 +145,9 @@ class Tile {
       for (; unknown != 0; unknown &= unknown - 1) {
         const Index j = first + std::countr_zero(unknown);
         if (bounds.of(j) < needed()) continue;
-        best.offer(list,
-                   {points_->score(id, *points_, candidates[j - first]), candidates[j - first]});
+        const RowId other = candidates[j - first];
+        best.offer(list, {exact_ ? points_->score(id, *points_, other)
+                                 : points_->quick_score(id, other, bounds.dots[j]), other});
       }
     }
   }
@@ -206,6 +209,7 @@ class Tile {
 
   const RoundedPoints<S>* points_;
   float stretch_;
+  bool exact_;
   Operands queries_;
   Operands candidates_;
   std::vector<float> dots_;

@@ -108,7 +108,7 @@ class CandidateWeights : public Stateful<Derived> {
       const T* own = weights_.data() + sets_.offset(ids[i]);
       const VectorView set{sets_[ids[i]]};
       for (Index n = 0; n < largest_set_; ++n) {
-        batch.set(i, n, n < set.size() ? set[n] : -1, n < set.size() ? own[n] : 0, 1);
+        batch.row(i).set(n, n < set.size() ? set[n] : -1, n < set.size() ? own[n] : 0, 1);
       }
       batch.finish(i, set.size());
     };

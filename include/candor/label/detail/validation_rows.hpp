@@ -22,8 +22,11 @@ struct SortedRows {
   VectorView<const Index> rows;
 
   [[nodiscard]] constexpr bool contains(Index row) const {
-    const Index n = partition_point(rows.size(), [&](Index at) { return rows[at] < row; });
-    return n < rows.size() && rows[n] == row;
+    // Without branches, since a batch's rows come in random order.
+    Index first = 0;
+    for (Index size = rows.size(); size > 1; size -= size / 2)
+      first += rows[first + size / 2] <= row ? size / 2 : 0;
+    return !rows.empty() && rows[first] == row;
   }
 };
 
