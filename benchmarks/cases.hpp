@@ -43,7 +43,7 @@ void add(const std::string& name, Prepare prepare) {
                             {256, 100},
                             {1024, 100},
                             {4096, 1000},
- {32'768, 1000},
+                            {32'768, 1000},
                             {64, 10'000}}) {
     const std::string full =
         name + '/' + std::to_string(shape.first) + 'x' + std::to_string(shape.second) + '/';

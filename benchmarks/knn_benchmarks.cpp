@@ -28,6 +28,8 @@ void time_graph(benchmark::State& state, const std::string& name, const std::str
 
   const MemoryMeter memory;
   candor::NeighbourGraph graph;
+  // The peers have run before too, so their threads and their memory are warm.
+  index.build_graph(candor::par, features, k, graph = start);
   for ([[maybe_unused]] auto iteration : state) {
     graph = start;
     state.counters["estimated_recall"] = index.build_graph(candor::par, features, k, graph).recall;

@@ -63,7 +63,8 @@ void add_sparse_steps() {
     auto method = candor::pals(all.sets);
     std::vector<Index> ids = batch.ids;
     for (; ids.back() < all.sets.samples(); std::iota(ids.begin(), ids.end(), ids.back() + 1)) {
-      method.observe(candor::par, ids, candor::detail::left_columns(batch.noisy.view(), 2), batch.logits);
+      method.observe(candor::par, ids, candor::detail::left_columns(batch.noisy.view(), 2),
+                     batch.logits);
     }
     method.begin_epoch(candor::par, {});
     return method;

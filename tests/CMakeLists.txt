@@ -87,6 +87,8 @@ candor_add_tests(
   library/predictor_test.cpp
   library/refusal_test.cpp
   library/rowwise_test.cpp
+  library/shortlist_test.cpp
+  library/sparse_step_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp
   library/verified_test.cpp)

@@ -92,6 +92,11 @@ CANDOR_EACH_LOSS(CANDOR_LOSS_KERNELS)
 CANDOR_EM_IN(float)
 CANDOR_EM_IN(double)
 CANDOR_SUMS_IN(float, PoolSlopeKernel)
+CANDOR_KERNEL_IN(float, ListedSlopeKernel)
+CANDOR_KERNEL_IN(float, PoolKernel)
+CANDOR_KERNEL_IN(float, LogRatioKernel)
+CANDOR_KERNEL_IN(float, ListKernel<float>)
+CANDOR_KERNEL_IN(float, RestKernel<float>)
 
 // The steps that take longest to compile. Tests run them on both executors.
 #define CANDOR_STEPS_ON(E)                                                                       \
@@ -106,12 +111,16 @@ CANDOR_SUMS_IN(float, PoolSlopeKernel)
   CANDOR_EXTERN_UPDATERS template Matrix<float> anchors_of(const E&, instances::Floats,          \
                                                            const LabelShares&, double);          \
   CANDOR_EXTERN_UPDATERS template NoiseFit<TransitionNoise> fit_noise(                           \
-      const E&, instances::Floats, const LabelShares&, const TransitionNoise&);
+      const E&, instances::Floats, const LabelShares&, const TransitionNoise&);                  \
+  CANDOR_EXTERN_UPDATERS template TransitionFit<E> fit_transition(                               \
+      const E&, Matrix<float>, const LabelShares&, const TransitionNoise&);                      \
+  CANDOR_EXTERN_UPDATERS template void use_lists(const E&, LabelShares&, Matrix<std::int32_t>,   \
+                                                 instances::Floats);
 
 CANDOR_STEPS_ON(Sequential)
 CANDOR_STEPS_ON(Parallel)
 
-CANDOR_EXTERN_UPDATERS template std::pair<Matrix<float>, std::vector<Index>> held_out_and_groups(
+CANDOR_EXTERN_UPDATERS template WeighedEvidence held_out_and_groups(
     const Parallel&, instances::Floats, const LabelShares&, const HeldOutOptions&, AutoIndex&);
 CANDOR_EXTERN_UPDATERS template HeldOutFit held_out_and_classifier(
     const Parallel&, instances::Floats, const LabelShares&, const HeldOutOptions&, AutoIndex&);
@@ -124,7 +133,7 @@ CANDOR_EXTERN_UPDATERS template PreparedPoints points_of(const Parallel&, instan
                                                          AutoIndex&);
 CANDOR_EXTERN_UPDATERS template std::pair<WeighedEvidence, Matrix<float>> weigh(
     const Parallel&, const Evidence&, Matrix<float>, const Scorer&, const TrainingPoints&,
-    EstimateOptions);
+    EstimateOptions, const Matrix<std::int32_t>&);
 
 }  // namespace candor::detail
 

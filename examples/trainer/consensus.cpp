@@ -1,6 +1,6 @@
 // The default method, and the audit of any method's labels.
 
-#include <algorithm>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -29,16 +29,9 @@ HeldOut fit_predictors(const MethodSetup& setup, const Features& features, const
     throw std::runtime_error{"for the default method, " + *problem + "; sr and pals take more"};
   }
   std::ostream& log = *setup.log;
-  candor::AutoIndexOptions search{.on_progress = progress_of("nearest rows", log)};
-  candor::HeldOutOptions options{.seed = setup.seed,
-                                 .on_progress = progress_of("held-out predictors", log)};
-  if (features.rows() > many_rows) {
-    // So many labels average out their noise in one round.
-    options.rounds = 1;
-    options.centres = std::clamp<Index>(features.columns(), 128, options.centres);
-    search.max_pairs_per_row = 1500;
-  }
-  candor::AutoIndex index{search};
+  const candor::HeldOutOptions options{.seed = setup.seed,
+                                       .on_progress = progress_of("held-out predictors", log)};
+  candor::AutoIndex index{{.on_progress = progress_of("nearest rows", log)}};
   const candor::Evidence evidence = labels.evidence();
   const TableFacts& table = setup.table;
   auto rows =
@@ -94,12 +87,19 @@ class Auto final : public Consensus {
   Auto(const MethodSetup& setup, HeldOut found)
       : Consensus{setup, found},
         held_out_{std::move(found.fit.classifier_probabilities)},
+        shortlists_{std::move(found.fit.shortlists)},
         pool_{std::move(found.fit.classifier)} {
     if (found.trees && pool_.classifier.further_weights().front() > 0)
       pool_.trees = std::move(found.trees);
   }
 
   void finish() override {
+    // A checkpoint with dense tables has made the updater's dense too.
+    if (shortlists_.columns() > 0 && !updater().has_shortlists()) {
+      const candor::detail::Columns columns{shortlists_, updater().given().class_shares()};
+      held_out_ = candor::detail::ClassRows{held_out_, columns}.dense(candor::par);
+      shortlists_ = {};
+    }
     pool_.weights = updater().weights_beside(candor::par, held_out_);
     // A part with so little say is not worth its place in the model.
     constexpr double least_ratio = 0.02;
@@ -117,22 +117,23 @@ class Auto final : public Consensus {
 
  private:
   candor::Matrix<float> held_out_;
+  candor::Matrix<std::int32_t> shortlists_;
   WeightedPool pool_;
 };
 
 }  // namespace
 
+bool has_too_many_classes(const candor::CandidateSets& labels) {
+  return candor::detail::are_too_many_classes(labels.samples(), labels.classes());
+}
+
 std::optional<std::string> too_large_to_audit(const candor::CandidateSets& labels) {
-  // It keeps K x K numbers, and several tables of N x K.
-  constexpr Index most_classes = 2000;
-  constexpr Index most_entries = Index{1} << 28;
-  if (labels.classes() <= most_classes && labels.samples() * labels.classes() <= most_entries) {
-    return {};
-  }
-  return "there are " + std::to_string(labels.samples()) + " rows of " +
-         std::to_string(labels.classes()) + " classes, but the limits are " +
-         std::to_string(most_classes) + " classes and " + std::to_string(most_entries) +
-         " rows times classes";
+  if (!has_too_many_classes(labels) || labels.classes() <= candor::detail::few_classes) return {};
+  const candor::LabelShares shares{labels};
+  if (candor::detail::list_length(shares, candor::detail::classes_to_train) > 0) return {};
+  return "a row has " + std::to_string(shares.largest_set()) + " of the " +
+         std::to_string(labels.classes()) + " classes as candidates, which is too many for " +
+         std::to_string(labels.samples()) + " rows";
 }
 
 std::unique_ptr<Method> make_auto(const MethodSetup& setup) {
@@ -147,10 +148,11 @@ Audit Method::audit(const Dataset& data) {
   const auto [fit, copies, trees, names] =
       fit_predictors(setup_, data.embeddings ? *data.embeddings : data.features, data.labels);
   // Beside votes and verified rows, a network that has seen only the labels has no say.
-  return {!fit.labels_only()
-              ? candor::audit_labels(candor::par, fit)
-              : candor::audit_labels(candor::par, fit.probabilities,
-                                     score(classifier(), setup_.features).probabilities, fit.given),
+  // With too many classes, there is no room for its probabilities.
+  if (!fit.labels_only() || has_too_many_classes(data.labels.sets))
+    return {candor::audit_labels(candor::par, fit), fit.to_review(), fit.annotators, copies, names};
+  return {candor::audit_labels(candor::par, fit.dense(candor::par, fit.probabilities),
+                               score(classifier(), setup_.features).probabilities, fit.given),
           fit.to_review(), fit.annotators, copies, names};
 }
 

@@ -34,7 +34,7 @@ class TransitionEm final
     // In the warm-up the updater's matrix is the identity, which is no estimate.
     const candor::TransitionEm& updater = composition().updater();
     if (setup().recipe.epochs > updater.options().warm_up_epochs) {
-      estimate.transition = updater.transition();
+      estimate.transition = candor::TransitionNoise{updater.transition()};
     }
     return estimate;
   }

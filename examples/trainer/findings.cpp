@@ -53,10 +53,10 @@ Findings examine(Audit found, const Outcome& outcome, const Dataset& data) {
   std::ranges::sort(audit.warnings, {}, [](auto w) { return std::pair{w.label, w.kind}; });
   std::ranges::sort(annotators, {},
                     [](const auto& a) { return std::pair{a.accuracy, a.annotator}; });
-  const NoiseEstimate audited{audit.transition, audit.noise_rate};
+  const NoiseEstimate audited{audit.noise, audit.noise_rate};
   const bool knows_more = data.labels.crowd || !data.labels.verified.empty();
   Findings findings{audit,
-                    knows_more || !outcome.trained
+                    knows_more || !outcome.trained || has_too_many_classes(data.labels.sets)
                         ? audited
                         : outcome.trained->estimate_noise().value_or(audited),
                     {},

@@ -90,8 +90,9 @@ double Method::train_on(Ids order, const Step& step) {
 NoiseEstimate Method::noise_in_labels() {
   const std::vector<Index> labels = setup_.plain_labels();
   const Scores scores = score(classifier(), setup_.features);
-  return {candor::transition_matrix(candor::par, scores.probabilities, labels),
-          1 - accuracy(scores.predictions, setup_.labels.sets)};
+  return {
+      candor::TransitionNoise{candor::transition_matrix(candor::par, scores.probabilities, labels)},
+      1 - accuracy(scores.predictions, setup_.labels.sets)};
 }
 
 void Method::overflowed() const {

@@ -42,9 +42,6 @@ struct TableFacts {
   MakePredictors further{};
 };
 
-/// Beyond this many rows, the default trades refinement for time and memory.
-inline constexpr Index many_rows = 250'000;
-
 /// All that it refers to must outlive a method.
 struct MethodSetup {
   const Features& features;
@@ -64,7 +61,7 @@ struct MethodSetup {
 
 struct NoiseEstimate {
   /// The chance of each given label (column) for each true class (row).
-  candor::Matrix<double> transition;
+  candor::TransitionNoise transition;
   /// The share of the labels that are not their row's likeliest class.
   double rate = 0;
 };

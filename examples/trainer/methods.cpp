@@ -82,8 +82,8 @@ Recipe sgd(Index rows) {
 Recipe high_learning_rate(Index rows) {
   return {.optimizer = {.rate = 0.3F, .weight_decay = 2e-3F, .max_gradient_norm = 1.0F},
           .batch_size = 256,
-          .epochs = rows > many_rows ? std::max<Index>(5'000'000 / rows, 4)
-                                     : std::clamp<Index>(500'000 / rows, 50, 200)};
+          .epochs = rows > candor::detail::many_rows ? std::max<Index>(5'000'000 / rows, 4)
+                                                     : std::clamp<Index>(500'000 / rows, 50, 200)};
 }
 
 Recipe fast_sgd(Index rows) {

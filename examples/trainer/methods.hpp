@@ -41,6 +41,9 @@ std::span<const MethodEntry> all_methods();
 /// The method with this name or long name, in any case and with _ for -. Throws if there is none.
 const MethodEntry& find_method(std::string_view name);
 
+/// Whether a table of all rows and classes, or of all pairs of classes, would be too large.
+bool has_too_many_classes(const candor::CandidateSets& labels);
+
 /// Why these labels are too many for `auto` and for `Method::audit`, if they are.
 std::optional<std::string> too_large_to_audit(const candor::CandidateSets& labels);
 

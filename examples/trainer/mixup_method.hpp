@@ -45,15 +45,13 @@ class MixupMethod : public Method {
     if (!mixes_) mixup.mu = 1;
     mixed_.resizeLike(inputs);
     candor::mix(candor::par, mixup, inputs, mixed_);
-    const auto supervision = method_.read(candor::par, ids, buffer_).with(mixup);
     return descend(learner(), mixed_, [&](const auto& logits, auto& gradient) {
-      return method_.evaluate(candor::par, logits, supervision, gradient).value;
+      return method_.mixed_step(candor::par, ids, mixup, logits, gradient).value;
     });
   }
 
   Supervisor method_;
   bool mixes_;
-  typename Supervisor::Buffer buffer_;
   std::vector<Index> partners_;
   Inputs mixed_;
   Index steps_ = 0;

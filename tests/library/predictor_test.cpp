@@ -65,7 +65,17 @@ TEST_CASE("ridge regression predicts a group as a regression without it does", "
     expected.row(i) = x.row(i) * solve(others, y, penalty);
   }
   candor::detail::RidgeRegression ridge{par, clouds.points, RowGroups{rows, ids}, rows};
-  check_close<float>(ridge.predict_left_out(par, targets), expected);
+  const candor::detail::RidgeTargets source{
+      targets.columns(), [&](std::span<const Index> places, candor::MatrixView<float> output) {
+        for (Index n = 0; const Index i : places)
+          std::copy_n(&targets(i, 0), targets.columns(), &output(n++, 0));
+      }};
+  auto fit = ridge.fit_to_leave_out(par, source);
+  std::vector<Index> all(ids.size());
+  std::iota(all.begin(), all.end(), 0);
+  Matrix<float> actual(rows, targets.columns());
+  ridge.predict_left_out(par, fit, source, all, actual);
+  check_close<float>(actual, expected);
 }
 
 TEST_CASE("a neighbour outside the group votes with the weight 1 / (rank + 5)", "[estimation]") {

@@ -31,6 +31,7 @@ inline constexpr std::array trained_methods{"sparse",
                                             "nlnl",
                                             "consensus",
                                             "consensus variant",
+                                            "consensus listed",
                                             "evidence",
                                             "own"};
 
@@ -323,8 +324,10 @@ Trace train(const Rig& rig, const std::string& name, const Lesson& lesson) {
                     {.selective_from = 0.2, .positive_from = 0.7, .threshold = 0.01}});
   if (name == "own") return run(Supervisor{CrossEntropy{}, manual::MovingAverage<>{lesson.sets}});
   if (name.starts_with("consensus")) {
+    const auto listed = name.ends_with("listed") ? std::optional<Index>{4} : std::nullopt;
     const CandidateSets given = variant ? lesson.sets : CandidateSets{lesson.labels, classes};
-    return run(Supervisor{CrossEntropy{}, Consensus{given, held_out_for(lesson)}});
+    return run(Supervisor{CrossEntropy{},
+                          Consensus{given, held_out_for(lesson), {.kept_classes = listed}}});
   }
   if (name == "evidence") return run(Supervisor{CrossEntropy{}, Consensus{evidence_for(lesson)}});
   if (name == "proden") return run(proden(lesson.sets));

@@ -211,16 +211,43 @@ TEST_CASE_METHOD(Task, "a result never replaces an input", "[trainer]") {
   CHECK((read("out/suspects.csv") == read("y.npy")));
 }
 
-TEST_CASE_METHOD(Task, "too many classes are refused at once, or go without an audit",
+TEST_CASE_METHOD(Task, "thousands of classes get their suspects, and a review", "[trainer]") {
+  constexpr int classes = 2001;
+  std::string table = "a,b,c,d,e,f,g,h,kind\n";
+  for (int i = 0; i < 4 * classes; ++i) {
+    candor::Random centre{1, i % classes};
+    candor::Random own{2, i};
+    for (int j = 0; j < 8; ++j)
+      table += std::to_string(centre.normal() + 0.15 * own.normal()) + ',';
+    table += std::to_string(i < 400 ? (i + 1000) % classes : i % classes) + '\n';
+  }
+  write("table.csv", table);
+  write("answers.csv", "row,label\n0,0\n1,1001\n");
+  const std::string method = GENERATE("auto --verified answers.csv", "ce");
+  REQUIRE(run(CANDOR_TRAIN,
+              "--features table.csv --label-column kind --epochs 2 --out out --method " + method));
+  std::istringstream suspects{read("out/suspects.csv")};
+  std::string line;
+  std::getline(suspects, line);
+  int found = 0;
+  for (int n = 0; n < 400 && std::getline(suspects, line); ++n)
+    found += std::stoi(line) < 400 ? 1 : 0;
+  CHECK(found > 340);
+  CHECK(read("out/summary.json").find("transition_matrix") == std::string::npos);
+  CHECK(read("out/report.html").find("of the 2001 classes.</p>") != std::string::npos);
+}
+
+TEST_CASE_METHOD(Task, "a huge set among many classes is refused at once, or goes without an audit",
                  "[trainer]") {
-  std::string table = "x,kind\n";
-  for (int i = 0; i < 2001; ++i) table += std::to_string(i % 9) + ',' + std::to_string(i) + '\n';
+  std::string table = "x,kind\n0,0";
+  for (int i = 1; i < 1500; ++i) table += '|' + std::to_string(i);
+  for (int i = 0; i < 2001; ++i) table += '\n' + std::to_string(i % 9) + ',' + std::to_string(i);
   write("table.csv", table);
   const std::string flags = "--features table.csv --label-column kind --epochs 1 --out out";
   CHECK(!run(CANDOR_TRAIN, flags));
-  CHECK(read("stderr").find("but the limits are 2000 classes") != std::string::npos);
+  CHECK(read("stderr").find("a row has 1500 of the 2001 classes") != std::string::npos);
   write("out/suspects.csv", "of an earlier run");
-  REQUIRE(run(CANDOR_TRAIN, flags + " --method ce"));
+  REQUIRE(run(CANDOR_TRAIN, flags + " --method cc"));
   CHECK(read("stdout").find("warning: There are no suspects") != std::string::npos);
   CHECK(!exists(path() / "out/suspects.csv"));
 }

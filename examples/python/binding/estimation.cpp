@@ -25,10 +25,11 @@ auto held_out_and_groups(Watch& watch, const Place& place, const AnyArray& embed
   auto [probabilities, groups] = [&] {
     const nb::gil_scoped_release others_may_run;
     candor::AutoIndex index{{.on_progress = trainer::progress_of("nearest rows", watch.log())}};
-    return candor::detail::held_out_and_groups(
-        candor::Parallel{arena_of(place.threads)},
-        matrix_of<float>("held_out_probabilities", "embeddings", embeddings), given, options,
-        index);
+    const candor::Parallel executor{arena_of(place.threads)};
+    candor::WeighedEvidence found = candor::detail::held_out_and_groups(
+        executor, matrix_of<float>("held_out_probabilities", "embeddings", embeddings), given,
+        options, index);
+    return std::pair{found.dense(executor, found.probabilities), std::move(found.groups)};
   }();
   return std::pair{to_numpy(std::move(probabilities)), to_numpy(std::move(groups))};
 }

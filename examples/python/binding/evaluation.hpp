@@ -31,12 +31,16 @@ auto heads_of(const Viewer<Space>& viewer, const Array& clean, const Array& nois
   }
 }
 
+template <class Space>
+candor::Mixup<Index, Space> mixup_of(const Viewer<Space>& viewer, const Call& call) {
+  return {viewer.template vector<const Index>("partners", call.partners), call.mu};
+}
+
 /// Calls `use(known)`, with a `Mixup` added if there is one.
 template <class Space, class Known, class Use>
 auto with_mixup(const Viewer<Space>& viewer, const Call& call, const Known& known, Use use) {
   if (!call.partners.defined()) return use(known);
-  return use(known.with(candor::Mixup<Index, Space>{
-      viewer.template vector<const Index>("partners", call.partners), call.mu}));
+  return use(known.with(mixup_of(viewer, call)));
 }
 
 /// Writes the outputs of `call`, by `evaluate(executor, viewer, logits, gradient, options)`.
@@ -122,9 +126,18 @@ class MethodOn : public Method {
 
   void evaluate(const Place& place, const Array& ids, const Call& call) override {
     std::visit(
-        [&](const auto& method) {
-          evaluate_on(place, method.loss(), read(place, method, ids, buffer_), call,
-                      method.updater().classes());
+        [&]<class M>(M& method) {
+          if (!call.partners.defined()) {
+            return evaluate_on(place, method.loss(), read(place, method, ids, buffer_), call,
+                               method.updater().classes());
+          }
+          run_call<Backend, LossOf<M>>("evaluate", place, call,
+                                       [&](const auto& executor, const auto& viewer, auto logits,
+                                           auto gradient, const auto& options) {
+                                         return method.mixed_step(executor, ids_of(viewer, ids),
+                                                                  mixup_of(viewer, call), logits,
+                                                                  gradient, options);
+                                       });
         },
         state_);
   }

@@ -19,7 +19,7 @@ using HostMethod = MethodOn<OnHost, HostState>;
 Consensus make_consensus(const Arguments& a) {
   candor::ConsensusOptions options;
   a("momentum", options.momentum)("max_trust", options.max_trust)("seed", options.seed)(
-      "groups", options.groups);
+      "groups", options.groups)("kept_classes", options.kept_classes);
   const auto held_out = a.get<AnyArray>("held_out");
   return with_given(a, [&](const auto& given) {
     return Consensus{

@@ -58,19 +58,16 @@ class Plot {
   std::ostringstream svg_;
 };
 
-std::vector<Index> classes_to_show(const candor::Matrix<double>& transition) {
+std::vector<Index> classes_to_show(const candor::TransitionNoise& transition) {
   constexpr std::size_t most = 24;
-  std::vector<Index> order(static_cast<std::size_t>(transition.rows()));
+  std::vector<Index> order(static_cast<std::size_t>(transition.classes()));
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](Index j) { return std::pair{transition(j, j), j}; });
   // A noisy class says little without the one that it is taken for.
+  const std::vector<Index> rivals = transition.commonest_mistakes();
   std::vector<Index> shown;
   for (const Index j : order) {
-    Index rival = j == 0 ? 1 : 0;
-    for (Index k = 0; k < transition.rows(); ++k) {
-      if (k != j && transition(j, k) > transition(j, rival)) rival = k;
-    }
-    for (const Index k : {j, rival}) {
+    for (const Index k : {j, std::max<Index>(candor::VectorView{rivals}[j], 0)}) {
       if (shown.size() < most && std::ranges::count(shown, k) == 0) shown.push_back(k);
     }
   }
@@ -114,18 +111,21 @@ std::string histogram(const std::vector<double>& scores) {
   return plot.html();
 }
 
-std::string heat_map(const candor::Matrix<double>& transition, const Classes& classes) {
+std::string heat_map(const candor::TransitionNoise& transition, const Classes& classes) {
   const std::vector<Index> shown = classes_to_show(transition);
   const auto name = [&](Index j) { return escaped(shortened(classes.name(j), 30)); };
   std::ostringstream html;
-  if (std::ssize(shown) < transition.rows()) {
-    html << "<p>These are the noisiest " << shown.size() << " of the " << transition.rows()
-         << " classes. summary.json has all.</p>";
+  if (std::ssize(shown) < transition.classes()) {
+    html << "<p>These are the noisiest " << shown.size() << " of the " << transition.classes()
+         << " classes."
+         << (transition.classes() <= most_classes_in_summary ? " summary.json has all." : "")
+         << "</p>";
   }
   html << R"(<div class="scroll"><table class="heat"><tr><th>true ↓ given →</th>)";
   for (const Index k : shown) html << R"(<th scope="col"><span>)" << name(k) << "</span></th>";
   for (const Index j : shown) {
-    html << "</tr>\n" << R"(<tr><th scope="row">)" << name(j) << "</th>";
+    html << "</tr>\n"
+         << R"(<tr><th scope="row">)" << name(j) << "</th>";
     for (const Index k : shown) {
       // The root makes small shares visible.
       const double shade = 0.7 * std::sqrt(transition(j, k));

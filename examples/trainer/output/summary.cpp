@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "trainer/output/charts.hpp"
+
 namespace trainer {
 namespace {
 
@@ -53,7 +55,6 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
     summary["test_accuracy"] = accuracy(outcome.test_predictions, *data.test_labels);
   }
   if (findings.audit) {
-    const candor::Matrix<double>& matrix = findings.noise.transition;
     summary["noise_rate"] = findings.noise.rate;
     summary["noise_rate_note"] =
         review.noise_rate_low ? "Measured on verified rows. See noise_rate_low and noise_rate_high."
@@ -63,6 +64,9 @@ std::string summary_json(const Dataset& data, const Outcome& outcome, const Find
     summary["wrong_share"] = findings.audit->wrong_share;
     summary["doubtful_share"] = findings.audit->doubtful_share;
     summary["disagreement"] = findings.audit->disagreement;
+    const candor::TransitionNoise& noise = findings.noise.transition;
+    const auto matrix =
+        noise.classes() <= most_classes_in_summary ? noise.transition() : candor::Matrix<double>{};
     for (Index j = 0; j < matrix.rows(); ++j) {
       summary["transition_matrix"].push_back(
           std::vector(&matrix(j, 0), &matrix(j, 0) + matrix.columns()));

@@ -100,12 +100,20 @@ CANDOR_NOINLINE inline LabelAudit audit_of(RowEvidence evidence, const Transitio
   using enum Verdict::Kind;
   const auto [informative, overlapping, corroborated] = record.grounds;
   constexpr Index most_dense_classes = 4096;
-  LabelAudit audit{.rows = std::move(evidence.verdicts), .transition = {}, .warnings = {},
-                   .review = record.review, .noise = transition};
+  LabelAudit audit{.rows = std::move(evidence.verdicts),
+                   .transition = {},
+                   .warnings = {},
+                   .review = record.review,
+                   .noise = transition};
   if (given.classes() <= most_dense_classes) audit.transition = transition.transition();
   const double each = 1 / static_cast<double>(std::max<std::size_t>(given.labelled().size(), 1));
   double outside_sets = 0;
 
+  for (const auto& [row, label] : record.verified) {
+    Verdict& verdict = VectorView{audit.rows}[row];
+    const bool right = LeadingLabels{given.view(), row}.contains(label);
+    verdict = {right ? 0.0 : 1.0, label, 1, right ? verdict.alternative : label};
+  }
   bool overlap = false;
   for (const Index i : given.labelled()) {
     Verdict& verdict = VectorView{audit.rows}[i];
@@ -140,9 +148,11 @@ CANDOR_NOINLINE inline LabelAudit audit_of(RowEvidence evidence, const Transitio
 
 /// The executor goes through the tables, and the host through what it finds of each row.
 template <class E>
-LabelAudit audit_of(const E& executor, const TransitionFit<E>& fit, const SharesOn<E>& given) {
+LabelAudit audit_of(const E& executor, const TransitionFit<E>& fit, const SharesOn<E>& given,
+                    EvidenceRecord record = {}) {
+  record.grounds = {fit.informative, fit.overlapping};
   return audit_of(evidence_of(executor, fit.prior, fit.posterior(executor), given), fit.noise,
-                  {.grounds = {fit.informative, fit.overlapping}}, in_space<Host>(executor, given));
+                  record, in_space<Host>(executor, given));
 }
 
 /// The audit of a posterior that votes or verified rows have given.
@@ -165,12 +175,12 @@ bool leaves_doubt(const E& executor, const TransitionFit<E>& held_out, const Sha
 /// since a network is surest of the rows whose labels are right, and would show too little.
 template <class E>
 LabelAudit audit_with_network(const E& executor, TransitionFit<E> alone, TableView<E> prior,
-                              const SharesOn<E>& given) {
+                              const SharesOn<E>& given, const EvidenceRecord& record = {}) {
   if (leaves_doubt(executor, alone, given)) {
     const Table<E> scores = scores_of(executor, prior, 1e-12, given.columns(prior));
     alone.fit_pool(executor, PoolFitter{executor, {scores}, given}, given);
   }
-  return audit_of(executor, alone, given);
+  return audit_of(executor, alone, given, record);
 }
 
 /// A user's N x K table.
@@ -186,8 +196,10 @@ auto table_to_audit(const E& executor, std::string_view name, const Probabilitie
 
 /// Fits the noise to a user's table. With many classes, it gives the labels shortlists.
 template <class E, class Probabilities>
-TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out, SharesOn<E>& given) {
-  const auto view = table_to_audit(executor, "held_out", held_out, {given.samples(), given.classes()});
+TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
+                              SharesOn<E>& given) {
+  const auto view =
+      table_to_audit(executor, "held_out", held_out, {given.samples(), given.classes()});
   const Index length = list_length(given, classes_to_audit);
   Table<E> table = length > 0 ? shortlist(executor, given, view, length) : table_of(executor, view);
   return fit_transition(executor, std::move(table), given);
@@ -214,7 +226,8 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
   auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});
   const LabelShares& on_host = detail::in_space<Host>(executor, shares);
   auto network = detail::table_of(
-      executor, detail::table_to_audit(executor, "trained", trained, {given.samples(), given.classes()}));
+      executor,
+      detail::table_to_audit(executor, "trained", trained, {given.samples(), given.classes()}));
   auto fit = detail::fit_to_audit(executor, held_out, shares);
   LabelAudit audit = detail::audit_of(executor, fit, shares);
 
@@ -237,7 +250,8 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
   const double weight = std::min(2.5 * (0.3 - repeated / doubted), 0.5);
   if (weight <= 0) return audit;
   const detail::Columns columns = shares.columns(fit.prior);
-  if (columns.listed()) network = detail::at_columns(executor, std::as_const(network).view(), columns);
+  if (columns.listed())
+    network = detail::at_columns(executor, std::as_const(network).view(), columns);
   auto prior = detail::scores_of(executor, fit.prior, 1e-12, columns);
   const Pool pool{{1 - weight, weight},
                   std::vector<double>(static_cast<std::size_t>(given.classes()))};
@@ -257,7 +271,8 @@ LabelAudit audit_labels(const E& executor, const WeighedEvidence& evidence) {
   auto prior = placed("probabilities", evidence.probabilities);
   const auto given = evidence.listed_shares(executor, prior);
   if (evidence.labels_only()) {
-    return detail::audit_of(executor, detail::fit_transition(executor, std::move(prior), given), given);
+    return detail::audit_of(executor, detail::fit_transition(executor, std::move(prior), given),
+                            given, evidence.record);
   }
   const bool corrected = evidence.corrected.rows() > 0;
   auto posterior = corrected ? placed("corrected", evidence.corrected)
@@ -278,10 +293,11 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     detail::Table<E> posterior;
     const bool network_counts =
         updater.tables().posterior.rows() > 0 &&
-        detail::leaves_doubt(executor,
-                             detail::transition_in(executor, updater.tables().held_out, updater.given()),
-                             updater.given());
-    detail::transfer(executor, network_counts ? updater.tables().posterior : corrected.table(), posterior);
+        detail::leaves_doubt(
+            executor, detail::transition_in(executor, updater.tables().held_out, updater.given()),
+            updater.given());
+    detail::transfer(executor, network_counts ? updater.tables().posterior : corrected.table(),
+                     posterior);
     corrected.mix_into(executor, posterior.view(), 0.5);
     return audit_with(updater.tables().held_out, posterior);
   }
@@ -292,8 +308,10 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     return audit_with(chances, posterior);
   }
   auto fit = detail::transition_in(executor, updater.tables().held_out, updater.given());
-  if (updater.trust() == 0) return detail::audit_of(executor, fit, updater.given());
-  return detail::audit_with_network(executor, std::move(fit), prior(), updater.given());
+  if (updater.trust() == 0)
+    return detail::audit_of(executor, fit, updater.given(), updater.record());
+  return detail::audit_with_network(executor, std::move(fit), prior(), updater.given(),
+                                    updater.record());
 }
 
 /// The same for a method whose updater is `Consensus`.

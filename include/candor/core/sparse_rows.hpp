@@ -5,8 +5,8 @@
 #include "candor/core/scratch.hpp"
 #include "candor/core/supervision.hpp"
 
-// Supervision for a few of many classes. Between the library's own updaters and losses, on the host,
-// it saves writing and checking dense rows.
+// Supervision for a few of many classes. Between the library's own updaters and losses, on the
+// host, it saves writing and checking dense rows.
 namespace candor::detail {
 
 /// Whether rows with so many entries are worth keeping sparse.

@@ -24,7 +24,8 @@ CANDOR_HOST_DEVICE double total_of(VectorView<const T> row, Team team, Term term
     }
     for (const double sum : sums) total += sum;
   }
-  team.each(row.size() - first, [&](Index j) { total += term(static_cast<double>(row[first + j])); });
+  team.each(row.size() - first,
+            [&](Index j) { total += term(static_cast<double>(row[first + j])); });
   return team.fold(total, Add{});
 }
 
@@ -51,8 +52,8 @@ struct TopEntries {
   }
 
   /// Takes the class `pinned`, unless that is -1, and then the likeliest others of `row`, in
-  /// falling order. No entry is negative or NaN. Of equals, the lower class stays. The team sifts the row, and its leader inserts
-  /// the few that pass.
+  /// falling order. No entry is negative or NaN. Of equals, the lower class stays. The team sifts
+  /// the row, and its leader inserts the few that pass.
   template <class T, class Team>
   CANDOR_HOST_DEVICE void choose(VectorView<const T> row, Index pinned, Team team) const {
     for (Index n = 0; team.leads() && n < kept; ++n) set(n, -1, 0);
@@ -99,7 +100,8 @@ struct TopEntries {
     float* const peaks = memory.data();
     Index first = 0;
     for (; first + lanes <= size; first += lanes) {
-      for (int n = 0; n < lanes; ++n) peaks[n] = std::max(peaks[n], static_cast<float>(row[first + n]));
+      for (int n = 0; n < lanes; ++n)
+        peaks[n] = std::max(peaks[n], static_cast<float>(row[first + n]));
     }
     for (int n = 0; n < size - first; ++n)
       peaks[n] = std::max(peaks[n], static_cast<float>(row[first + n]));
@@ -111,7 +113,8 @@ struct TopEntries {
     // The bits of a float that is not negative rise with it, and compilers vectorise their maximum.
     int threshold = 0;
     for (int n = 0, wanted = static_cast<int>(kept); n < lanes; ++n)
-      threshold = std::max(threshold, std::bit_cast<int>(peaks[n]) * (reached_by[n] >= wanted ? 1 : 0));
+      threshold =
+          std::max(threshold, std::bit_cast<int>(peaks[n]) * (reached_by[n] >= wanted ? 1 : 0));
     return std::bit_cast<float>(threshold);
   }
 
@@ -132,7 +135,8 @@ struct TopEntries {
       }
       if (count > lanes) return false;
     }
-    if (pinned >= 0) count = static_cast<int>(std::remove(classes, classes + count, pinned) - classes);
+    if (pinned >= 0)
+      count = static_cast<int>(std::remove(classes, classes + count, pinned) - classes);
     std::array<float, lanes> memory{};
     float* const values = memory.data();
     for (int n = 0; n < count; ++n) values[n] = static_cast<float>(entries[classes[n]]);
@@ -148,7 +152,8 @@ struct TopEntries {
     int* const order = order_memory.data();
     for (int n = 0; n < count; ++n) order[ranks[n]] = n;
     Index place = first_free;
-    for (int n = 0; n < count && place < kept; ++n) set(place++, values[order[n]], classes[order[n]]);
+    for (int n = 0; n < count && place < kept; ++n)
+      set(place++, values[order[n]], classes[order[n]]);
     for (Index j = 0; place < kept; ++j) {
       if (static_cast<float>(entries[j]) == threshold && j != pinned) set(place++, threshold, j);
     }

@@ -13,7 +13,8 @@
 
 namespace candor::detail {
 
-/// The numbers in [0, count) by falling `value(i)`, which is not NaN, and equals in their own order.
+/// The numbers in [0, count) by falling `value(i)`, which is not NaN, and equals in their own
+/// order.
 ///
 /// A radix sort orders them by the values' leading bits, and a comparison sort the few that tie.
 template <class Value>

@@ -70,7 +70,8 @@ inline ScoreTables views_of(const std::vector<Matrix<float>>& tables) {
 /// before. The labels that `seen` lacks enter only their own rows' last posteriors.
 template <class E, class Noise>
 Matrix<float> refine_targets(const E& executor, const Scorer& score, const LabelShares& given,
-                             const LabelShares& seen, Columns columns, Index rounds, const Noise& untrained) {
+                             const LabelShares& seen, Columns columns, Index rounds,
+                             const Noise& untrained) {
   NoisyPool<Noise> fit{{}, untrained};
   Matrix<float> targets = seen.targets_at(columns);
   for (Index round = 0; round < rounds; ++round) {
@@ -104,8 +105,8 @@ void add_refined_scores(const E& executor, const Scorer& score, const LabelShare
   estimate.scores.resize(2 * count, estimate.targets);
   for (Index fold = 0; fold < folds; ++fold) {
     const auto inside = [&](Index i) { return VectorView{places}[groups.of(i)] % folds == fold; };
-    const Matrix<float> targets = refine_targets(executor, score, given, given.without(inside), columns,
-                                                 options.rounds - 1, estimate.noise);
+    const Matrix<float> targets = refine_targets(executor, score, given, given.without(inside),
+                                                 columns, options.rounds - 1, estimate.noise);
     const std::vector<Matrix<float>> scores = score(targets);
     for (Index i = 0; i < given.samples(); ++i) {
       for (Index j = 0; j < width; ++j) estimate.targets(i, j) += targets(i, j) / folds;
@@ -126,7 +127,8 @@ NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const
   const NoiseFit<Noise> shown = [&] {
     // A user's model may have something for each row, and so cannot be fitted to a sample.
     if constexpr (std::is_same_v<Noise, TransitionNoise>) {
-      return fit_transition(executor, table_of(executor, std::as_const(fit.prior).view()), given, untrained);
+      return fit_transition(executor, table_of(executor, std::as_const(fit.prior).view()), given,
+                            untrained);
     } else {
       return fit_noise(executor, scores_of(executor, fit.prior), given, untrained);
     }
@@ -177,7 +179,8 @@ ClassEstimate<Noise> estimate_classes(const E& executor, const LabelShares& give
   detail::checked(where, "the number of rows", given.samples(), detail::positive);
   detail::check_size(where, "groups", VectorView{groups.ids()}, given.samples());
   const detail::Scorer score = detail::scorer_of(where, executor, predictors...);
-  return detail::estimate_from(executor, score(given.targets()), score, given, groups, options, noise);
+  return detail::estimate_from(executor, score(given.targets()), score, given, groups, options,
+                               noise);
 }
 
 }  // namespace candor

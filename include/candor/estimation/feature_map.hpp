@@ -39,11 +39,13 @@ class FeatureMap {
       std::vector values(static_cast<std::size_t>(std::min(at_once, rows.columns() - first)),
                          std::vector<double>(static_cast<std::size_t>(rows.rows())));
       for (Index i = 0; i < rows.rows(); ++i) {
-        for (Index j = first; auto& column : values) VectorView{column}[i] = static_cast<double>(rows(i, j++));
+        for (Index j = first; auto& column : values)
+          VectorView{column}[i] = static_cast<double>(rows(i, j++));
       }
       for (Index j = first; auto& column : values) fit_column(column, j++, draw_in_tails);
     };
-    executor.for_each(detail::divide_up(rows.columns(), at_once), fit_columns, 16 * at_once * rows.rows());
+    executor.for_each(detail::divide_up(rows.columns(), at_once), fit_columns,
+                      16 * at_once * rows.rows());
   }
 
   [[nodiscard]] Index inputs() const { return std::ssize(means_); }

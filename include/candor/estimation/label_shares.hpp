@@ -77,8 +77,9 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
 
   explicit BasicLabelShares(const WeightedSets& votes)
       : BasicLabelShares{votes.support(),
-                         shares_of(votes.support(), [weights = votes.view().weights](
-                                                        Index entry) { return weights[entry]; })} {}
+                         shares_of(votes.support(), [weights = votes.view().weights](Index entry) {
+                           return weights[entry];
+                         })} {}
 
   /// The rows whose labels say anything, in rising order. A row that gives every class the same
   /// share is unlabelled.
@@ -182,9 +183,10 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
   }
 
   static auto state(auto& self) {
-    return std::tuple{BasicWeightedSets<Space>::state(self),
-                      std::tie(self.labelled_, self.is_labelled_, self.label_starts_,
-                               self.by_label_, self.class_shares_, self.sharpness_, self.largest_set_, self.shortlists_)};
+    return std::tuple{
+        BasicWeightedSets<Space>::state(self),
+        std::tie(self.labelled_, self.is_labelled_, self.label_starts_, self.by_label_,
+                 self.class_shares_, self.sharpness_, self.largest_set_, self.shortlists_)};
   }
   /// @endcond
 

@@ -20,7 +20,8 @@ namespace detail {
 /// many `pairs_per_row` at most, or half of that from a `start`.
 template <class E, class Search>
 KnownGraph graph_among(const E& executor, const Matrix<float>& points,
-                           const std::vector<Index>& rows, Index k, Search& index, Index pairs_per_row, const KnownGraph& start = {}) {
+                       const std::vector<Index>& rows, Index k, Search& index, Index pairs_per_row,
+                       const KnownGraph& start = {}) {
   require_index<Search, E>();
   const double square =
       sum_of_squares(executor, points) / static_cast<double>(points.rows() * points.columns());
@@ -28,7 +29,9 @@ KnownGraph graph_among(const E& executor, const Matrix<float>& points,
                        square > 0 ? static_cast<float>(2 * std::sqrt(square)) : 1);
   executor.for_each(
       lifted.rows(),
-      [&](Index n) { std::copy_n(&points(VectorView{rows}[n], 0), points.columns(), &lifted(n, 0)); },
+      [&](Index n) {
+        std::copy_n(&points(VectorView{rows}[n], 0), points.columns(), &lifted(n, 0));
+      },
       points.columns());
   KnownGraph result{{}, rows, true};
   NeighbourGraph& graph = result;
@@ -73,8 +76,8 @@ class NeighbourPredictor {
     for (Index set = 0; set < copies_.size(); ++set) ++VectorView{sizes}[group(set)];
     const Index needed = k + std::min(std::ranges::max(sizes) - 1, most_passed_over);
     const auto choose_voters = [&](const detail::KnownGraph& graph) {
- const std::vector<Index>& among = graph.rows;
- const Matrix<std::int32_t>& nearest = graph.neighbours;
+      const std::vector<Index>& among = graph.rows;
+      const Matrix<std::int32_t>& nearest = graph.neighbours;
       voters_ = {copies_.size(), std::min({k, nearest.columns(), copies_.size() - 1}), none};
       Index short_of = 0;
       for (Index place = 0; place < nearest.rows(); ++place) {
@@ -110,7 +113,8 @@ class NeighbourPredictor {
     const auto vote = [&](Index i) {
       float* own = &votes(i, 0);
       add_missing(shares, own, each_voter(i, [&](Index set, float weight) {
-                    detail::each_entry(ballots.row(set), [=](Index j, float x) { own[j] += weight * x; });
+                    detail::each_entry(ballots.row(set),
+                                       [=](Index j, float x) { own[j] += weight * x; });
                   }));
     };
     executor.for_each(votes.rows(), vote, voters_.columns() * classes);

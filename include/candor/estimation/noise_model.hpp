@@ -76,11 +76,13 @@ class TransitionNoise {
   void fit(const E& executor, const detail::SharesOn<E>& given, detail::TableView<E> memberships) {
     constexpr int most_steps = 20;
     const bool listed = checked_columns(given, memberships).listed();
-    auto counts = listed ? detail::label_counts(executor, given, memberships) : detail::LabelCounts{};
+    auto counts =
+        listed ? detail::label_counts(executor, given, memberships) : detail::LabelCounts{};
     double rate = -1;
     for (int step = 0; step < (given.has_sets() ? most_steps : 1); ++step) {
-      const double before = std::exchange(rate, listed ? fit_sparse(executor, given, memberships, counts)
-                                                       : fit_dense(executor, given, memberships));
+      const double before =
+          std::exchange(rate, listed ? fit_sparse(executor, given, memberships, counts)
+                                     : fit_dense(executor, given, memberships));
       if (std::abs(rate - before) < 1e-3) break;
     }
   }
@@ -138,7 +140,8 @@ class TransitionNoise {
     if (given.has_sets()) detail::share_out_sets(executor, given, memberships, sparse_, counts);
     sparse_ = detail::SparseTransition{counts};
     double rate = 1;
-    for (Index j = 0; j < classes(); ++j) rate -= VectorView{given.class_shares()}[j] * sparse_(j, j);
+    for (Index j = 0; j < classes(); ++j)
+      rate -= VectorView{given.class_shares()}[j] * sparse_(j, j);
     return rate;
   }
 

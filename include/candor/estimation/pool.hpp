@@ -66,8 +66,10 @@ void with_pooled_scores(const E& executor, const BasicScoreTables<SpaceOf<E>>& s
   const auto staged_views = staged(executor, views);
   const auto staged_weights = staged(executor, weights);
   const auto staged_offsets = staged(executor, padded(offsets));
-  use(PooledScores{
-      {staged_views.data(), std::ssize(views)}, staged_weights.data(), staged_offsets.data(), local(sizes.table())});
+  use(PooledScores{{staged_views.data(), std::ssize(views)},
+                   staged_weights.data(),
+                   staged_offsets.data(),
+                   local(sizes.table())});
 }
 
 struct PoolKernel {
@@ -129,11 +131,13 @@ struct Pool {
   /// There is at least one table. `output` may be one of them.
   template <Executor E>
   void probabilities(const E& executor, const BasicScoreTables<typename E::Space>& scores,
-                     MatrixView<float, typename E::Space> output, detail::Columns columns = {}) const {
+                     MatrixView<float, typename E::Space> output,
+                     detail::Columns columns = {}) const {
     constexpr std::string_view where = "Pool";
     detail::checked(where, "the number of tables", std::ssize(scores), detail::positive);
     detail::check_size(where, "weights", VectorView{weights}, std::ssize(scores));
-    const detail::Shape shape{output.rows(), columns.listed() ? columns.named(output) + 1 : std::ssize(offsets)};
+    const detail::Shape shape{output.rows(),
+                              columns.listed() ? columns.named(output) + 1 : std::ssize(offsets)};
     detail::check_shape(where, "output", output, shape);
     for (const auto& table : scores) detail::check_shape(where, "scores", table, shape);
     detail::ListedSizes sizes{executor, columns};

@@ -123,7 +123,8 @@ class ReviewOrder {
     double total = 1e-9;
     for (Index i = 0; i < posterior.rows(); ++i) {
       double impurity = 1;
-      for (Index j = 0; j < given.columns(posterior).named(posterior); ++j) impurity -= posterior(i, j) * posterior(i, j);
+      for (Index j = 0; j < given.columns(posterior).named(posterior); ++j)
+        impurity -= posterior(i, j) * posterior(i, j);
       total += entries[i].weight = std::sqrt(std::max(impurity, 0.0));
       entries[i].doubt = detail::chance_wrong(given, posterior, i);
     }

@@ -92,7 +92,8 @@ class StandardisedTargets {
     const auto classes = static_cast<double>(targets_.classes());
     for (const double share : shares) {
       shares_.push_back(static_cast<float>(share));
-      factors_.push_back(static_cast<float>(1 / std::sqrt(classes * (share + 1 / static_cast<double>(rows)))));
+      factors_.push_back(
+          static_cast<float>(1 / std::sqrt(classes * (share + 1 / static_cast<double>(rows)))));
     }
   }
 
@@ -108,8 +109,8 @@ class StandardisedTargets {
   std::vector<float> factors_;
 };
 
-/// Calls `visit(places)` for blocks of about `size` of the `wanted` places in the groups' order. With
-/// one place of a group that is at most `widest`, a block has them all.
+/// Calls `visit(places)` for blocks of about `size` of the `wanted` places in the groups' order.
+/// With one place of a group that is at most `widest`, a block has them all.
 template <class Wanted, class Visit>
 void for_each_block_of(const RowGroups& groups, Index widest, Index size, Wanted wanted,
                        Visit visit) {
@@ -245,9 +246,8 @@ class RidgePredictor {
     detail::check_shape("score", "targets", table, {std::ssize(roots_), table.columns()});
     const detail::StandardisedTargets standardised{
         targets, detail::column_means(executor, table, targets.columns()), table.rows()};
-    return {targets.classes(),
-            [this, &executor, standardised](
-                std::span<const Index> places, MatrixView<float> output) {
+    return {targets.classes(), [this, &executor, standardised](std::span<const Index> places,
+                                                               MatrixView<float> output) {
               const auto write = [&](Index n) {
                 const Index place = VectorView{places}[n];
                 standardised.write(VectorView{ridge_.groups().order()}[place],

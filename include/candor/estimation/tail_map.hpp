@@ -84,12 +84,14 @@ struct TailMap {
     const auto [least, greatest] = std::ranges::minmax(all);
     std::vector<double> sample{least, greatest};
     Random random = detail::random_for(detail::Stream::tail_sample, 0, 0);
-    for (Index n = 0; n < most; ++n) sample.push_back(VectorView{all}[random.below(std::ssize(all))]);
+    for (Index n = 0; n < most; ++n)
+      sample.push_back(VectorView{all}[random.below(std::ssize(all))]);
     // A column that is nearly all one value has its others anywhere.
     const auto differs = [&](double value) { return value != sample[2]; };
     if (20 * std::ranges::count_if(sample, differs) > most) return sample;
     sample = {sample[2]};
-    std::ranges::copy_if(all, std::back_inserter(sample), [usual = sample[0]](double value) { return value != usual; });
+    std::ranges::copy_if(all, std::back_inserter(sample),
+                         [usual = sample[0]](double value) { return value != usual; });
     return sample;
   }
 

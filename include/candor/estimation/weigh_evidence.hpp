@@ -52,13 +52,13 @@ inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
 /// recover from counts that spammers have tilted, so those are made again without them.
 template <class E>
 NoiseFit<TransitionNoise> count_votes(const E& executor, const Evidence& evidence,
-                                       const Matrix<float>& held_out, const Scorer& score,
-                                       const RowGroups& groups, EstimateOptions options) {
+                                      const Matrix<float>& held_out, const Scorer& score,
+                                      const RowGroups& groups, EstimateOptions options) {
   const auto kept = SpammerTest{evidence.annotations().value(), held_out}.votes_to_recount();
   if (!kept) return fit_transition(executor, held_out, evidence.shares());
   const LabelShares shares{kept->counts()};
-  const ClassEstimate<> anew =
-      estimate_from(executor, score(shares.targets()), score, shares, groups, options, TransitionNoise{shares.classes()});
+  const ClassEstimate<> anew = estimate_from(executor, score(shares.targets()), score, shares,
+                                             groups, options, TransitionNoise{shares.classes()});
   return fit_transition(executor, anew.probabilities, shares);
 }
 
@@ -90,22 +90,33 @@ void learn_from_verified(const E& executor, const Evidence& evidence, const Scor
 }
 
 /// Weighs the evidence, from the probabilities that were held out from its `shares`. The second of
-/// the pair is the posterior, if there are votes or verified rows.
+/// the pair is the posterior, if there are votes or verified rows. With `lists` there is none:
+/// votes are then only counted, and a verified row says nothing of the others.
 template <class E>
 std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidence& evidence,
                                                 Matrix<float> held_out, const Scorer& score,
-                                                const TrainingPoints& rows,
-                                                EstimateOptions options, const Matrix<std::int32_t>& lists) {
+                                                const TrainingPoints& rows, EstimateOptions options,
+                                                const Matrix<std::int32_t>& lists) {
   const std::uint64_t seed = options.seed;
-  WeighedEvidence weighed{
-      evidence.given(seed), std::move(held_out), {}, {}, rows.groups.ids(), {}, {}, {}, lists};
+  const bool dense = lists.columns() == 0;
+  const Annotations* annotations =
+      dense && evidence.annotations() ? &*evidence.annotations() : nullptr;
+  WeighedEvidence weighed{dense ? evidence.given(seed) : evidence.shares(),
+                          std::move(held_out),
+                          {},
+                          {},
+                          rows.groups.ids(),
+                          {},
+                          {},
+                          {},
+                          lists};
   const LabelShares listed = weighed.listed_shares(executor, weighed.probabilities);
-  auto counted = evidence.annotations()
-                     ? count_votes(executor, evidence, weighed.probabilities, score, rows.groups, options)
-                     : fit_transition(executor, weighed.probabilities, listed);
+  auto counted = annotations != nullptr ? count_votes(executor, evidence, weighed.probabilities,
+                                                      score, rows.groups, options)
+                                        : fit_transition(executor, weighed.probabilities, listed);
   PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
   weighed.record.grounds = {counted.informative, counted.overlapping};
-  if (const auto& annotations = evidence.annotations()) {
+  if (annotations != nullptr) {
     const AnnotatorModel model{*annotations};
     // With neither features nor other people to judge an annotator by, EM would only drift.
     if (counted.informative || model.second_opinions() > 0.05)
@@ -116,16 +127,20 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
   Matrix<float> posterior = start.noisier_likelihood(0.1F, listed.columns(start.prior));
   write_posterior(executor, start.prior, posterior, posterior);
   weighed.order = ReviewOrder{listed, seed, posterior};
-  if (!evidence.annotations() && evidence.verified().empty())
+  if (annotations == nullptr && evidence.verified().empty())
     return {std::move(weighed), Matrix<float>{}};
 
   weighed.record.verified = evidence.verified();
   weighed.record.review = weighed.order.review_of(weighed.given, evidence.verified());
   weighed.record.digest = digest_of_evidence(evidence);
+  if (!dense) {
+    weighed.record.review.earlier_noise_rate = noise_rate_of(listed, start.posterior(executor));
+    return {std::move(weighed), Matrix<float>{}};
+  }
   if (!evidence.verified().empty())
     learn_from_verified(executor, evidence, score, rows, start, seed, weighed);
   posterior = evidence.verified().empty() ? start.posterior(executor) : weighed.corrected;
-  if (const auto& annotations = evidence.annotations()) {
+  if (annotations != nullptr) {
     AnnotatorCounts counts{*annotations};
     counts.count(executor, posterior);
     weighed.annotators = counts.qualities(posterior);
@@ -156,7 +171,8 @@ WeighedEvidence weigh_evidence(const E& executor, const Probabilities& held_out,
         return std::vector(1, scores);
       };
   const TrainingPoints rows{{}, {}, RowGroups{evidence.samples(), options.groups}};
-  return detail::weigh(executor, evidence, std::move(table), score, rows, {1, options.seed}, {}).first;
+  return detail::weigh(executor, evidence, std::move(table), score, rows, {1, options.seed}, {})
+      .first;
 }
 
 }  // namespace candor

@@ -62,7 +62,8 @@ struct WeighedEvidence {
   /// The given labels, or the votes' majority.
   LabelShares given;
   /// N x K: each row's class probabilities as the other rows tell them. With `shortlists`, this
-  /// table and the others have a column for each class on a row's list, and a last one for the rest.
+  /// table and the others have a column for each class on a row's list, and a last one for the
+  /// rest.
   Matrix<float> probabilities;
   /// N x K: the chance of a row's votes for each class, up to a factor. It is empty without
   /// `Annotations`, since a transition matrix then says all.
@@ -80,13 +81,14 @@ struct WeighedEvidence {
   /// Empty or, with many classes, each row's likeliest ones and its labels.
   Matrix<std::int32_t> shortlists{};
 
-  /// The N x K form of one of its tables. The classes off a row's list share its rest by their sizes.
+  /// The N x K form of one of its tables. The classes off a row's list share its rest by their
+  /// sizes.
   template <Executor E>
   [[nodiscard]] Matrix<float> dense(const E& executor, const Matrix<float>& table) const {
     return detail::ClassRows{checked("dense", "table", table), columns()}.dense(executor);
   }
 
-  /// Whether there are neither votes nor verified rows, so that the `probabilities` say all.
+  /// Whether neither annotators' models nor a correction add to the `probabilities`.
   [[nodiscard]] bool labels_only() const { return likelihood.rows() == 0 && corrected.rows() == 0; }
 
   /// The rows that are still to be checked, in the `order`.

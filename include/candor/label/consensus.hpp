@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -15,12 +16,11 @@
 #include "candor/estimation/row_groups.hpp"
 #include "candor/estimation/weighed_evidence.hpp"
 #include "candor/label/detail/assumed_noise.hpp"
-#include "candor/label/detail/canaries.hpp"
+#include "candor/label/detail/averaging.hpp"
+#include "candor/label/detail/consensus_targets.hpp"
 #include "candor/label/detail/corrected_posterior.hpp"
 #include "candor/label/detail/relisting.hpp"
 #include "candor/label/detail/sharpening.hpp"
-#include "candor/label/detail/validation_rows.hpp"
-#include "candor/label/gather_scatter.hpp"
 #include "candor/loss/detail/listed.hpp"
 
 namespace candor {
@@ -40,29 +40,6 @@ struct ConsensusOptions {
   /// rest. Without it, that is all of them, but 30 if the classes are many.
   std::optional<Index> kept_classes{};
 };
-
-namespace detail {
-
-struct AverageKernel {
-  static constexpr int arrays = 3;
-
-  MatrixView<const float> log_probabilities;
-  double momentum;
-  MatrixView<float> average;
-
-  template <class Row>
-  CANDOR_HOST_DEVICE void operator()(Row row) const {
-    const Softmax<Row> now{row, load_logits(row, log_probabilities)};
-    auto mean = row.load(MatrixView<const float>{average}, 0);
-    row.each([&](const auto& j) {
-      mean[j] =
-          select(now.logits.usable(), fma(mean[j] - now.p(j), momentum, now.p(j)), not_a_number);
-    });
-    row.store(average, mean);
-  }
-};
-
-}  // namespace detail
 
 /// The default label updater, for wrong labels, candidate sets and unlabelled rows alike.
 ///
@@ -183,7 +160,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   template <Executor E>
   [[nodiscard]] std::vector<double> weights_beside(const E& executor,
                                                    MatrixView<const float, Space> held_out) const {
-    detail::check_shape("weights_beside", "held_out", held_out, {samples(), given_.width_of(held_out)});
+    detail::check_shape("weights_beside", "held_out", held_out,
+                        {samples(), given_.width_of(held_out)});
     if (validation_.unobserved(executor, held_out_)) return {1, 0};
     if (!has_shortlists() || held_out.columns() < classes()) return validate(executor, held_out);
     return validate(executor, detail::at_columns(executor, held_out, given_.columns()));
@@ -197,7 +175,11 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     const bool first = posterior_.rows() == 0;
     memorisation_ = detail::memorisation(executor, canaries(), average_, posterior_,
                                          {detail::local(validation_.rows())}, given_.columns());
-    if (has_shortlists() && !first) list_favourites(executor);
+    if (has_shortlists() && !first) {
+      detail::list_favourites(executor, relisting(), favourites_,
+                              {detail::local(validation_.rows())}, record_.verified);
+      detail::use_lists(executor, given_, std::move(given_.shortlists().classes), held_out_);
+    }
     noise_.calibrate(executor, held_out_, given_);
     validation_.begin_epoch(executor, progress, average_);
     trust_ = most * generalisation();
@@ -207,6 +189,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       trust_ *= std::min(2 * weights[1] / (weights[0] + weights[1]), 1.0);
     }
     noise_.write_posterior(executor, listed_prior(executor, trust_), trust_, given_, posterior_);
+    if (has_shortlists()) detail::give_verified_labels(executor, record_.verified, relisting());
     if (!corrected_.empty()) {
       if (validation_.are_withheld() || first)
         corrected_.choose_share(executor, posterior_, record_.checks, validation_.rows());
@@ -221,35 +204,14 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       const E& executor, VectorView<const Index, Space> batch,
       SupervisionBuffer<float, Space>& buffer) const {
     const auto ids = executor.checked_ids("read", batch, samples());
-    check_begun();
+    const detail::ConsensusTargets own = own_targets();
     const auto targets = buffer.targets(ids.size(), classes());
     const auto mask = buffer.candidates(ids.size(), classes());
-    const auto posterior = detail::local(posterior_);
     const auto withheld = resident_(validation_.withheld());
-    const detail::Canaries canary = canaries();
-    const detail::Columns columns = given_.columns();
     executor.for_each_team(
         ids.size(), classes(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-          constexpr float share = detail::Canaries::share;
           const Index id = ids[i];
-          const bool idle = id < 0 || withheld->contains(id);
-          float* const row = &targets(i, 0);
-          team.fill(&mask(i, 0), canary.classes, static_cast<std::uint8_t>(idle));
-          if (idle) return team.fill(row, canary.classes, 0.0F);
-          const float* own = &posterior(id, 0);
-          const Index named = columns.named(posterior);
-          if (columns.listed()) {
-            team.fill(row, canary.classes, unlisted_target(own, columns));
-            team.sync();
-            team.each(named, [=](Index j) { row[columns.lists(id, j)] = (1 - share) * own[j]; });
-          } else {
-            team.each(named, [=](Index j) { row[j] = (1 - share) * own[j]; });
-          }
-          const Index top = columns.class_at(id, detail::top_class(VectorView{own, named}, team));
-          team.sync();
-          if (!team.leads()) return;
-          row[canary.of(id)] += share;
-          mask(i, top) = 1;
+          own.write(id, id < 0 || withheld->contains(id), &targets(i, 0), &mask(i, 0), team);
         });
     return {{targets}, {mask}};
   }
@@ -263,10 +225,13 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     const auto listed = executor.template scratch<float>(ids.size(), held_out_.columns());
     const auto favourites = executor.template scratch<float>(ids.size(), 2);
     const auto lists = executor.template scratch<std::int32_t>(ids.size(), listed_width());
-    detail::gather_rows(executor, std::as_const(given_).shortlists().classes.view(), ids, lists.matrix());
-    const detail::ListedOutput<float> output{detail::local(lists.matrix()), detail::local(listed.matrix()),
+    detail::gather_rows(executor, std::as_const(given_).shortlists().classes.view(), ids,
+                        lists.matrix());
+    const detail::ListedOutput<float> output{detail::local(lists.matrix()),
+                                             detail::local(listed.matrix()),
                                              detail::local(favourites.matrix())};
-    executor.for_each_row(log_probabilities, detail::ListKernel<float>{detail::local(log_probabilities), output});
+    executor.for_each_row(log_probabilities,
+                          detail::ListKernel<float>{detail::local(log_probabilities), output});
     update_listed(executor, ids, output);
   }
 
@@ -282,9 +247,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   BasicConsensus() = default;
 
   void refresh(const auto& executor) {
- resident_.write(executor, validation_.withheld());
- written_out_ = {};
-}
+    resident_.write(executor, validation_.withheld());
+    written_out_ = {};
+  }
   [[nodiscard]] std::uint32_t given_digest() const {
     return detail::digest_of<WeightedSets>(given_) ^ record_.digest;
   }
@@ -297,10 +262,13 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
         declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
         declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
         detail::encoded(
-            self, std::tie(self.held_out_, self.average_, self.favourites_, self.validation_, self.noise_, self.posterior_),
+            self,
+            std::tie(self.held_out_, self.average_, self.favourites_, self.validation_, self.noise_,
+                     self.posterior_),
             [](auto& own, const auto& /*executor*/, auto& out) { own.save_tables(out); },
             [](auto& own, const auto& /*executor*/, auto& in) { own.load_tables(in); }),
-        detail::exchanged("average/probabilities", self.average_, detail::within(detail::non_negative)),
+        detail::exchanged("average/probabilities", self.average_,
+                          detail::within(detail::non_negative)),
         detail::exchanged("favourites", self.favourites_, detail::within(detail::non_negative))};
   }
 
@@ -316,96 +284,36 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   template <class E>
   void read_sparse(const E& executor, VectorView<const Index> ids,
                    const detail::SparseBatch<float>& batch) const {
-    constexpr float share = detail::Canaries::share;
-    check_begun();
-    const detail::Columns columns = given_.columns();
-    const Index named = listed_width();
+    const detail::ConsensusTargets own = own_targets();
     const auto read_row = [&](Index i) {
-      const Index id = ids[i];
-      const Index soon = ids[std::min(i + 4, ids.size() - 1)];
-      for (const Index j : {Index{0}, named / 2, named - 1}) {
-        detail::prefetch(&posterior_(soon, j));
-        detail::prefetch(&columns.lists(soon, j));
-      }
-      detail::prefetch(canary_keys_.data() + soon);
-      const float* own = &posterior_(id, 0);
-      const std::int32_t* list = &columns.lists(id, 0);
-      if (validation_.withheld().contains(id)) {
-        for (Index j = 0; j < named; ++j) batch.row(i).set(j, list[j], 0, 1);
-        return batch.finish(i, named, {.other_candidates = 1});
-      }
-      const Index top = detail::top_class(VectorView{own, named});
-      const auto row = batch.row(i);
-      for (Index j = 0; j < named; ++j) row.set(j, list[j], (1 - share) * own[j], 0);
-      const float others = unlisted_target(own, columns);
-      const Index canary = canaries().of(id);
-      const Index place = columns.column_of(id, canary);
-      const float before = place < named ? row.targets[place] : others;
-      row.set(place, canary, before + share, 0);
-      row.candidates[top] = 1;
-      batch.finish(i, std::max(named, place + 1), {.other_targets = others});
+      own.prefetch_listed(ids[std::min(i + 4, ids.size() - 1)]);
+      own.write(ids[i], validation_.withheld().contains(ids[i]), batch, i);
     };
-    executor.for_each(ids.size(), read_row, 4 * named);
+    executor.for_each(ids.size(), read_row, 4 * listed_width());
   }
 
   template <class E, class Ids>
   void update_listed(const E& executor, Ids ids, const detail::ListedOutput<float>& listed) {
-    const MatrixView<float, Space> table{listed.log_probabilities.data(), ids.size(), held_out_.columns()};
+    const MatrixView<float, Space> table{listed.log_probabilities.data(), ids.size(),
+                                         held_out_.columns()};
     detail::write_rest(executor, table);
-    detail::scatter_rows(executor, detail::UnlessNan<float>{listed.favourites}, ids, detail::local(favourites_), nullptr);
+    detail::scatter_rows(executor, detail::UnlessNan<float>{listed.favourites}, ids,
+                         detail::local(favourites_), nullptr);
     average_in(executor, ids, table);
-  }
-
-  // The next two are public only because nvcc wants that of functions with kernels.
-
-  template <class E, class Ids>
-  void average_in(const E& executor, Ids ids, MatrixView<const float, Space> log_probabilities) {
-    const auto revised = executor.template scratch<float>(ids.size(), average_.columns());
-    const auto rows = detail::local(revised.matrix());
-    const auto log_p = detail::local(log_probabilities);
-    const auto start = detail::local(std::as_const(held_out_));
-    const auto withheld = resident_(validation_.withheld());
-    detail::gather_rows(executor, std::as_const(average_).view(), ids, revised.matrix());
-    // A validation row's average is to judge the network alone, so it drops its held-out start.
-    executor.for_each_team(ids.size(), 1, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-      const Index id = ids[i];
-      if (id < 0 || !withheld->contains(id)) return;
-      bool moved = false;
-      team.each(rows.columns(), [&](Index j) { moved = moved || rows(i, j) != start(id, j); });
-      if (team.first(moved) < 0)
-        team.each(rows.columns(), [&](Index j) { rows(i, j) = std::exp(log_p(i, j)); });
-    });
-    executor.for_each_row(log_probabilities, detail::AverageKernel{log_p, options_.momentum, rows});
-    detail::scatter_rows(executor, detail::UnlessNan<float>{rows}, ids, detail::local(average_), this->changes());
-  }
-
-  /// A validation row's list stays, since what was measured on it is kept.
-  template <class E>
-  void list_favourites(const E& executor) {
-    const detail::Relisting lists = relisting();
-    const auto favourites = detail::local(favourites_);
-    const detail::SortedRows fixed{detail::local(validation_.rows())};
-    executor.for_each(
-        samples(),
-        [=] CANDOR_KERNEL(Index i) {
-          const auto label = static_cast<Index>(favourites(i, 0));
-          if (label < lists.canaries.classes && !fixed.contains(i)) lists.admit(i, label, favourites(i, 1));
-        },
-        held_out_.columns());
-    detail::use_lists(executor, given_, std::move(given_.shortlists().classes), held_out_);
   }
   /// @endcond
 
  private:
-  void check_begun() const {
+  [[nodiscard]] detail::ConsensusTargets own_targets() const {
     if (posterior_.rows() != samples())
       detail::fail("read", "there are no targets before the first begin_epoch");
+    return {detail::local(posterior_), given_.columns(), canaries()};
   }
 
-  /// The classes off a row's list share the rest of its posterior evenly.
-  CANDOR_HOST_DEVICE static float unlisted_target(const float* posterior, detail::Columns columns) {
-    const Index rest = columns.lists.columns();
-    return (1 - detail::Canaries::share) * posterior[rest] / static_cast<float>(columns.size_of(rest));
+  template <class E, class Ids>
+  void average_in(const E& executor, Ids ids, MatrixView<const float, Space> log_probabilities) {
+    detail::average_in(executor, ids, log_probabilities, options_.momentum, held_out_,
+                       resident_(validation_.withheld()), average_, this->changes());
   }
 
   /// The user's N x K table.
@@ -413,7 +321,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     detail::check_kept_classes(name, options_.kept_classes);
     const auto view = detail::input_matrix(held_out);
     const detail::Shape shape{samples(), classes()};
-    const Index length = detail::list_length(given_, detail::classes_to_train, options_.kept_classes);
+    const Index length =
+        detail::list_length(given_, detail::classes_to_train, options_.kept_classes);
     if (length == 0 || noise_.has_votes() || !corrected_.empty()) {
       held_out_ = detail::checked_probabilities(name, "held_out", view, shape);
       return;
@@ -429,6 +338,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     if (has_shortlists()) {
       const detail::Relisting lists = relisting();
       for (Index i = 0; i < samples(); ++i) lists.admit(i, lists.canaries.of(i));
+      for (const auto& [row, label] : record_.verified) lists.admit(row, label);
       detail::use_lists(seq, given_, std::move(given_.shortlists().classes), held_out_);
       favourites_.resize(samples(), 2);
     }
@@ -439,11 +349,17 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   [[nodiscard]] detail::Relisting relisting() {
     using detail::local;
-    return {local(given_.shortlists().classes), local(held_out_), local(average_), local(posterior_),
-            given_.view(), given_.labelled_flags(), canaries()};
+    return {local(given_.shortlists().classes),
+            local(held_out_),
+            local(average_),
+            local(posterior_),
+            given_.view(),
+            given_.labelled_flags(),
+            canaries()};
   }
 
-  [[nodiscard]] Matrix<float, Space> dense([[maybe_unused]] const Matrix<float, Space>& table) const {
+  [[nodiscard]] Matrix<float, Space> dense(
+      [[maybe_unused]] const Matrix<float, Space>& table) const {
     if constexpr (std::is_same_v<Space, Host>) {
       return detail::ClassRows{table, given_.columns()}.dense(seq);
     } else {
@@ -451,7 +367,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     }
   }
 
-  [[nodiscard]] const Matrix<float, Space>& whole(const Matrix<float, Space>& table, Matrix<float, Space>& copy) const {
+  [[nodiscard]] const Matrix<float, Space>& whole(const Matrix<float, Space>& table,
+                                                  Matrix<float, Space>& copy) const {
     if (!has_shortlists() || table.rows() == 0) return table;
     if (copy.rows() == 0) copy = dense(table);
     return copy;
@@ -501,7 +418,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       in.refuse("shortlists", "do not go with votes or verified rows");
     const Index width = listed ? lists.columns() + 1 : classes();
     const auto table = [&](std::string_view record, Index columns, detail::Interval allowed) {
-      return detail::read_shaped<Matrix<float>>(in, record, {samples(), columns}, detail::within(allowed));
+      return detail::read_shaped<Matrix<float>>(in, record, {samples(), columns},
+                                                detail::within(allowed));
     };
     Matrix<float> held_out = table("held_out", width, detail::rounded_probability);
     LabelShares given = given_;
@@ -512,7 +430,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       in.refuse("transition", "does not have the form of the tables");
     // Format 1 has this record, which is always 0.
     if (in.has("average/entries_per_sample")) in.expect("average/entries_per_sample", Index{0});
-    in.assign(posterior_, latest.classes() > 0 ? table("posterior", width, detail::rounded_probability) : Matrix<float>{});
+    in.assign(posterior_, latest.classes() > 0
+                              ? table("posterior", width, detail::rounded_probability)
+                              : Matrix<float>{});
     in.assign(average_, table("average/probabilities", width, detail::non_negative));
     in.assign(favourites_, listed ? table("favourites", 2, detail::non_negative) : Matrix<float>{});
     in.assign(held_out_, std::move(held_out));

@@ -18,10 +18,12 @@ struct EvidenceFit : WeighedEvidence {
 
 namespace detail {
 
-/// The length of the lists for this evidence. Models of annotators and corrections by verified rows
-/// have dense tables.
+/// The length of the lists for this evidence.
 inline Index list_length(const Evidence& evidence, const HeldOutOptions& options) {
-  if (evidence.annotations() || !evidence.verified().empty()) return 0;
+  const bool has_dense_models = evidence.annotations() || !evidence.verified().empty();
+  if (has_dense_models && !options.kept_classes &&
+      !are_too_many_classes(evidence.samples(), evidence.classes()))
+    return 0;
   return list_length(evidence.shares(), classes_to_train, options.kept_classes);
 }
 
@@ -34,22 +36,28 @@ EvidenceFit evidence_and_classifier(const E& executor, PreparedPoints rows,
   const auto further = [&](const auto& targets) {
     return given_further ? given_further(targets()) : std::vector<Matrix<float>>{};
   };
-  DefaultEstimate estimate{executor, std::move(rows), shares,
+  DefaultEstimate estimate{executor,
+                           std::move(rows),
+                           shares,
                            given_further ? 0 : list_length(evidence, options),
-                           options,  index,           further([&] { return shares.targets(); })};
+                           options,
+                           index,
+                           further([&] { return shares.targets(); })};
   const Scorer score = [&](const Matrix<float>& targets) {
     std::vector<Matrix<float>> scores = estimate.scorer(executor)(targets);
     scores.insert(scores.end(), estimate.further_scores().begin(), estimate.further_scores().end());
     return scores;
   };
-  auto [weighed, posterior] = weigh(executor, evidence, estimate.classes.probabilities, score,
-                                    estimate.rows, rounds_for(shares, options), estimate.given.shortlists().classes);
+  auto [weighed, posterior] =
+      weigh(executor, evidence, estimate.classes.probabilities, score, estimate.rows,
+            rounds_for(shares, options), estimate.given.shortlists().classes);
   if (posterior.rows() == 0) {
     HeldOutFit fit = estimate.with_classifier(executor);
     return {std::move(weighed), std::move(fit.classifier), std::move(fit.classifier_probabilities)};
   }
   auto scores = scorer_of("fit_evidence", executor, estimate.ridge, estimate.kernel)(posterior);
-  for (Matrix<float>& table : further([&, &targets = posterior]() -> auto& { return targets; })) scores.push_back(std::move(table));
+  for (Matrix<float>& table : further([&, &targets = posterior]() -> auto& { return targets; }))
+    scores.push_back(std::move(table));
   auto [pool, probabilities] = pool_toward(executor, views_of(scores), posterior);
   RidgeModel linear;
   RidgeModel curved;
@@ -100,8 +108,9 @@ EvidenceFit fit_evidence(const E& executor, PreparedPoints rows, const Evidence&
   if (!options.groups.empty())
     detail::fail(where, "prepared rows have their groups from prepare_points");
   const bool any = (detail::has_a_predictor<E>(further) || ...);
-  return detail::evidence_and_classifier(executor, std::move(rows), evidence, options, index,
-                                         any ? detail::scorer_of(where, executor, further...) : nullptr);
+  return detail::evidence_and_classifier(
+      executor, std::move(rows), evidence, options, index,
+      any ? detail::scorer_of(where, executor, further...) : nullptr);
 }
 
 }  // namespace candor

@@ -237,7 +237,8 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
         return batch.finish(i, 1);
       }
       const VectorView set{sets_[ids[i]]};
-      for (Index n = 0; n < set.size(); ++n) batch.row(i).set(n, set[n], 1 / static_cast<float>(set.size()), 1);
+      for (Index n = 0; n < set.size(); ++n)
+        batch.row(i).set(n, set[n], 1 / static_cast<float>(set.size()), 1);
       batch.finish(i, set.size(), {.weight = selection.any ? 0.0F : 1.0F});
     };
     executor.for_each(ids.size(), read_row, 8);

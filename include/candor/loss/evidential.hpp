@@ -125,12 +125,14 @@ class Evidential : public detail::RowLoss<Evidential> {
     const Real lambda = lambda_for(dirichlet.classes);
     const Real gain = 2 * dirichlet.inverse_strength;
     const Real offset = -gain * (alignment - purity * spread) - variance * spread;
-    finish(std::array{fma(lambda, kl, fit), fit, kl, select(dirichlet.total_evidence > 0, 0, 1)},
-           [&](const auto& j) {
-             const Real of_fit = fma(gain, fma(dirichlet.p(j), -spread, error(j)), offset);
-             const Real of_kl = select(truth.candidates.holds(j), 0, h_slopes[j] + shared[1]);
-             return dirichlet.response[j] * fma(lambda, of_kl, of_fit);
-           }, dirichlet);
+    finish(
+        std::array{fma(lambda, kl, fit), fit, kl, select(dirichlet.total_evidence > 0, 0, 1)},
+        [&](const auto& j) {
+          const Real of_fit = fma(gain, fma(dirichlet.p(j), -spread, error(j)), offset);
+          const Real of_kl = select(truth.candidates.holds(j), 0, h_slopes[j] + shared[1]);
+          return dirichlet.response[j] * fma(lambda, of_kl, of_fit);
+        },
+        dirichlet);
   }
 
  private:

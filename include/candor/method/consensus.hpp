@@ -20,7 +20,8 @@ Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embedding
   AutoIndex index;
   const WeighedEvidence found = detail::held_out_and_groups(
       executor, detail::input_matrix(embeddings), LabelShares{given},
-      {.groups = options.groups, .seed = options.seed, .kept_classes = options.kept_classes}, index);
+      {.groups = options.groups, .seed = options.seed, .kept_classes = options.kept_classes},
+      index);
   options.groups = found.groups;
   return {CrossEntropy{}, Consensus{found, std::move(options)}};
 }
@@ -30,8 +31,9 @@ template <Executor E, MatrixLike Embeddings>
 Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embeddings& embeddings,
                                               const std::same_as<Evidence> auto& evidence,
                                               ConsensusOptions options = {}) {
-  const EvidenceFit fit = fit_evidence(executor, embeddings, evidence,
-                                       {.groups = options.groups, .seed = options.seed, .kept_classes = options.kept_classes});
+  const EvidenceFit fit = fit_evidence(
+      executor, embeddings, evidence,
+      {.groups = options.groups, .seed = options.seed, .kept_classes = options.kept_classes});
   options.groups.clear();
   return {CrossEntropy{}, Consensus{fit, std::move(options)}};
 }

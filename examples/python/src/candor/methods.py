@@ -29,6 +29,7 @@ class Consensus(Method):
         max_trust: float | Schedule | None = None,
         seed: int | None = None,
         groups: Tensor | None = None,
+        kept_classes: int | None = None,
         **reducing: Unpack[Reducing],
     ) -> None:
         held_out = floats(held_out).clone()
@@ -41,6 +42,7 @@ class Consensus(Method):
             max_trust=max_trust,
             seed=seed,
             groups=group_ids(groups),
+            kept_classes=kept_classes,
         )
 
     @classmethod

@@ -128,8 +128,8 @@ class Descent {
     return !goal_.is_worth || goal_.is_worth(std::min(pairs, budget));
   }
 
-  /// The pairs that the whole search takes if its first split has this recall. The rule is fitted to
-  /// images, learned features, clusters and noise, and is seldom off by more than a half.
+  /// The pairs that the whole search takes if its first split has this recall. The rule is fitted
+  /// to images, learned features, clusters and noise, and is seldom off by more than a half.
   [[nodiscard]] double pairs_after(double recall) const {
     recall = std::max(recall, 1e-3);
     return static_cast<double>(size()) * std::min(400 / recall, 1000 + 22 / (recall * recall));

@@ -54,7 +54,8 @@ class ExactSearch {
   static double words_per_pair(const E& executor, MatrixView<const T> features, Metric metric,
                                Index k, Random random) {
     const Index all = features.rows();
-    const Index rows = std::min(std::max({all / 24, Index{2048}, 4 * features.columns() + 64}), all);
+    const Index rows =
+        std::min(std::max({all / 24, Index{2048}, 4 * features.columns() + 64}), all);
     Matrix<T> sample(rows, features.columns());
     for (Index n = 0; n < rows; ++n) {
       const Index i = n * all / rows + random.below(all / rows);
@@ -144,8 +145,8 @@ class ExactSearch {
 
   /// The best matches of each group of duplicates among the other groups, starting from `earlier`.
   template <class E>
-  [[nodiscard]] FlooredTopK<S> join(const E& executor, Index k,
-                                    const Matrix<RowId>& earlier, std::atomic<Index>* words = nullptr) const {
+  [[nodiscard]] FlooredTopK<S> join(const E& executor, Index k, const Matrix<RowId>& earlier,
+                                    std::atomic<Index>* words = nullptr) const {
     FlooredTopK<S> best = top_k(executor, groups(), std::min(k, std::max<Index>(groups() - 1, 0)));
     if (earlier.rows() == size()) start_from(executor, earlier, best);
     const Scan<S, true> scan{side(), side(), best};

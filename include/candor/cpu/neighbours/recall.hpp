@@ -18,7 +18,8 @@ void rescore(const Points<S>& points, const TopK<S>& best, Index row, std::vecto
   matches.clear();
   for (Index n = 0; n < best.k(); ++n) {
     const RowId id = best(row, n).id;
-    matches.push_back(id == DuplicateRows::none ? Match{} : Match{points.score(row, points, id), id});
+    matches.push_back(id == DuplicateRows::none ? Match{}
+                                                : Match{points.score(row, points, id), id});
   }
   std::sort(matches.begin(), matches.end(), [](Match a, Match b) { return a.beats(b); });
 }
@@ -63,7 +64,8 @@ class RecallSample {
     for (Index i = 0; i < truth_.rows(); ++i) {
       rescore(*points_, best, VectorView{rows_}[i], found);
       Index hits = 0;
-      for (Index n = 0; n < k; ++n) hits += VectorView{found}[hits].score == truth_(i, n).score ? 1 : 0;
+      for (Index n = 0; n < k; ++n)
+        hits += VectorView{found}[hits].score == truth_(i, n).score ? 1 : 0;
       const double recall = static_cast<double>(hits) / static_cast<double>(k);
       sum += recall;
       squares += recall * recall;

@@ -49,7 +49,8 @@ class RoundedPoints : public Points<S> {
   /// close that their rounding would show, it is the exact one. Either way round it is the same.
   [[nodiscard]] float quick_score(Index i, Index j, float dot) const {
     const float halves = factors(i).half_square + factors(j).half_square;
-    const float score = static_cast<float>(double{dot} * (factors(i).scale * factors(j).scale) - halves);
+    const float score =
+        static_cast<float>(double{dot} * (factors(i).scale * factors(j).scale) - halves);
     return score < -halves / 64 ? score : this->score(i, *this, j);
   }
 
@@ -108,7 +109,9 @@ class RoundedPoints : public Points<S> {
     const double of_zero = this->metric() == Metric::cosine && this->is_zero(i) ? -0.5 : 0;
     factors_.data()[i] = {scale,
                           static_cast<float>((of_integers + of_floats) * step * step + of_zero),
-    static_cast<float>(by_distance() && of_zero == 0 ? 0.5 * Integers::total(square) * step * step : infinity)};
+                          static_cast<float>(by_distance() && of_zero == 0
+                                                 ? 0.5 * Integers::total(square) * step * step
+                                                 : infinity)};
   }
 
   Rows<S> words_;

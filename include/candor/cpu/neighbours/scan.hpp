@@ -37,7 +37,8 @@ class Scan {
   Scan(Side<S> left, Side<S> right, FlooredTopK<S>& best)
       : left_{left}, right_{right}, best_{&best} {}
 
-  /// Both runs begin at multiples of `Codes::multiple`. Returns how many pairs of words it multiplied.
+  /// Both runs begin at multiples of `Codes::multiple`. Returns how many pairs of words it
+  /// multiplied.
   CANDOR_NOINLINE CANDOR_FLATTEN Index operator()(Places left, Places right) const {
     Index words = 0;
     for (Index j = right.begin; j < right.end; j += Codes<S>::multiple) {
@@ -118,7 +119,7 @@ class Scan {
       if (stage + 1 == ends.size() ||
           S::first(S::fold(count, std::plus<>{})) < residual_break_even) {
         settle(i, j, bounds);
- return word - words_at;
+        return word - words_at;
       }
     }
   }

@@ -147,7 +147,8 @@ class Tile {
         if (bounds.of(j) < needed()) continue;
         const RowId other = candidates[j - first];
         best.offer(list, {exact_ ? points_->score(id, *points_, other)
-                                 : points_->quick_score(id, other, bounds.dots[j]), other});
+                                 : points_->quick_score(id, other, bounds.dots[j]),
+                          other});
       }
     }
   }

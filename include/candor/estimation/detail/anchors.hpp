@@ -101,14 +101,16 @@ Table<E> anchors_of(const E& executor, TableView<E> prior, const SharesOn<E>& gi
   const Index rows = std::ssize(given.labelled());
   const std::uint8_t* labelled = given.labelled_flags();
   const std::vector<double> masses =
-      named_sums(executor, prior.rows(), named, columns,
-                 [=] CANDOR_KERNEL(Index i) { return WeightedRow{local(prior.row(i)), labelled[i] != 0 ? 1.0F : 0.0F}; });
+      named_sums(executor, prior.rows(), named, columns, [=] CANDOR_KERNEL(Index i) {
+        return WeightedRow{local(prior.row(i)), labelled[i] != 0 ? 1.0F : 0.0F};
+      });
   std::vector<Index> counts;
   std::vector<float> floors;
   for (std::size_t j = 0; j < masses.size(); ++j) {
     const double count = std::ceil(share * masses[j]);
     counts.push_back(static_cast<Index>(count));
-    const double entries = columns.listed() ? given.shortlists().listings[j] : static_cast<double>(rows);
+    const double entries =
+        columns.listed() ? given.shortlists().listings[j] : static_cast<double>(rows);
     // No other entry exceeds an anchor's, and they hold the mass that the anchors cannot.
     floors.push_back(static_cast<float>(0.99 * (masses[j] - count) / (entries + 1)));
   }

@@ -58,7 +58,8 @@ CANDOR_NOINLINE CANDOR_FLATTEN void leave_out(MatrixView<const float> factor,
   if (targets.rows() == 1) {
     const float* y = targets.data();
     const float inverse = factor(0, 0) * factor(0, 0);
-    each_entry(fitted.row(0), [=](Index j, float& value) { value = y[j] - inverse * (y[j] - value); });
+    each_entry(fitted.row(0),
+               [=](Index j, float& value) { value = y[j] - inverse * (y[j] - value); });
     return;
   }
   const Scratch<float> half{targets.rows(), targets.columns()};

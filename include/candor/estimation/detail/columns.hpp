@@ -56,12 +56,14 @@ struct Columns {
   }
 };
 
-/// The sum of `of_row(i)(j)` for each class, over so many rows and the `width` columns that name it.
+/// The sum of `of_row(i)(j)` for each class, over so many rows and the `width` columns that name
+/// it.
 template <class E, class OfRow>
 std::vector<double> named_sums(const E& executor, Index rows, Index width, Columns columns,
                                OfRow of_row) {
   if (!columns.listed()) {
-    return column_sums(executor, rows, width, [=] CANDOR_KERNEL(Index i, Index j) { return of_row(i)(j); });
+    return column_sums(executor, rows, width,
+                       [=] CANDOR_KERNEL(Index i, Index j) { return of_row(i)(j); });
   }
   const Index classes = std::ssize(columns.shares);
   const auto lists = columns.lists;
@@ -70,7 +72,9 @@ std::vector<double> named_sums(const E& executor, Index rows, Index width, Colum
   GroupSums<E> sums{executor, 1, classes, 2 * rows * width / classes + 1};
   sums.add(starts.data(), [=] CANDOR_KERNEL(Index i, typename E::Team team, double* totals) {
     const std::int32_t* list = &lists(i, 0);
-    team.each(width, [=, value = of_row(i)](Index j) { totals[list[j]] += static_cast<double>(value(j)); });
+    team.each(width, [=, value = of_row(i)](Index j) {
+      totals[list[j]] += static_cast<double>(value(j));
+    });
     team.sync();
   });
   const Matrix<double> totals = std::move(sums).totals();
@@ -84,7 +88,9 @@ struct ListedPart {
   float weight;
   float per_size;
 
-  constexpr double operator()(Index j) const { return weight * values[j] - double{per_size} * sizes[j]; }
+  constexpr double operator()(Index j) const {
+    return weight * values[j] - double{per_size} * sizes[j];
+  }
 };
 
 /// A positive size for each class, and the same in the columns of shortlists.
@@ -133,7 +139,7 @@ class ListedSizes {
     const auto part_of = [=] CANDOR_KERNEL(Index i) {
       const bool counts = flags == nullptr || flags[i] != 0;
       return ListedPart{&values(i, 0), &sizes(i, 0), counts ? 1.0F : 0.0F,
-                  counts ? values(i, rest) / sizes(i, rest) : 0};
+                        counts ? values(i, rest) / sizes(i, rest) : 0};
     };
     const double all = executor_->reduce(values.rows(), 4, 0.0, Add{}, [=] CANDOR_KERNEL(Index i) {
       return double{part_of(i).per_size};

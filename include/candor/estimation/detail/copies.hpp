@@ -82,7 +82,8 @@ CANDOR_NOINLINE inline std::vector<Index> before_a_gap(const Matrix<float>& poin
                                                        VectorView<const std::int32_t> neighbours) {
   std::vector<std::pair<double, Index>> squares;
   const float* const own = &points(VectorView{rows}[place], 0);
-  for (Index n = 0; n < neighbours.size(); ++n) prefetch(&points(VectorView{rows}[neighbours[n]], 0));
+  for (Index n = 0; n < neighbours.size(); ++n)
+    prefetch(&points(VectorView{rows}[neighbours[n]], 0));
   for (Index n = 0; n < neighbours.size(); ++n) {
     const float* const other = &points(VectorView{rows}[neighbours[n]], 0);
     squares.emplace_back(squared_gap(own, other, points.columns()), neighbours[n]);
@@ -120,7 +121,8 @@ void find_copies(const E& executor, TrainingPoints& rows, const LabelShares& giv
   const auto is_common = [&](Index set) { return common[static_cast<std::size_t>(set)]; };
   const std::vector<Index> distinct = identical.first_rows();
   // Near copies are the easiest neighbours to find.
-  const KnownGraph& graph = rows.graph = graph_among(executor, points, distinct, max_near_copies + 1, index, 500);
+  const KnownGraph& graph = rows.graph =
+      graph_among(executor, points, distinct, max_near_copies + 1, index, 500);
   std::vector<std::vector<Index>> near(distinct.size());
   executor.for_each(
       identical.size(),

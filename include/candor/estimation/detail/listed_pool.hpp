@@ -31,7 +31,8 @@ Pool weigh_sample(const E& executor, const ScoreTables& scores, const LabelShare
   for (int turn = 0; turn < turns && given.samples() > 0; ++turn) {
     const auto write_likelihood = [&](Index i) {
       std::fill_n(&table(i, 0), table.columns(), static_cast<float>(rate / classes));
-      given.each(i, [&](Index k, double share) { table(i, k) += static_cast<float>((1 - rate) * share); });
+      given.each(
+          i, [&](Index k, double share) { table(i, k) += static_cast<float>((1 - rate) * share); });
     };
     executor.for_each(table.rows(), write_likelihood, table.columns());
     fitter.improve(executor, table, pool, 8);
@@ -105,16 +106,18 @@ class ListedPool {
                 const Visit& visit) {
     const Index classes = given.classes();
     const std::vector<double> shares = column_means(executor, targets.table(), targets.columns());
-    const std::array linear{ridge_->left_out(executor, targets), kernel_->left_out(executor, targets)};
+    const std::array linear{ridge_->left_out(executor, targets),
+                            kernel_->left_out(executor, targets)};
     std::vector<Matrix<float>> block(neighbours_ != nullptr ? 3 : 2);
     std::vector<Index> rows;
     const auto for_each_scored = [&](const auto& wanted, const auto& use) {
-      for_each_block_of(*groups_, std::max(ridge_->width(), kernel_->width()), rows_at_once(classes),
-                        wanted, [&](const std::vector<Index>& places) {
+      for_each_block_of(*groups_, std::max(ridge_->width(), kernel_->width()),
+                        rows_at_once(classes), wanted, [&](const std::vector<Index>& places) {
                           rows.clear();
                           for (const Index place : places)
                             rows.push_back(VectorView{groups_->order()}[place]);
-                          for (Matrix<float>& table : block) table.resize(std::ssize(rows), classes);
+                          for (Matrix<float>& table : block)
+                            table.resize(std::ssize(rows), classes);
                           linear[0](places, block[0]);
                           linear[1](places, block[1]);
                           if (neighbours_ != nullptr)

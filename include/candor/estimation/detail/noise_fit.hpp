@@ -140,14 +140,14 @@ bool anchors_agree_more(const E& executor, TableView<E> prior, TableView<E> anch
   const SetsView shares = given.view();
   const Columns columns = given.columns(prior);
   const TableView<E> named = left_columns(prior, columns.named(prior));
-  const auto [marked, marked_sum, sum, squares] =
-      executor.reduce(std::ssize(given.labelled()), prior.columns(), std::array<double, 4>{},
-                      AddEach{}, [=] CANDOR_KERNEL(Index n) {
-                        const Index top = top_class(local(named.row(labelled[n])));
-                        const double share = shares.weight(labelled[n], columns.class_at(labelled[n], top));
-                        const double mark = anchors(labelled[n], top);
-                        return std::array<double, 4>{mark, mark * share, share, share * share};
-                      });
+  const auto [marked, marked_sum, sum, squares] = executor.reduce(
+      std::ssize(given.labelled()), prior.columns(), std::array<double, 4>{}, AddEach{},
+      [=] CANDOR_KERNEL(Index n) {
+        const Index top = top_class(local(named.row(labelled[n])));
+        const double share = shares.weight(labelled[n], columns.class_at(labelled[n], top));
+        const double mark = anchors(labelled[n], top);
+        return std::array<double, 4>{mark, mark * share, share, share * share};
+      });
   const auto rows = static_cast<double>(given.labelled().size());
   const double mean = sum / rows;
   const double variance = std::max(squares / rows - mean * mean, 0.0);

@@ -16,7 +16,8 @@ namespace candor::detail {
 /// `prior` has the pool's probabilities, before and after.
 template <class E>
 Pool match_class_sizes(const E& executor, Pool pool, const BasicScoreTables<SpaceOf<E>>& scores,
-                       const std::vector<double>& shares, Table<E>& prior, int steps, Columns columns = {}) {
+                       const std::vector<double>& shares, Table<E>& prior, int steps,
+                       Columns columns = {}) {
   for (int step = 0; step < steps; ++step) {
     const std::vector<double> sizes = column_means(executor, prior, columns);
     for (std::size_t j = 0; j < sizes.size(); ++j) {
@@ -86,7 +87,8 @@ struct NoisyPool {
   template <class E>
   Pool steady_class_sizes(const E& executor, const PoolFitter<Space>& fitter,
                           const SharesOn<E>& given, int steps = 1) {
-    return match_class_sizes(executor, pool, fitter.scores(), given.class_shares(), prior, steps, fitter.columns());
+    return match_class_sizes(executor, pool, fitter.scores(), given.class_shares(), prior, steps,
+                             fitter.columns());
   }
 
   /// Moves the fitted pool that way as far as chance explains the difference, by James and Stein's

@@ -70,9 +70,9 @@ struct PoolBelief {
 template <class E>
 double spread_of(const E& executor, TableView<E> table, Columns columns = {}) {
   // Shortlists have the classes in any order, and a class's mean there says little.
-  const auto memory =
-      staged(executor, columns.listed() ? std::vector<double>(static_cast<std::size_t>(table.columns()))
-                                        : column_means(executor, table));
+  const auto memory = staged(
+      executor, columns.listed() ? std::vector<double>(static_cast<std::size_t>(table.columns()))
+                                 : column_means(executor, table));
   const double* means = memory.data();
   const auto classes = static_cast<double>(table.columns());
   const auto of_row = [=] CANDOR_KERNEL(Index i) {
@@ -177,7 +177,9 @@ class PoolFitter {
 
   /// In nats: a gain that is not worth another step. Chance alone gives a half for each offset.
   [[nodiscard]] double tolerance() const {
-    return columns_.listed() && belief.offset_deviation > 0 ? 0.005 * static_cast<double>(columns_.shares.size()) : 0.02;
+    return columns_.listed() && belief.offset_deviation > 0
+               ? 0.005 * static_cast<double>(columns_.shares.size())
+               : 0.02;
   }
 
  private:
@@ -221,7 +223,8 @@ class PoolFitter {
 };
 
 template <class E, class Classes>
-PoolFitter(const E&, BasicScoreTables<SpaceOf<E>>, const Classes&, Columns = {}) -> PoolFitter<SpaceOf<E>>;
+PoolFitter(const E&, BasicScoreTables<SpaceOf<E>>, const Classes&, Columns = {})
+    -> PoolFitter<SpaceOf<E>>;
 
 template <class E>
 using FitterOn = PoolFitter<SpaceOf<E>>;

@@ -17,12 +17,14 @@ struct PriorAndLikelihood {
   }
 
   /// The likelihood as it would be if this `share` of all labels were random.
-  [[nodiscard]] CANDOR_NOINLINE Matrix<float> noisier_likelihood(float share, Columns columns = {}) const {
+  [[nodiscard]] CANDOR_NOINLINE Matrix<float> noisier_likelihood(float share,
+                                                                 Columns columns = {}) const {
     Matrix<float> result = likelihood;
     const Index classes = columns.classes(result);
     for (Index i = 0; i < result.rows(); ++i) {
       float total = 1e-30F;
-      for (Index j = 0; j < result.columns(); ++j) total += result(i, j) * static_cast<float>(columns.size_of(j));
+      for (Index j = 0; j < result.columns(); ++j)
+        total += result(i, j) * static_cast<float>(columns.size_of(j));
       for (Index j = 0; j < result.columns(); ++j)
         result(i, j) = (1 - share) * result(i, j) / total + share / static_cast<float>(classes);
     }

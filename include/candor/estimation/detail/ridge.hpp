@@ -57,7 +57,8 @@ class RidgeRegression {
         independent_rows_{static_cast<double>(independent_rows)},
         gram_{product_of(executor, design_.view().transposed(), design_)} {
     // Below this, float's rounding of the Gram matrix or of a leverage near 1 would show.
-    const double least = sum_of_squares(executor, design_) * std::max(5e-6, 0.01 / independent_rows_);
+    const double least =
+        sum_of_squares(executor, design_) * std::max(5e-6, 0.01 / independent_rows_);
     executor.for_each(
         std::ssize(solvers_),
         [&](Index n) {
@@ -185,7 +186,8 @@ class RidgeRegression {
   void prepare_groups(const E& executor, Solver& solver) const {
     resize(solver.alone, groups_.size());
     for (Index g = 0; g < groups_.size(); ++g) {
-      if (groups_[g].size() > 1) solver.without.emplace_hint(solver.without.end(), g, Matrix<float>{});
+      if (groups_[g].size() > 1)
+        solver.without.emplace_hint(solver.without.end(), g, Matrix<float>{});
     }
     for (Index first = 0, end = 0; first < groups_.size(); first = end) {
       const Index start = groups_.start(first);
@@ -197,7 +199,8 @@ class RidgeRegression {
           end - first,
           [&](Index n) {
             const Index g = first + n;
-            const auto own = whitened.view().slice(groups_.start(g) - start, std::ssize(groups_[g]));
+            const auto own =
+                whitened.view().slice(groups_.start(g) - start, std::ssize(groups_[g]));
             if (own.rows() > 1) {
               solver.without.at(g) = factor_without(executor, solver, g, own);
             } else {

@@ -22,10 +22,12 @@ inline constexpr Index classes_to_train = 30;
 /// The length of the labels' lists, or 0 for dense tables. They have as many classes as are `asked`
 /// for or, if the classes are many, the `usual` number, unless that would save little.
 template <class Space>
-Index list_length(const BasicLabelShares<Space>& given, Index usual, std::optional<Index> asked = {}) {
+Index list_length(const BasicLabelShares<Space>& given, Index usual,
+                  std::optional<Index> asked = {}) {
   const Index classes = given.classes();
   if (!asked && !are_many_classes(given.samples(), classes)) return 0;
-  const Index length = std::min(asked.value_or(usual), classes) + std::max<Index>(given.largest_set(), 1);
+  const Index length =
+      std::min(asked.value_or(usual), classes) + std::max<Index>(given.largest_set(), 1);
   return 2 * length < classes && classes > Shortlists<Space>::rival_count ? length : 0;
 }
 
@@ -107,14 +109,16 @@ void use_lists(const E& executor, SharesOn<E>& given, Matrix<std::int32_t, Space
       team.sync();
       team.fill(of_class.data(), of_class.size(), static_cast<float>(count));
       team.sync();
-      team.each(count, [&](Index place) { of_class[rivals(k, place)] = static_cast<float>(place); });
+      team.each(count,
+                [&](Index place) { of_class[rivals(k, place)] = static_cast<float>(place); });
       team.sync();
       for (Index n = 0; n < entries.size(); ++n) {
         const Index i = entries[n].row;
         std::uint8_t* own = &places(starts[i] + sets.find(i, k) - sets.offsets[i], 0);
         each_entry(
             lists.row(i),
-            [&](Index j, Index label) { own[j] = static_cast<std::uint8_t>(of_class[label]); }, team);
+            [&](Index j, Index label) { own[j] = static_cast<std::uint8_t>(of_class[label]); },
+            team);
       }
       team.sync();
     }

@@ -9,13 +9,23 @@
 #include "candor/core/top_entries.hpp"
 #include "candor/estimation/detail/columns.hpp"
 
-// With many classes, tables keep a few for each row, and the transition matrix a few for each label.
+// With many classes, tables keep a few for each row, and the transition matrix a few for each
+// label.
 namespace candor::detail {
+
+/// Up to here, tables are dense for any number of rows.
+inline constexpr Index few_classes = 64;
 
 /// Whether so many classes are many, for so many rows. Dense tables would then take long to go
 /// through, and hold little but numbers near 0.
 constexpr bool are_many_classes(Index rows, Index classes) {
-  return classes > 64 && std::max(rows, classes) > (Index{1} << 22) / classes;
+  return classes > few_classes && std::max(rows, classes) > (Index{1} << 22) / classes;
+}
+
+/// Whether even the models that have only dense tables are out of reach: those of annotators, and
+/// the correction by verified rows.
+constexpr bool are_too_many_classes(Index rows, Index classes) {
+  return classes > 2000 || rows > (Index{1} << 28) / classes;
 }
 
 /// Where a row's classes stand among the rivals of each of its labels.
@@ -98,10 +108,10 @@ template <class E, class T>
 Table<E> at_columns(const E& executor, MatrixView<const T, SpaceOf<E>> dense, Columns columns) {
   Table<E> memory(dense.rows(), columns.named(dense) + 1);
   const auto table = memory.view();
-  executor.for_each_team(dense.rows(), dense.columns(),
-                         [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-                           write_listed(local(dense.row(i)), columns.lists.row(i), &table(i, 0), team);
-                         });
+  executor.for_each_team(
+      dense.rows(), dense.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+        write_listed(local(dense.row(i)), columns.lists.row(i), &table(i, 0), team);
+      });
   return memory;
 }
 

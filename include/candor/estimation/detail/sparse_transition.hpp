@@ -32,8 +32,8 @@ inline std::vector<double> shrunk_rates(std::vector<double> counts,
   double chi_squared = 0;
   for (std::size_t j = 0; j < sizes.size(); ++j)
     chi_squared += chi_squared_of(counts[j], rate * sizes[j]);
-  const double pseudo_count = pseudo_count_for(chi_squared, std::ssize(sizes) - 1,
-                                               all / static_cast<double>(sizes.size()));
+  const double pseudo_count =
+      pseudo_count_for(chi_squared, std::ssize(sizes) - 1, all / static_cast<double>(sizes.size()));
   for (std::size_t j = 0; j < sizes.size(); ++j)
     counts[j] = (counts[j] + pseudo_count * rate) / (sizes[j] + pseudo_count);
   return counts;
@@ -62,14 +62,15 @@ class SparseTransition {
     std::vector<double> left = counts.sizes;
     std::vector<double> strays(left.size());
     for (Index k = 0; k < classes; ++k) {
-      const double wrong = total_of(counts.by_label.row(k).slice(1, rivals_.columns()), OneThread{});
+      const double wrong =
+          total_of(counts.by_label.row(k).slice(1, rivals_.columns()), OneThread{});
       VectorView{strays}[k] = wrong;
       for (Index n = 1; n < rivals_.columns(); ++n) {
         const Index j = rivals_(k, n);
         const double by_chance = wrong * counts.size(j) / std::max(all - counts.size(k), 1.0);
         // One row is taken off too, so that none vouches for a mistake of its own.
-        const double excess =
-            std::max(counts.by_label(k, n) - by_chance - 2 * std::sqrt(std::abs(by_chance)) - 1, 0.0);
+        const double excess = std::max(
+            counts.by_label(k, n) - by_chance - 2 * std::sqrt(std::abs(by_chance)) - 1, 0.0);
         VectorView{strays}[k] -= excess;
         VectorView{left}[j] -= excess;
         excess_(k, n) = excess / (counts.size(j) + 1);

@@ -45,7 +45,10 @@ auto rows_at(const E& executor, const Source& source, VectorView<const Index, Sp
   const auto result = memory.view();
   executor.for_each_team(rows.size(), divide_up(table.columns(), 4),
                          [=] CANDOR_KERNEL(Index n, typename E::Team team) {
-each_entry(local(table.row(rows[n])), [row = &result(n, 0)](Index j, auto value) { row[j] = value; }, team);
+                           each_entry(
+                               local(table.row(rows[n])),
+                               [row = &result(n, 0)](Index j, auto value) { row[j] = value; },
+                               team);
                          });
   return memory;
 }
@@ -87,7 +90,8 @@ struct LogRatioKernel {
         shares.empty() ? row.map([&](const auto& j) { return Row::of_class(inverse_shares, j); })
                        : row.load(shares, 1);
     if (!shares.empty()) row.each([&](const auto& j) { ratios[j] = 1 / ratios[j]; });
-    row.write(ratios, &output, [&](const auto& j) { return math::log(fma(p[j], ratios[j], floor)); });
+    row.write(ratios, &output,
+              [&](const auto& j) { return math::log(fma(p[j], ratios[j], floor)); });
   }
 };
 
@@ -109,8 +113,8 @@ template <class E>
 Table<E> logarithms(const E& executor, TableView<E> table, double floor, Columns columns = {}) {
   Table<E> result(table.rows(), table.columns());
   write_log_ratios(executor, table,
-                   std::vector(static_cast<std::size_t>(columns.classes(table)), 1.0), floor, result,
-                   columns);
+                   std::vector(static_cast<std::size_t>(columns.classes(table)), 1.0), floor,
+                   result, columns);
   return result;
 }
 
@@ -144,7 +148,9 @@ Table<E> table_of(const E& executor, MatrixView<const T, SpaceOf<E>> view) {
   const auto copy = memory.view();
   executor.for_each_team(
       shape.rows, shape.columns, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-each_entry(local(view.row(i)), [row = &copy(i, 0)](Index j, T value) { row[j] = static_cast<float>(value); }, team);
+        each_entry(
+            local(view.row(i)),
+            [row = &copy(i, 0)](Index j, T value) { row[j] = static_cast<float>(value); }, team);
       });
   return memory;
 }

@@ -22,7 +22,8 @@ inline std::vector<Index> spread_sample(const std::vector<Index>& labelled, Inde
   std::vector<Index> sample(static_cast<std::size_t>(count));
   for (Index n = 0; n < count; ++n) {
     const Index first = n * rows / count;
-    VectorView{sample}[n] = VectorView{labelled}[first + random.below((n + 1) * rows / count - first)];
+    VectorView{sample}[n] =
+        VectorView{labelled}[first + random.below((n + 1) * rows / count - first)];
   }
   return sample;
 }
@@ -46,7 +47,8 @@ Index rows_to_tell_noise(const BasicLabelShares<Space>& given) {
 /// With many rows, a sample chooses among the explanations and fits the pool. All rows then fit the
 /// matrix, whose rare entries need them.
 template <class E>
-TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given, const TransitionNoise& untrained) {
+TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given,
+                                const TransitionNoise& untrained) {
   const Columns columns = given.columns(held_out);
   const Index count = given.labelled().empty() ? 0 : rows_to_tell_noise(given);
   if (4 * count >= std::ssize(given.labelled()))

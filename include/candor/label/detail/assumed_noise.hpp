@@ -69,8 +69,8 @@ class AssumedNoise {
     PoolFitter fitter{executor, {first, second}, given};
     fitter.belief.mean = {{alone.pool.weights[0] * share, power}, alone.pool.offsets};
     fitter.belief.weight_deviations = {0, 0};
-    NoisyPool<TransitionNoise, Space> fit{
-        fitter.belief.mean, latest_.classes() > 0 ? latest_ : alone.noise};
+    NoisyPool<TransitionNoise, Space> fit{fitter.belief.mean,
+                                          latest_.classes() > 0 ? latest_ : alone.noise};
     fit.fit_pool(executor, fitter, given, 8);
     fit.shrink_class_sizes(executor, fitter, given);
     return std::move(fit.prior);

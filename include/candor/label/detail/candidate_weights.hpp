@@ -48,7 +48,8 @@ class CandidateWeights : public Stateful<Derived> {
 
   CandidateWeights() = default;
 
-  explicit CandidateWeights(CandidateSets candidates) : sets_{std::move(candidates)}, largest_set_{sets_.largest_set()} {
+  explicit CandidateWeights(CandidateSets candidates)
+      : sets_{std::move(candidates)}, largest_set_{sets_.largest_set()} {
     weights_.reserve(static_cast<std::size_t>(sets_.entries()));
     for (Index i = 0; i < samples(); ++i) {
       weights_.insert(weights_.end(), sets_[i].size(), 1 / static_cast<T>(sets_[i].size()));
@@ -103,7 +104,8 @@ class CandidateWeights : public Stateful<Derived> {
   [[nodiscard]] Index listed_width() const { return largest_set_; }
 
   template <class E>
-  void read_sparse(const E& executor, VectorView<const Index> ids, const SparseBatch<T>& batch) const {
+  void read_sparse(const E& executor, VectorView<const Index> ids,
+                   const SparseBatch<T>& batch) const {
     const auto read_row = [&](Index i) {
       const T* own = weights_.data() + sets_.offset(ids[i]);
       const VectorView set{sets_[ids[i]]};
@@ -117,7 +119,8 @@ class CandidateWeights : public Stateful<Derived> {
 
   /// The rule sees each sample's candidates, and one more class that stands for all the others.
   template <class E>
-  void update_listed(const E& executor, VectorView<const Index> ids, const ListedOutput<T>& listed) {
+  void update_listed(const E& executor, VectorView<const Index> ids,
+                     const ListedOutput<T>& listed) {
     const MatrixView<T> table = listed.log_probabilities;
     write_rest(executor, table);
     const Scratch<std::uint8_t> mask{table.columns()};

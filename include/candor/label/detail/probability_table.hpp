@@ -78,13 +78,12 @@ class ProbabilityTable {
     const auto table = compact();
     const MatrixView<const float> rows = source.rows;
     const bool pinned = pinned_ > 0;
-    executor.for_each_team(ids.size(), shape_.columns,
-                           [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-                             const Index id = ids[i];
-                             if (id < 0) return;
-                             chosen.of(i).choose(rows.row(i),
-                                                 pinned ? table.of(id).labels[0] : -1, team);
-                           });
+    executor.for_each_team(
+        ids.size(), shape_.columns, [=] CANDOR_KERNEL(Index i, typename E::Team team) {
+          const Index id = ids[i];
+          if (id < 0) return;
+          chosen.of(i).choose(rows.row(i), pinned ? table.of(id).labels[0] : -1, team);
+        });
     executor.scatter(
         ids, shape_.rows, source,
         [=] CANDOR_KERNEL(Index i, Index id, typename E::Team team) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "candor/estimation/label_shares.hpp"
 #include "candor/label/detail/canaries.hpp"
@@ -31,7 +32,8 @@ struct Relisting {
       const Index k = lists(row, j);
       if (k == label) return;
       const float chance = std::max(held_out(row, j), average(row, j));
-      if (chance >= least || k == canary || (labelled[row] != 0 && given.find(row, k) >= 0)) continue;
+      if (chance >= least || k == canary || (labelled[row] != 0 && given.find(row, k) >= 0))
+        continue;
       place = j;
       least = chance;
     }
@@ -48,5 +50,37 @@ struct Relisting {
     if (!posterior.empty()) take_from_rest(posterior, 0);
   }
 };
+
+/// Offers each list its row's favourite: a class, and the network's chance for it. The lists of the
+/// `measured` and the `verified` rows stay.
+template <class E>
+void list_favourites(const E& executor, Relisting lists, TableView<E> favourites,
+                     SortedRows measured, const std::vector<VerifiedRow>& verified) {
+  const auto memory = staged(executor, verified);
+  const VerifiedRow* known = memory.data();
+  const Index count = std::ssize(verified);
+  executor.for_each(
+      favourites.rows(),
+      [=] CANDOR_KERNEL(Index i) {
+        const Index n = partition_point(count, [&](Index at) { return known[at].sample < i; });
+        if (measured.contains(i) || (n < count && known[n].sample == i)) return;
+        if (favourites(i, 0) < static_cast<float>(lists.canaries.classes))
+          lists.admit(i, static_cast<Index>(favourites(i, 0)), favourites(i, 1));
+      },
+      lists.average.columns());
+}
+
+/// Makes each verified row's posterior sure of its label.
+template <class E>
+void give_verified_labels(const E& executor, const std::vector<VerifiedRow>& verified,
+                          Relisting lists) {
+  const auto memory = staged(executor, verified);
+  const VerifiedRow* known = memory.data();
+  executor.for_each(std::ssize(verified), [=] CANDOR_KERNEL(Index n) {
+    const Index own = Columns{lists.lists}.column_of(known[n].sample, known[n].label);
+    for (Index j = 0; j < lists.posterior.columns(); ++j)
+      lists.posterior(known[n].sample, j) = j == own ? 1 : 0;
+  });
+}
 
 }  // namespace candor::detail

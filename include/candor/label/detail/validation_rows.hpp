@@ -89,7 +89,8 @@ class ValidationRows {
   /// `expected`. Both tables have a row for each sample, and these `columns`.
   template <class E>
   [[nodiscard]] std::vector<double> weights(const E& executor, TableView<E> held_out,
-                                            TableView<E> likelihood, double expected, Columns columns = {}) const {
+                                            TableView<E> likelihood, double expected,
+                                            Columns columns = {}) const {
     constexpr double deviation = 0.3;
     // In nats.
     constexpr double clear_gain = 2;
@@ -97,7 +98,9 @@ class ValidationRows {
     Matrix<std::int32_t, Space> lists;
     if (columns.listed()) {
       const auto& all = columns.lists;
-      lists = rows_at(executor, MatrixView<const std::int32_t, Space>{all.data(), all.rows(), all.columns()}, rows_);
+      lists = rows_at(executor,
+                      MatrixView<const std::int32_t, Space>{all.data(), all.rows(), all.columns()},
+                      rows_);
       columns.lists = local(lists);
     }
     const Table<E> alone = logarithms(executor, rows_at(executor, held_out, rows_), 1e-12, columns);
@@ -135,8 +138,8 @@ class ValidationRows {
     if (in.has("validation/rows")) {
       rows = in.read<std::vector<Index>>("validation/rows", among(0, samples));
       if (!std::ranges::is_sorted(rows)) in.refuse("validation/rows", "are out of order");
-      predicted = read_shaped<Matrix<float>>(
-          in, "validation/predicted", {std::ssize(rows), width}, within(rounded_probability));
+      predicted = read_shaped<Matrix<float>>(in, "validation/predicted", {std::ssize(rows), width},
+                                             within(rounded_probability));
       in.assign(withheld_, in.read<Index>("validation/withheld", among(0, 2)) == 1);
     }
     in.assign(rows_, std::move(rows));

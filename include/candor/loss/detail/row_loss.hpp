@@ -39,8 +39,8 @@ struct LossKernel {
       plan.inspect(row, z);
       const auto target = plan.template load<Field::targets>(row, targets, side);
       const auto set = plan.template load<Field::candidates>(row, candidates, side);
-      const auto finish = [&](std::array<typename Row::Real, count> values,
-                              const auto& derivative, const auto&... distribution) {
+      const auto finish = [&](std::array<typename Row::Real, count> values, const auto& derivative,
+                              const auto&... distribution) {
         (plan.list(row, distribution), ...);
         unrolled<count>([&](auto s) {
           values[s] = select(z.usable(), values[s], s < count - L::counters ? not_a_number : 0);
@@ -124,7 +124,8 @@ class SoftmaxLoss : public RowLoss<Derived> {
                                   const auto& finish) const {
     const Softmax<Row> softmax{row, logits};
     const auto term = static_cast<const Derived&>(*this).term(row, softmax, truth);
-    finish(std::array{term.value}, [&](const auto& j) { return term.gradient(softmax, j); }, softmax);
+    finish(
+        std::array{term.value}, [&](const auto& j) { return term.gradient(softmax, j); }, softmax);
   }
 };
 

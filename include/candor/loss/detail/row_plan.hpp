@@ -63,7 +63,8 @@ constexpr double class_weight(const S& supervision, View weights, Index row) {
   if constexpr (IsSparse<S>) {
     const auto fill = static_cast<double>(supervision.sparse_targets.fill[row]);
     double total = 0;
-    for (Index j = 0; fill != 0 && j < weights.size(); ++j) total += fill * static_cast<double>(weights[j]);
+    for (Index j = 0; fill != 0 && j < weights.size(); ++j)
+      total += fill * static_cast<double>(weights[j]);
     supervision.sparse_targets.each(row, [&](Index j, auto target) {
       total += (static_cast<double>(target) - fill) * static_cast<double>(weights[j]);
     });
@@ -172,7 +173,8 @@ struct RowPlan {
   }
 
   template <Field /*Wanted*/, class Row, class Source>
-  [[nodiscard]] CANDOR_HOST_DEVICE auto load_rows(Row& row, const Source& source, Index side) const {
+  [[nodiscard]] CANDOR_HOST_DEVICE auto load_rows(Row& row, const Source& source,
+                                                  Index side) const {
     return load_dense(row, source, plan().order(side));
   }
 

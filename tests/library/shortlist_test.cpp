@@ -1,0 +1,297 @@
+#include <numeric>
+#include <sstream>
+
+#include <candor/candor.hpp>
+
+#include "support/training.hpp"
+
+// Many classes and many rows: shortlists, the sparse transition matrix, and fits to a sample.
+namespace test {
+namespace {
+
+using candor::CandidateSets;
+using candor::LabelAudit;
+using candor::par;
+using candor::Verdict;
+
+/// Normal classes in eight dimensions, sorted by class, and each row's exact chances of them.
+struct ManyClasses {
+  static constexpr Index dimensions = 8;
+
+  Index rows;
+  Index classes;
+  Matrix<float> points{Matrix<float>(rows, dimensions)};
+  Matrix<float> chances{Matrix<float>(rows, classes)};
+  std::vector<Index> truth{};
+  std::vector<Index> labels{};
+
+  /// A wrong label names the next class as often as `paired` says, and else any other.
+  ManyClasses(Index count, Index kinds, double spread, double rate, double paired)
+      : rows{count}, classes{kinds} {
+    candor::Random random{3};
+    Matrix<float> centres(classes, dimensions);
+    std::generate_n(centres.data(), classes * dimensions, [&] { return spread * random.normal(); });
+    for (Index i = 0; i < rows; ++i) {
+      const Index own = truth.emplace_back(i * classes / rows);
+      const Index step = random.uniform() < paired ? 1 : 1 + random.below(classes - 1);
+      labels.push_back(random.uniform() < rate ? (own + step) % classes : own);
+      for (Index d = 0; d < dimensions; ++d)
+        points(i, d) = centres(own, d) + static_cast<float>(random.normal());
+      for (Index j = 0; j < classes; ++j) {
+        for (Index d = 0; d < dimensions; ++d)
+          chances(i, j) += centres(j, d) * (points(i, d) - centres(j, d) / 2);
+      }
+    }
+    candor::probabilities(par, candor::CrossEntropy{}, chances, chances);
+  }
+
+  [[nodiscard]] CandidateSets given() const { return {labels, classes}; }
+
+  [[nodiscard]] double share(auto holds) const {
+    double count = 0;
+    for (Index i = 0; i < rows; ++i) count += holds(i, VectorView{truth}[i]) ? 1 : 0;
+    return count / static_cast<double>(rows);
+  }
+
+  [[nodiscard]] double accuracy(const Matrix<float>& table) const {
+    return share(
+        [&](Index i, Index own) { return candor::detail::top_class(table.row(i)) == own; });
+  }
+
+  [[nodiscard]] double accuracy(const LabelAudit& audit) const {
+    return share([&](Index i, Index own) { return VectorView{audit.rows}[i].suggested == own; });
+  }
+};
+
+TEST_CASE("a row's likeliest classes are those that a stable sort finds", "[shortlists]") {
+  candor::Random random{1};
+  for (int trial = 0; trial < 600; ++trial) {
+    const Index size = 3 + random.below(trial % 2 == 0 ? 100 : 700);
+    const Index kept = 2 + random.below(std::min<Index>(size - 2, 50));
+    const Index pinned = trial % 3 == 0 ? random.below(size) : -1;
+    const Index levels = std::array{1, 3, 40, 100'000}.at(static_cast<std::size_t>(trial % 4));
+    std::vector<float> row;
+    for (Index j = 0; j < size; ++j) {
+      const bool zero = trial % 5 == 0 && j % 64 > 7;
+      row.push_back(zero ? -0.0F
+                         : static_cast<float>(random.below(levels)) / static_cast<float>(levels));
+    }
+    std::vector<int> expected(row.size());
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::stable_sort(expected, {},
+                             [&](Index j) { return j == pinned ? -2 : -VectorView{row}[j]; });
+    candor::detail::resize(expected, kept);
+
+    std::vector<int> actual(expected.size());
+    std::vector<float> values(expected.size());
+    candor::detail::TopEntries<float, int>{values.data(), actual.data(), kept}.choose(
+        VectorView<const float>{row}, pinned, candor::detail::OneThread{});
+    CAPTURE(trial);
+    REQUIRE(actual == expected);
+    REQUIRE(values.back() == VectorView{row}[actual.back()]);
+  }
+}
+
+TEST_CASE("suspects come by falling score, and equals in their own order", "[shortlists]") {
+  candor::Random random{2};
+  LabelAudit audit;
+  for (int i = 0; i < 5000; ++i) {
+    const std::array scores{0.0, 1.0, random.uniform(), 1 - 1e-12 * random.uniform()};
+    audit.rows.push_back({VectorView{scores}[random.below(4)], 0, 0, 0});
+  }
+  std::vector<Index> expected(audit.rows.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::stable_sort(expected, {}, [&](Index i) { return -VectorView{audit.rows}[i].score; });
+  CHECK(audit.suspects() == expected);
+}
+
+TEST_CASE("a table for shortlists stands for one whose other classes go by size", "[shortlists]") {
+  namespace detail = candor::detail;
+  const ManyClasses data{500, 40, 0.7, 0.3, 0};
+  candor::LabelShares given{data.given()};
+  const Matrix<float> listed = detail::shortlist(par, given, data.chances.view(), 4);
+  const detail::Columns columns = given.columns();
+  const Matrix<float> dense = detail::ClassRows{listed, columns}.dense(par);
+  check_close<float>(detail::column_means(par, listed, columns), detail::column_means(par, dense));
+  check_close<float>(detail::at_columns(par, dense.view(), columns), listed);
+  for (Index i = 0; i < data.rows; ++i) {
+    const Index label = VectorView{data.labels}[i];
+    REQUIRE(dense(i, label) == data.chances(i, label));
+    REQUIRE(detail::top_class(dense.row(i)) == detail::top_class(data.chances.row(i)));
+  }
+
+  const auto pooled = [&](const Matrix<float>& table, detail::Columns of) {
+    candor::Pool pool{{0.6}, given.class_shares()};
+    for (Index k = 0; double& offset : pool.offsets) offset = std::sin(static_cast<double>(k++));
+    Matrix<float> scores = table;
+    detail::write_log_ratios(par, table, given.class_shares(), 1e-12, scores, of);
+    pool.probabilities(par, {scores}, scores, of);
+    return scores;
+  };
+  check_close<float>(pooled(listed, columns),
+                     detail::at_columns(par, detail::input_matrix(pooled(dense, {})), columns));
+}
+
+TEST_CASE("an audit of many classes finds their noise, and its pairs", "[shortlists]") {
+  const double paired = GENERATE(0.0, 0.8);
+  const ManyClasses data{15'000, 300, 2, 0.25, paired};
+  REQUIRE(candor::detail::are_many_classes(data.rows, data.classes));
+  const LabelAudit audit = candor::audit_labels(par, data.chances, data.given());
+  check_within({audit.noise_rate}, {0.25}, 0, 0.025);
+  CHECK(data.accuracy(audit) > data.accuracy(data.chances) + 0.05);
+  CHECK(candor::audit_labels(candor::seq, data.chances, data.given()).rows == audit.rows);
+
+  const std::vector<Index> mistakes = audit.noise.commonest_mistakes();
+  double next = 0;
+  for (Index j = 0; j < data.classes; ++j) {
+    const auto row = flat(audit.transition.row(j));
+    check_close<float>(std::accumulate(row.begin(), row.end(), 0.0), 1);
+    const Index k = VectorView{mistakes}[j];
+    for (Index other = 0; other < data.classes; ++other)
+      REQUIRE((other == j || audit.transition(j, other) <= audit.transition(j, k) + 1e-12));
+    next += audit.noise(j, (j + 1) % data.classes) / 300;
+  }
+  check_within({next}, {0.25 * paired}, 0.25, 0.002);
+}
+
+TEST_CASE("the overlap of many classes is not taken for noise", "[shortlists]") {
+  const ManyClasses data{15'000, 300, GENERATE(0.6, 1.0, 2.0), 0, 0};
+  const LabelAudit audit = candor::audit_labels(par, data.chances, data.given());
+  CHECK(audit.noise_rate < 0.02);
+  CHECK(audit.wrong_share < 0.002);
+}
+
+TEST_CASE("shortlists serve sets, unlabelled rows and any layout", "[shortlists]") {
+  const ManyClasses data{15'000, 300, 2, 0.2, 0};
+  CandidateSets given{data.classes};
+  std::vector<Index> all(300);
+  std::iota(all.begin(), all.end(), 0);
+  candor::Random random{4};
+  for (Index i = 0; i < data.rows; ++i) {
+    const std::vector set{VectorView{data.labels}[i], random.below(300), random.below(300)};
+    given.push_back(i % 50 == 0 ? all : set);
+  }
+  const LabelAudit audit = candor::audit_labels(par, data.chances, given);
+  check_within({audit.noise_rate}, {0.2}, 0, 0.03);
+  CHECK(data.accuracy(audit) > data.accuracy(data.chances) + 0.04);
+  CHECK(audit.rows[50] == Verdict{0, candor::detail::top_class(data.chances.row(50)),
+                                  audit.rows[50].probability, -1});
+
+  const Matrix<double> turned{data.chances.view().transposed()};
+  check_close<float>(candor::audit_labels(par, turned.view().transposed(), given).noise_rate,
+                     audit.noise_rate);
+}
+
+TEST_CASE("a sample of many rows finds the noise that all of them do", "[shortlists]") {
+  const ManyClasses data{60'000, 4, GENERATE(0.6, 2.0), GENERATE(0.0, 0.15), 0.5};
+  const candor::LabelShares given{data.given()};
+  REQUIRE(4 * candor::detail::rows_to_tell_noise(given) < data.rows);
+  const auto whole = candor::detail::fit_noise(par, candor::detail::scores_of(par, data.chances),
+                                               given, candor::TransitionNoise{data.classes});
+  check_within(flat(candor::audit_labels(par, data.chances, data.given()).transition),
+               flat(whole.noise.transition()), 0, 0.02);
+}
+
+TEST_CASE("held-out probabilities lose next to nothing by shortlists", "[shortlists][slow]") {
+  const ManyClasses data{1500, 50, 1.5, 0.3, 0.5};
+  const auto audit_of = [&](const candor::HeldOutOptions& options) {
+    const auto fit =
+        candor::fit_evidence(par, data.points, candor::Evidence{data.given()}, options);
+    CHECK(fit.shortlists.columns() == (options.kept_classes ? 11 : 0));
+    return std::array{data.accuracy(fit.dense(par, fit.probabilities)),
+                      data.accuracy(fit.classifier.probabilities(par, data.points)),
+                      data.accuracy(candor::audit_labels(par, fit))};
+  };
+  const Index rounds = GENERATE(1, 2);
+  const auto dense = audit_of({.rounds = rounds, .centres = 200});
+  const auto listed = audit_of({.rounds = rounds, .centres = 200, .kept_classes = 10});
+  for (std::size_t n = 0; n < dense.size(); ++n) CHECK(listed.at(n) > dense.at(n) - 0.02);
+}
+
+TEST_CASE("a label on its row's list does not vouch for itself or its group",
+          "[shortlists][slow]") {
+  const ManyClasses data{1200, 40, 0, 0, 0};
+  // Each group has its own place and one label, which no other row can tell.
+  const Index size = GENERATE(1, 4, 30);
+  candor::HeldOutOptions options{.rounds = 1, .centres = 20, .kept_classes = 5};
+  Matrix<float> points = data.points;
+  for (Index i = 0; i < data.rows; ++i) {
+    options.groups.push_back(i / size);
+    for (Index d = 0; d < points.columns(); ++d)
+      points(i, d) += 3 * data.points(i / size * size, d);
+  }
+  std::vector<Index> labels;
+  for (const Index group : options.groups) labels.push_back(candor::Random{9, group}.below(40));
+  const auto held_out = candor::held_out_probabilities(par, points, {labels, 40}, options);
+  CHECK(data.share([&](Index i, Index /*own*/) {
+    return held_out(i, VectorView{labels}[i]) > 0.2F;
+  }) < 0.02);
+}
+
+struct ListedClassroom : ManyClasses {
+  std::vector<Index> ids = std::vector<Index>(2000);
+
+  ListedClassroom() : ManyClasses{2000, 40, 0.7, 0.3, 0} { std::iota(ids.begin(), ids.end(), 0); }
+
+  /// Some epochs of a network that knows the truth.
+  void teach(candor::Consensus& updater, Index epochs) const {
+    Matrix<float> log_p(rows, classes, std::log(0.1F / 39));
+    for (const Index i : ids) log_p(i, VectorView{truth}[i]) = std::log(0.9F);
+    for (Index epoch = 0; epoch < epochs; ++epoch) {
+      updater.begin_epoch(par, {epoch, 10});
+      updater.update(par, ids, log_p);
+    }
+  }
+};
+
+TEST_CASE_METHOD(ListedClassroom, "a network brings its classes onto the lists", "[shortlists]") {
+  candor::Consensus updater{given(), chances, {.kept_classes = 3}};
+  REQUIRE(updater.has_shortlists());
+  teach(updater, 1);
+  CHECK(accuracy(updater.posterior()) < 0.85);
+  teach(updater, 6);
+  CHECK(updater.trust() > 0.9);
+  CHECK(std::abs(updater.memorisation()) < 0.05);
+  CHECK(accuracy(updater.posterior()) > 0.96);
+  CHECK(updater.transition().rows() == classes);
+  check_refused([&] { return candor::Consensus{given(), chances, {.kept_classes = 1}}; },
+                "kept_classes is 1");
+}
+
+TEST_CASE_METHOD(ListedClassroom, "a checkpoint keeps its form in an updater of the other",
+                 "[shortlists]") {
+  std::array updaters{candor::Consensus{given(), chances},
+                      candor::Consensus{given(), chances, {.kept_classes = 5}}};
+  if (GENERATE(false, true)) std::ranges::reverse(updaters);
+  auto& [source, target] = updaters;
+  teach(source, 3);
+  pass_on(par, source, par, target);
+  CHECK(target.has_shortlists() == source.has_shortlists());
+  teach(source, 2);
+  teach(target, 2);
+  CHECK((target.posterior() == source.posterior() && target.held_out() == source.held_out()));
+}
+
+TEST_CASE_METHOD(ListedClassroom, "with shortlists, verified rows get their labels",
+                 "[shortlists]") {
+  std::vector<candor::VerifiedRow> verified;
+  for (Index i = 0; i < rows; i += 40) verified.push_back({i, VectorView{truth}[i]});
+  auto fit = candor::fit_evidence(par, points, candor::Evidence{given(), verified},
+                                  {.rounds = 1, .centres = 50, .kept_classes = 3});
+  candor::Consensus updater{fit};
+  teach(updater, 2);
+  for (const LabelAudit& audit :
+       {candor::audit_labels(par, fit), candor::audit_labels(par, updater)}) {
+    CHECK(audit.review.verified == 50);
+    for (const auto& [row, label] : verified) {
+      const Verdict& verdict = VectorView{audit.rows}[row];
+      REQUIRE((verdict.suggested == label && updater.posterior()(row, label) == 1));
+      REQUIRE(verdict.name() == (label == VectorView{labels}[row] ? "fine" : "wrong"));
+    }
+  }
+  fit.shortlists(7, 0) = fit.shortlists(7, 1);
+  check_refused([&] { return candor::Consensus{fit}; }, "the same class twice");
+}
+
+}  // namespace
+}  // namespace test
