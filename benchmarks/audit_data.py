@@ -1,10 +1,11 @@
-"""Data sets with wrong labels, for compare_audits.py. Each is a table, the truth and the labels."""
+"""Data sets with wrong labels, for compare.py. Each is a table, the truth and the labels."""
 
 import gzip
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tables import write_table
 
 Data = tuple[Any, Any, Any]
 
@@ -32,7 +33,7 @@ def next_in_family(classes: int) -> Any:
 
 
 def probabilities(rows: int, classes: int) -> Data:
-    """Each row's exact chances of its true class, under which about 80% are right."""
+    """Each row's exact chances of its true class, under which about seven in ten are right."""
     rng = np.random.default_rng(0)
     points, truth, centres = clusters(rows, 16, classes, 0.55 + 0.1 * np.log(classes), rng)
     table = points @ centres.T - (centres**2).sum(1) / 2
@@ -64,3 +65,8 @@ def image_pairs(rows: int, fashion: Path) -> Data:
     truth = 10 * kinds[left] + kinds[right]
     table = np.hstack([images[left], images[right]])
     return table, truth, with_noise(truth, next_in_family(100), rng)
+
+
+def write_task(path: Path, table: Any, labels: Any) -> None:
+    write_table(path, table)
+    write_table(path.with_suffix(".labels"), labels.astype(np.int64))

@@ -1,6 +1,5 @@
 """For compare.py: takes the number of repeats and the names, and prints a JSON result for each."""
 
-import json
 import statistics
 import sys
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from graph_peers import K, flat, hnsw, nn_descent
-from programs import DATA, Result, run_candor, timed
+from programs import DATA, Result, for_each_name, run_candor, timed
 from tables import read_table
 
 RECALL = 0.98
@@ -122,11 +121,8 @@ def compare(name: str, repeats: int) -> Result:
         if key.endswith("_seconds"):
             result[key] = statistics.median(run[key] for run in runs)
     best = min(PEERS.keys() & result.keys(), key=lambda key: result[key])
-    result |= {"peer": PEERS[best], "peer_seconds": result[best]}
-    print(f"{result['peer_seconds'] / result['candor_seconds']:.1f}x {result}", file=sys.stderr)
-    return result
+    return result | {"peer": PEERS[best], "peer_seconds": result[best]}
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[2:]:
-        print(json.dumps(compare(argument, int(sys.argv[1]))))
+    for_each_name(compare)

@@ -1,18 +1,16 @@
 """For compare.py: takes the number of repeats and the names, and prints a JSON result for each."""
 
-import json
 import os
 import statistics
 import subprocess
-import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import torch
-from programs import DATA, HERE, PEERS, THREADS, Result, run_candor, timed
+from programs import DATA, HERE, PEERS, THREADS, Result, for_each_name, medians, run_candor, timed
 from torch import nn
-from torch_losses import LOSSES, check_candor, read_batch, value_and_gradients
+from torch_losses import LOSSES, check_candor, read_batch
 
 
 def mean_seconds(call: Callable[[], object]) -> float:
@@ -60,7 +58,6 @@ def compare(name: str, repeats: int) -> Result:
     run_candor(f"{name}/par")
     check_candor(name, DATA, loss, heads)
     batch = read_batch(DATA, torch.float32)
-    compiled = torch.compile(loss, dynamic=False)
     libtorch = [str(libtorch_peer()), kind, str(DATA), str(THREADS)]
     # LibTorch checks itself against what Candor's last run has left, so that must be this loss.
     contestants: dict[str, Callable[[], float]] = {
@@ -68,24 +65,17 @@ def compare(name: str, repeats: int) -> Result:
         "sequential": lambda: run_candor(f"{name}/seq")["seconds"],
         "candor": lambda: run_candor(f"{name}/par")["seconds"],
         "libtorch": lambda: float(subprocess.check_output(libtorch)),
-        "eager": lambda: mean_seconds(lambda: value_and_gradients(loss, batch, heads)),
-        "compiled": lambda: mean_seconds(lambda: value_and_gradients(compiled, batch, heads)),
     }
-    runs = [{who: run() for who, run in contestants.items()} for _ in range(repeats)]
-    seconds = {who: statistics.median(run[who] for run in runs) for who in contestants}
-    seconds["network"] = network_seconds(*batch.logits.shape)
-    best = min(("eager", "compiled"), key=lambda who: seconds[who])
-    times = ", ".join(f"{who} {1e6 * value:.1f}" for who, value in seconds.items())
-    print(f"{name}: {seconds[best] / seconds['candor']:.1f}x; in µs {times}", file=sys.stderr)
+    seconds = medians(contestants, repeats)
     return {
         "name": name,
-        "peer": f"PyTorch {torch.__version__.split('+')[0]} {best}",
-        "peer_seconds": seconds[best],
-        **{f"{who}_seconds": value for who, value in seconds.items()},
+        "peer": f"LibTorch {torch.__version__.split('+')[0]}",
+        "peer_seconds": seconds["libtorch_seconds"],
+        "network_seconds": network_seconds(*batch.logits.shape),
+        **seconds,
     }
 
 
 if __name__ == "__main__":
     torch.set_num_threads(THREADS)
-    for case in sys.argv[2:]:
-        print(json.dumps(compare(case, int(sys.argv[1]))))
+    for_each_name(compare)

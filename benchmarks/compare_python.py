@@ -1,17 +1,16 @@
-"""Times a step of each method in the Python package, and of the same method in plain PyTorch.
+"""For compare.py: a step of a method in the Python package, and of the same in plain PyTorch.
 
-A step reads the batch's label state, takes the loss forward and back, and updates the state. Run it
-with a Python that has the package and NumPy, as docs/speed.md shows.
+A step reads the batch's label state, takes the loss forward and back, and updates the state.
 """
 
-import statistics
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import candor
 import torch
 from compare_losses import mean_seconds
+from programs import THREADS, Result, for_each_name, medians
 from torch import Tensor
 from torch.nn import functional
 from torch_losses import Batch, em, evidential, sr
@@ -20,6 +19,7 @@ SAMPLES = 20_000
 Step = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
+@cache
 def steps(classes: int) -> dict[str, tuple[Step, Step]]:
     """Candor's and the plain one, which both take the two heads' logits and the ids."""
     labels = torch.randint(classes, (SAMPLES,))
@@ -30,7 +30,8 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
 
     cross_entropy, sparse = candor.CrossEntropy(), candor.SparseCrossEntropy()
     robust = candor.RobustPll(sets, activation="relu", kl_weight=1)
-    pals = candor.Pals(labels, classes)
+    proden, pals = candor.Proden(sets), candor.Pals(labels, classes)
+    shares = weights.clone()
     pls = candor.DirectionAgnosticEm(labels, classes, warm_up_epochs=0)
     for method in (pals, pls):
         method.observe(
@@ -44,6 +45,11 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
         value = evidential(Batch(z, z, labels[ids], weights[ids], mask))
         p = functional.normalize(z.detach().relu() + 1, 1) * mask
         weights[ids] = (p + (1 - p.sum(1, keepdim=True)) / mask.sum(1, keepdim=True)) * mask
+        return value
+
+    def plain_proden(z: Tensor, _: Tensor, ids: Tensor) -> Tensor:
+        value = functional.cross_entropy(z, shares[ids])
+        shares[ids] = z.detach().masked_fill(~sets[ids], -torch.inf).softmax(1)
         return value
 
     def plain_em(z: Tensor, noisy: Tensor, ids: Tensor) -> Tensor:
@@ -70,17 +76,19 @@ def steps(classes: int) -> dict[str, tuple[Step, Step]]:
                 z, pseudo_labels[ids], ignore_index=-1, label_smoothing=0.5
             ),
         ),
+        "proden": (lambda z, _, ids: proden(z, ids), plain_proden),
         "robust-pll": (lambda z, _, ids: robust(z, ids), plain_robust),
         "em": (lambda z, noisy, ids: pls((z, noisy), ids), plain_em),
     }
 
 
-def median_micros(calls: Mapping[str, Callable[[], object]]) -> dict[str, float]:
-    runs = [{who: mean_seconds(call) for who, call in calls.items()} for _ in range(7)]
-    return {who: 1e6 * statistics.median(times[who] for times in runs) for who in calls}
+def seconds_of(calls: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    return medians({who: partial(mean_seconds, call) for who, call in calls.items()}, repeats)
 
 
-def compare(name: str, ours: Step, plain: Step, rows: int, classes: int) -> None:
+def compare_steps(name: str, rows: int, classes: int, repeats: int) -> Result:
+    ours, plain = steps(classes)[name]
+    torch.compiler.reset()
     heads = [torch.randn(rows, classes, requires_grad=True) for _ in range(2)]
     ids = torch.randperm(SAMPLES)[:rows]
 
@@ -94,27 +102,14 @@ def compare(name: str, ours: Step, plain: Step, rows: int, classes: int) -> None
             run(ours)[0], expected, rtol=0, atol=1e-4 * float(expected.abs().max())
         )
     contestants = {"candor": ours, "eager": plain, "compiled": torch.compile(plain, dynamic=False)}
-    micros = median_micros({who: partial(run, step) for who, step in contestants.items()})
-    ratio = min(micros["eager"], micros["compiled"]) / micros["candor"]
-    times = ", ".join(f"{who} {time:.0f}" for who, time in micros.items())
-    print(f"{name}/{rows}x{classes}: {ratio:.1f}x; in µs {times}")
-
-
-class Empty(torch.autograd.Function):
-    """It computes nothing: its value and its gradient are made beforehand."""
-
-    @staticmethod
-    def forward(context: Any, logits: Tensor, outputs: tuple[Tensor, Tensor]) -> Tensor:
-        context.gradient = outputs[1]
-        return outputs[0].detach()
-
-    @staticmethod
-    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, None]:
-        return context.gradient, None
+    seconds = seconds_of({who: partial(run, step) for who, step in contestants.items()}, repeats)
+    best = min(("eager", "compiled"), key=lambda who: seconds[f"{who}_seconds"])
+    peer = f"PyTorch {torch.__version__.split('+')[0]} {best}"
+    return {"peer": peer, "peer_seconds": seconds[f"{best}_seconds"], **seconds}
 
 
 class Allocating(torch.autograd.Function):
-    """It computes nothing either, but makes the two tensors that any loss must return."""
+    """It computes nothing, but makes the two tensors that any loss must return."""
 
     @staticmethod
     def forward(context: Any, logits: Tensor) -> Tensor:
@@ -126,28 +121,27 @@ class Allocating(torch.autograd.Function):
         return context.gradient
 
 
-def fixed_cost(rows: int, classes: int) -> None:
-    """Ours is the time of cross-entropy on one row, for which the kernel has next to no work."""
+def over_autograd(rows: int, classes: int, repeats: int) -> Result:
+    """Cross-entropy, over the least that any loss written as an `autograd.Function` takes."""
     logits, labels = torch.randn(rows, classes, requires_grad=True), torch.randint(classes, (rows,))
-    loss, outputs = candor.CrossEntropy(), (torch.zeros(()), torch.zeros(rows, classes))
-    one_row, one_label = logits[:1].detach().requires_grad_(), labels[:1]
+    loss = candor.CrossEntropy()
     calls = {
-        "empty": lambda: torch.autograd.grad(Empty.apply(logits, outputs), logits),
-        "allocating": lambda: torch.autograd.grad(Allocating.apply(logits), logits),
-        "one row": lambda: torch.autograd.grad(loss(one_row, one_label), one_row),
-        "all rows": lambda: torch.autograd.grad(loss(logits, labels), logits),
+        "floor": lambda: torch.autograd.grad(Allocating.apply(logits), logits),
+        "candor": lambda: torch.autograd.grad(loss(logits, labels), logits),
+        "eager": lambda: torch.autograd.grad(functional.cross_entropy(logits, labels), logits),
     }
-    micros = median_micros(calls)
-    times = ", ".join(f"{who} {time:.1f}" for who, time in micros.items())
-    ratios = ", ".join(f"{micros['one row'] / micros[who]:.2f}x" for who in ("empty", "allocating"))
-    print(f"fixed/{rows}x{classes}: {ratios}; in µs {times}")
+    return seconds_of(calls, repeats)
+
+
+def compare(name: str, repeats: int) -> Result:
+    _, method, shape = name.split("/")
+    rows, classes = map(int, shape.split("x"))
+    if method == "autograd":
+        return {"name": name, **over_autograd(rows, classes, repeats)}
+    return {"name": name, **compare_steps(method, rows, classes, repeats)}
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    fixed_cost(256, 10)
-    fixed_cost(256, 100)
-    for shape in ((256, 10), (256, 100), (4096, 1000)):
-        torch.compiler.reset()
-        for method_name, pair in steps(shape[1]).items():
-            compare(method_name, *pair, *shape)
+    torch.set_num_threads(THREADS)
+    for_each_name(compare)

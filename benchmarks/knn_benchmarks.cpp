@@ -14,8 +14,8 @@ namespace bench {
 namespace {
 
 template <class Search>
-void time_graph(benchmark::State& state, const std::string& name, const std::string& earlier) {
-  constexpr candor::Index k = 15;
+void time_graph(benchmark::State& state, const std::string& name, const std::string& earlier,
+                candor::Index k) {
   const auto folder = data_folder();
   if (folder.empty()) {
     state.SkipWithError("run benchmarks/compare.py, which makes the data");
@@ -39,9 +39,10 @@ void time_graph(benchmark::State& state, const std::string& name, const std::str
 }
 
 template <class Search>
-void add_graph(const std::string& kind, const std::string& name, const std::string& earlier = "") {
-  const std::string title = "knn/" + kind + '/' + name + (earlier.empty() ? "" : "-warm");
-  benchmark::RegisterBenchmark(title.c_str(), time_graph<Search>, name, earlier)
+void add_graph(const std::string& kind, const std::string& name, const std::string& earlier = "",
+               candor::Index k = 15) {
+  const std::string title = kind + '/' + name + (earlier.empty() ? "" : "-warm");
+  benchmark::RegisterBenchmark(title.c_str(), time_graph<Search>, name, earlier, k)
       ->Iterations(1)
       ->UseRealTime()
       ->Unit(benchmark::kSecond);
@@ -51,14 +52,20 @@ bool add_graphs() {
   using candor::ApproximateIndex;
   using candor::ExactIndex;
   for (const char* name : {"pixels", "features", "noise", "epoch6"}) {
-    add_graph<ExactIndex>("exact", name);
+    add_graph<ExactIndex>("knn/exact", name);
   }
-  add_graph<ExactIndex>("exact", "epoch6", "epoch5");
+  add_graph<ExactIndex>("knn/exact", "epoch6", "epoch5");
   for (const char* name : {"features", "epoch6", "million"}) {
-    add_graph<ApproximateIndex>("approximate", name);
+    add_graph<ApproximateIndex>("knn/approximate", name);
   }
-  add_graph<ApproximateIndex>("approximate", "epoch6", "epoch5");
-  add_graph<ApproximateIndex>("approximate", "epoch50", "epoch49");
+  add_graph<ApproximateIndex>("knn/approximate", "epoch6", "epoch5");
+  add_graph<ApproximateIndex>("knn/approximate", "epoch50", "epoch49");
+  for (const char* name :
+       {"overlapping", "separate", "few-columns", "embeddings", "pixels", "features"}) {
+    add_graph<ExactIndex>("index/exact", name, "", 20);
+    add_graph<ApproximateIndex>("index/approximate", name, "", 20);
+    add_graph<candor::AutoIndex>("index/auto", name, "", 20);
+  }
   return true;
 }
 

@@ -12,6 +12,7 @@ from programs import Result
 # A key of the results: its label, marker and colour.
 CONTESTANTS = {
     "candor_seconds": ("Candor", "o", "C3"),
+    "cleanlab_seconds": ("cleanlab", "s", "C1"),
     "copy_seconds": ("a copy of the logits", "|", "black"),
     "eager_seconds": ("PyTorch", "s", "C0"),
     "compiled_seconds": ("torch.compile", "D", "C9"),
@@ -46,18 +47,22 @@ def main() -> None:
     parser.add_argument("plot", type=Path)
     arguments = parser.parse_args()
     results: list[Result] = json.loads(arguments.results.read_text())
+    results = [result for result in results if "peer" in result]
     # Text stays text, and the same figures give the same file.
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "candor"})
-    families = {"loss/": "Value and gradient", "knn/": "15-neighbour graphs"}
+    families = {
+        "audit/": "To ranked suspects",
+        "knn/": "15-neighbour graphs",
+        "loss/": "Value and gradient in C++",
+        "python/": "A step from Python",
+    }
     panels = {
         title: chosen
         for prefix, title in families.items()
         if (chosen := [result for result in results if result["name"].startswith(prefix)])
     }
-    figure, grid = plt.subplots(
-        1, len(panels), figsize=(5.5 * len(panels), 5), squeeze=False, layout="constrained"
-    )
-    for axes, (title, chosen) in zip(grid.flat, panels.items(), strict=True):
+    figure, grid = plt.subplots(2, 2, figsize=(11, 10), layout="constrained")
+    for axes, (title, chosen) in zip(grid.flat, panels.items(), strict=False):
         draw(axes, title, chosen)
     figure.savefig(arguments.plot, metadata={"Date": None, "Creator": None})
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +15,7 @@ BUILD = HERE.parent / "build"
 PROGRAMS = BUILD / "release/benchmarks"
 PEERS = BUILD / "peers"
 DATA = BUILD / "benchmark-data"
+FASHION = Path(os.environ.get("CANDOR_FASHION", "/usr/share/datasets/fashion-mnist"))
 THREADS = len(os.sched_getaffinity(0))
 
 Result = dict[str, Any]
@@ -34,3 +37,23 @@ def timed(call: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     outcome = call()
     return time.perf_counter() - start, outcome
+
+
+def medians(contestants: Mapping[str, Callable[[], float]], repeats: int) -> dict[str, float]:
+    """They take turns, so that a machine's changing speed affects all alike."""
+    runs = [{who: run() for who, run in contestants.items()} for _ in range(repeats)]
+    return {f"{who}_seconds": statistics.median(run[who] for run in runs) for who in contestants}
+
+
+def measure(command: list[Any]) -> tuple[float, float]:
+    """Its seconds and its peak in MB, by GNU time: a child of this process would inherit a peak."""
+    seconds, run = timed(
+        lambda: subprocess.run(["time", "-f%M", *command], check=True, capture_output=True)
+    )
+    return seconds, int(run.stderr.split()[-1]) * 1024 / 1e6
+
+
+def for_each_name(compare: Callable[[str, int], Result]) -> None:
+    """The arguments are the number of repeats and the names. Prints a JSON result for each."""
+    for name in sys.argv[2:]:
+        print(json.dumps(compare(name, int(sys.argv[1]))), flush=True)

@@ -6,12 +6,11 @@ It needs NumPy and GNU time.
 
 import argparse
 import gzip
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from programs import measure
 
 ROOT = Path(__file__).resolve().parent.parent
 SIZES = [10_000, 100_000]
@@ -32,13 +31,6 @@ def write_tasks(fashion: Path, folder: Path) -> None:
         np.save(folder / f"y{rows}.npy", labels[:rows])
 
 
-def measure(command: list[str]) -> str:
-    start = time.perf_counter()
-    # GNU time starts it, since a child of this process would inherit its peak.
-    run = subprocess.run(["time", "-f%M", *command], check=True, capture_output=True, text=True)
-    return f"{time.perf_counter() - start:.1f} | {int(run.stderr.split()[-1]) / 1024:.0f}"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", default="auto,sr,pals,em,robust-pll")
@@ -54,7 +46,7 @@ def main() -> None:
             cells = []
             for rows in SIZES:
                 files = [f"--features={folder}/x{rows}.npy", f"--labels={folder}/y{rows}.npy"]
-                cells.append(measure([str(arguments.trainer), *flags, *files]))
+                cells.append("{:.1f} | {:.0f}".format(*measure([arguments.trainer, *flags, *files])))
             print(f"| `{method}` | {' | '.join(cells)} |", flush=True)
 
 

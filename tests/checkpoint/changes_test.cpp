@@ -57,7 +57,7 @@ struct Copies {
 TEST_CASE("copies that swap their changes learn what one process would") {
   for (const std::string name : trained_methods) {
     CAPTURE(name);
-    train(Copies{}, name, Lesson{11});
+    train(Copies{}, name, small_lesson(name));
   }
 }
 

@@ -32,7 +32,8 @@ TEST_CASE("two epochs, a checkpoint and two more are four straight") {
 TEST_CASE("a checkpoint may be taken within an epoch, or within the pass before it") {
   for (const std::string name : trained_methods) {
     CAPTURE(name);
-    check_same(train_on_cpu(name, Lesson{11}, true), train_on_cpu(name, Lesson{11}), true);
+    const Lesson lesson = small_lesson(name);
+    check_same(train_on_cpu(name, lesson, true), train_on_cpu(name, lesson), true);
   }
 }
 

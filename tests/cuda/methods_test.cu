@@ -68,7 +68,7 @@ TEST_CASE("a method trains as on the CPU, also from a graph and across transfers
     } else {
       check_same(trace, on_cpu(lesson), false);
     }
-    if (lesson.classes != (name.ends_with("listed") ? 41 : 11)) continue;
+    if (lesson.classes != small_lesson(name).classes) continue;
     for (const Way way : {Way::captured, Way::through_the_host, Way::through_a_checkpoint}) {
       check_same(train(DeviceRig{way}, name, lesson), trace, true);
     }

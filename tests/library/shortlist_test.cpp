@@ -107,9 +107,9 @@ TEST_CASE("suspects come by falling score, and equals in their own order", "[sho
 
 TEST_CASE("a table for shortlists stands for one whose other classes go by size", "[shortlists]") {
   namespace detail = candor::detail;
-  const ManyClasses data{500, 40, 0.7, 0.3, 0};
+  const ManyClasses data{2000, 100, 0.7, 0.3, 0};
   candor::LabelShares given{data.given()};
-  const Matrix<float> listed = detail::shortlist(par, given, data.chances.view(), 4);
+  const Matrix<float> listed = detail::shortlist(par, given, data.chances.view(), 10);
   const detail::Columns columns = given.columns();
   const Matrix<float> dense = detail::ClassRows{listed, columns}.dense(par);
   check_close<float>(detail::column_means(par, listed, columns), detail::column_means(par, dense));
@@ -120,16 +120,25 @@ TEST_CASE("a table for shortlists stands for one whose other classes go by size"
     REQUIRE(detail::top_class(dense.row(i)) == detail::top_class(data.chances.row(i)));
   }
 
-  const auto pooled = [&](const Matrix<float>& table, detail::Columns of) {
-    candor::Pool pool{{0.6}, given.class_shares()};
-    for (Index k = 0; double& offset : pool.offsets) offset = std::sin(static_cast<double>(k++));
+  const auto pooled = [&](const Matrix<float>& table, detail::Columns of, double weight) {
+    const std::vector sizes(100, 0.01);
+    candor::Pool pool{{weight}, sizes};
+    for (double& offset : pool.offsets) offset = std::log(offset);
     Matrix<float> scores = table;
-    detail::write_log_ratios(par, table, given.class_shares(), 1e-12, scores, of);
+    detail::write_log_ratios(par, table, sizes, 1e-12, scores, of);
     pool.probabilities(par, {scores}, scores, of);
     return scores;
   };
-  check_close<float>(pooled(listed, columns),
-                     detail::at_columns(par, detail::input_matrix(pooled(dense, {})), columns));
+  // Under another weight than 1, a rest is only near that of the table which it came from.
+  const auto mean_rest = [&](const Matrix<float>& table) {
+    return detail::column_means(par, table).back();
+  };
+  for (const double weight : {0.5, 1.0, 2.0}) {
+    const Matrix<float> exact = pooled(data.chances, {}, weight);
+    check_within({mean_rest(pooled(listed, columns, weight))},
+                 {mean_rest(detail::at_columns(par, exact.view(), columns))},
+                 weight == 1 ? 1e-4 : 0.1, 0);
+  }
 }
 
 TEST_CASE("an audit of many classes finds their noise, and its pairs", "[shortlists]") {
@@ -159,6 +168,23 @@ TEST_CASE("the overlap of many classes is not taken for noise", "[shortlists]") 
   const LabelAudit audit = candor::audit_labels(par, data.chances, data.given());
   CHECK(audit.noise_rate < 0.02);
   CHECK(audit.wrong_share < 0.002);
+}
+
+TEST_CASE("among many classes, heavy noise is found under any power of the chances",
+          "[shortlists]") {
+  ManyClasses data{15'000, 300, 1.5, 0.7, 0};
+  const float power = GENERATE(0.4F, 1.0F, 3.0F);
+  std::for_each_n(data.chances.data(), data.rows * data.classes,
+                  [=](float& p) { p = power * std::log(p); });
+  candor::probabilities(par, candor::CrossEntropy{}, data.chances, data.chances);
+  check_within({candor::audit_labels(par, data.chances, data.given()).noise_rate}, {0.7}, 0, 0.04);
+}
+
+TEST_CASE("chances that know only the sizes of many classes are weak evidence", "[shortlists]") {
+  ManyClasses data{15'000, 300, 0, 0.2, 0};
+  for (Index& label : data.labels) label = label * label / 300;
+  CHECK(candor::audit_labels(par, data.chances, data.given()).warnings ==
+        std::vector<candor::AuditWarning>{{candor::AuditWarning::Kind::weak_evidence}});
 }
 
 TEST_CASE("shortlists serve sets, unlabelled rows and any layout", "[shortlists]") {

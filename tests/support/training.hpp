@@ -99,6 +99,11 @@ struct Lesson {
   }
 };
 
+/// Shortlists take more classes than the other methods need.
+inline Lesson small_lesson(const std::string& method) {
+  return Lesson{method.ends_with("listed") ? 41 : 11};
+}
+
 /// For what follows from a fit, which can magnify rounding: beside the usual tolerance, `actual`
 /// may be twice as far from the CPU's trace as that moves when the last bits of its input change.
 void check_same_fit(const Trace& actual, Lesson lesson, const auto& on_cpu) {

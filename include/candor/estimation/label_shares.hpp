@@ -165,7 +165,9 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
 
   /// Those of the shortlists, if there are any.
   [[nodiscard]] detail::Columns columns() const {
-    return {detail::local(shortlists_.classes), class_shares_};
+    return {detail::local(shortlists_.classes),
+            shortlists_.shares.empty() ? class_shares_ : shortlists_.shares,
+            shortlists_.classes.columns() - largest_set_ - 1};
   }
 
   /// Those of a table, which may be dense although there are shortlists.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,36 @@ using ScoreTables = BasicScoreTables<Host>;
 
 namespace detail {
 
+/// How the scores of a row's rest are spread. Its one score is exact under the weight 1, but under
+/// another the likeliest of its classes count for more or for less.
+///
+/// Their distances below the least listed score are taken to have a gamma distribution. Its scale
+/// follows from the rest's own score, and its `shape` is that of the tail of normal scores.
+struct RestSpread {
+  Index column;
+  Index ranked;
+  double shape;
+
+  static RestSpread of(Columns columns) {
+    const auto listed = static_cast<double>(columns.lists.columns());
+    return {columns.lists.columns(), columns.ranked,
+            columns.listed() ? 0.65 * std::log(static_cast<double>(columns.shares.size()) / listed)
+                             : 0};
+  }
+
+  /// The rest's distance below the least listed score, and the distribution's scale.
+  template <class Row>
+  [[nodiscard]] CANDOR_HOST_DEVICE auto gap_and_scale(const Row& row,
+                                                      typename Row::Array scores) const {
+    const auto least =
+        -row.max([&](const auto& j) { return select(j.number < ranked, -scores[j], -infinity); });
+    const auto own =
+        row.sum([&](const auto& j) { return select(j.number == column, scores[j], 0); });
+    const auto gap = ranked > 0 ? min(max(least - own, 0), 20 * shape) : 0;
+    return std::array{gap, exp_bounded(gap / shape) - 1};
+  }
+};
+
 /// The softmax of a weighted sum of tables and an offset for each class.
 struct PooledScores {
   static constexpr int arrays = 3;
@@ -29,9 +60,12 @@ struct PooledScores {
   const float* offsets;
   /// For shortlists, the exponentials of the offsets take their place.
   MatrixView<const float> sizes;
+  RestSpread rest;
 
+  /// `scale` gets that of the rest's pooled scores.
   template <class Row>
-  CANDOR_HOST_DEVICE Softmax<Row> softmax(Row& row) const {
+  CANDOR_HOST_DEVICE Softmax<Row> softmax(Row& row, typename Row::Real& scale) const {
+    typename Row::Real gap = scale = 0;
     const auto z = sizes.empty() ? row.map([&](const auto& j) { return Row::of_class(offsets, j); })
                                  : row.load(sizes, 1);
     if (!sizes.empty()) row.each([&](const auto& j) { z[j] = math::log(z[j]); });
@@ -40,6 +74,14 @@ struct PooledScores {
       Row inner = row;
       const auto scores = inner.load(tables[m], 0);
       row.each([&](const auto& j) { z[j] = fma(scores[j], weights[m], z[j]); });
+      if (sizes.empty()) continue;
+      const auto own = rest.gap_and_scale(row, scores);
+      gap += weights[m] * own[0];
+      scale += weights[m] * own[1];
+    }
+    if (!sizes.empty()) {
+      const auto shift = gap - rest.shape * log1p_bounded(scale);
+      row.each([&](const auto& j) { z[j] += select(j.number == rest.column, shift, 0); });
     }
     const auto is_class = [&](const auto& j) { return j.number < tables[0].columns(); };
     return Softmax<Row>::over(row, {z, 0}, is_class, 1);
@@ -69,7 +111,8 @@ void with_pooled_scores(const E& executor, const BasicScoreTables<SpaceOf<E>>& s
   use(PooledScores{{staged_views.data(), std::ssize(views)},
                    staged_weights.data(),
                    staged_offsets.data(),
-                   local(sizes.table())});
+                   local(sizes.table()),
+                   RestSpread::of(sizes.columns())});
 }
 
 struct PoolKernel {
@@ -80,7 +123,8 @@ struct PoolKernel {
 
   template <class Row>
   CANDOR_HOST_DEVICE void operator()(Row row) const {
-    const Softmax<Row> prior = pooled.softmax(row);
+    typename Row::Real scale;
+    const Softmax<Row> prior = pooled.softmax(row, scale);
     row.write(prior.logits.z, &output, [&](const auto& j) { return prior.p(j); });
   }
 };

@@ -402,6 +402,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     out.write("average/probabilities", average_);
     if (has_shortlists()) {
       out.write("shortlists", given_.shortlists().classes);
+      const auto shares = given_.columns().shares;
+      out.write("rest_shares", std::vector(shares.begin(), shares.end()));
       out.write("favourites", favourites_);
     }
     validation_.save(out);
@@ -424,7 +426,11 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     Matrix<float> held_out = table("held_out", width, detail::rounded_probability);
     LabelShares given = given_;
     given.shortlists() = {};
-    if (listed) detail::use_lists(seq, given, std::move(lists), held_out);
+    if (listed) {
+      detail::use_lists(seq, given, std::move(lists), held_out);
+      given.shortlists().shares = detail::read_shaped<std::vector<double>>(
+          in, "rest_shares", {classes(), 1}, detail::within(detail::positive_fraction));
+    }
     TransitionNoise latest = TransitionNoise::read(in, classes());
     if (latest.classes() > 0 && latest.is_dense() == listed)
       in.refuse("transition", "does not have the form of the tables");

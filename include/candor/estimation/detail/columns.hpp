@@ -24,8 +24,10 @@ using TableView = MatrixView<const float, SpaceOf<E>>;
 struct Columns {
   /// The shortlists. A dense table has none.
   MatrixView<const std::int32_t> lists{};
-  /// On the host: the classes' shares of the labels, in proportion to which they divide a rest.
+  /// On the host: the shares, which sum to 1, in proportion to which classes divide a rest.
   std::span<const double> shares{};
+  /// So many of a list's first classes are there for being likely, not for being labels.
+  Index ranked = 0;
 
   [[nodiscard]] constexpr bool listed() const { return lists.columns() > 0; }
 
@@ -104,6 +106,7 @@ class ListedSizes {
   }
 
   [[nodiscard]] bool listed() const { return columns_.listed(); }
+  [[nodiscard]] Columns columns() const { return columns_; }
 
   void assign(std::span<const double> sizes) {
     sizes_.assign(sizes.begin(), sizes.end());

@@ -91,9 +91,8 @@ Separation separation_of(const E& executor, TableView<E> prior, const SharesOn<E
     const double other =
         std::max(most - std::sqrt(2 * std::log(others) * given.sharpness() * usual), usual);
     // Among very many classes, each may have too few rows for any lead to be significant.
-    const bool too_close = columns.listed()
-                               ? other > 0.5 * own
-                               : own - other < 2 * std::sqrt(given.sharpness() * (own + other));
+    const bool too_close = own - other < 2 * std::sqrt(given.sharpness() * (own + other)) &&
+                           (!columns.listed() || other > 0.5 * own);
     if (other > 0.8 * own || too_close)
       result.arbitrary += counts.size(j) / static_cast<double>(given.labelled().size());
   }
@@ -184,11 +183,12 @@ bool has_noise_floor(const E& executor, TableView<E> prior, const SharesOn<E>& g
 template <class E, class Noise, class Fit = NoiseFit<Noise, SpaceOf<E>>>
 Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
               const Noise& untrained) {
-  // In nats, of which chance alone gives about a half for each fitted number.
-  constexpr double clear_gain = 3;
-  constexpr double informative_gain = 6;
-
   const PoolFitter fitter{executor, {scores}, given};
+  const bool listed = fitter.columns().listed();
+  // In nats, of which chance alone gives about a half for each fitted number.
+  const double clear_gain = listed ? 3 + 4 * fitter.tolerance() : 3;
+  const double informative_gain = 2 * clear_gain;
+
   Fit clean{{fitter.belief.mean, untrained}};
   clean.likelihood.resize(given.samples(), scores.columns());
   TransitionNoise{given.classes(), 1e-6}.likelihoods(executor, given, clean.likelihood);
@@ -199,11 +199,24 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
   fitter.probabilities(executor, clean.pool, clean.prior);
   clean.informative = by_overlap > by_sizes + informative_gain;
 
+  // A rest is least exact under a weight near 0, which is all that many wrong labels leave a fit
+  // without noise. So shortlists get a second chance.
+  NoisyPool<TransitionNoise, SpaceOf<E>> noisy{fitter.belief.mean,
+                                               TransitionNoise{given.classes(), 0.5}};
+  const bool retried = listed && !clean.informative;
+  if (retried) {
+    noisy.pool.weights = {1};
+    const double with_scores = noisy.fit_pool(executor, fitter, given);
+    Pool without{{0}, noisy.pool.offsets};
+    clean.informative =
+        with_scores > sizes_only.improve(executor, noisy.likelihood, without) + informative_gain;
+  }
+
   if (clean.informative) {
-    Fit both{{clean.pool, untrained}, true, true};
-    Fit separate{{clean.pool, untrained}, true, true, false, true};
-    transfer(executor, clean.prior, both.prior);
-    transfer(executor, clean.prior, separate.prior);
+    Fit both{{retried ? noisy.pool : clean.pool, untrained}, true, true};
+    Fit separate{{both.pool, untrained}, true, true, false, true};
+    transfer(executor, retried ? noisy.prior : clean.prior, both.prior);
+    transfer(executor, both.prior, separate.prior);
     const double by_both = fit_by_em(executor, fitter, given, both);
     const double by_noise = fit_as_separate(executor, fitter, given, separate);
     // Its likelihood alone would not do: a large matrix takes in the scores' own confusions, and

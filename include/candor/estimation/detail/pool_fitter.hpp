@@ -26,7 +26,8 @@ struct PoolSlopeKernel {
 
   template <class Row, class Add>
   CANDOR_HOST_DEVICE void operator()(Row row, Add add) const {
-    const Softmax<Row> prior = pooled.softmax(row);
+    typename Row::Real scale;
+    const Softmax<Row> prior = pooled.softmax(row, scale);
     const auto slope = row.load(likelihood, 0);
     const auto p = [&](const auto& j) { return prior.p(j); };
     const auto weighted_log = [&](const auto& j) {
@@ -38,6 +39,13 @@ struct PoolSlopeKernel {
     for (Index m = 0; m < pooled.tables.size(); ++m) {
       Row inner = row;
       const auto scores = inner.load(pooled.tables[m], 0);
+      if (!pooled.sizes.empty()) {
+        // From the rest's score to the derivative of its logit.
+        const auto own = pooled.rest.gap_and_scale(row, scores);
+        const auto change = own[0] - pooled.rest.shape * own[1] / (1 + scale);
+        row.each(
+            [&](const auto& j) { scores[j] += select(j.number == pooled.rest.column, change, 0); });
+      }
       row.store(terms.row(m), row.sum([&](const auto& j) { return slope[j] * scores[j]; }));
     }
     add([&](const auto& j) { return slope[j]; });

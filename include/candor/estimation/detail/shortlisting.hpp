@@ -128,6 +128,24 @@ void use_lists(const E& executor, SharesOn<E>& given, Matrix<std::int32_t, Space
                                [] CANDOR_KERNEL(Index /*i*/) { return Once{}; });
 }
 
+/// How much of the rests each class has, by a sample of the rows. A user's probabilities may give
+/// the classes other sizes than the labels do.
+template <class E, class T>
+std::vector<double> shares_of_rests(const E& executor, MatrixView<const T, SpaceOf<E>> dense,
+                                    TableView<E> listed, Index ranked) {
+  const Index step = dense.rows() / 2000 + 1;
+  std::vector<double> shares = column_sums(
+      executor, dense.rows() / step, dense.columns(), [=] CANDOR_KERNEL(Index n, Index j) {
+        // A listed class counts as the likeliest of the rest would.
+        return std::min(static_cast<float>(dense(n * step, j)), listed(n * step, ranked));
+      });
+  const double mean =
+      total_of(input_vector(shares), OneThread{}) / static_cast<double>(shares.size());
+  for (double& share : shares)
+    share = (mean > 0 ? 0.999 * share / mean + 0.001 : 1) / static_cast<double>(shares.size());
+  return shares;
+}
+
 /// Gives the labels lists of this length from N x K probabilities, and returns those for the lists.
 template <class E, class T>
 Table<E> shortlist(const E& executor, SharesOn<E>& given, MatrixView<const T, SpaceOf<E>> dense,
@@ -144,6 +162,7 @@ Table<E> shortlist(const E& executor, SharesOn<E>& given, MatrixView<const T, Sp
         shortlist_row(local(dense.row(i)), labels, lists.row(i), &table(i, 0), team);
       });
   use_lists(executor, given, std::move(classes), memory);
+  given.shortlists().shares = shares_of_rests(executor, dense, memory, given.columns().ranked);
   return memory;
 }
 

@@ -53,6 +53,8 @@ struct Shortlists {
   Matrix<std::int32_t, Space> classes;
   /// For each label, its own class and then those that its rows are likeliest to have.
   Matrix<std::int32_t> rivals;
+  /// As in `Columns`. If it is empty, they are the classes' shares of the labels.
+  std::vector<double> shares;
   /// For each class, how many lists have it.
   std::vector<double> listings;
   /// As in `RivalPlaces`.
@@ -60,7 +62,8 @@ struct Shortlists {
   Matrix<std::uint8_t, Space> places;
 
   static auto state(auto& self) {
-    return std::tie(self.classes, self.rivals, self.listings, self.starts, self.places);
+    return std::tie(self.classes, self.rivals, self.shares, self.listings, self.starts,
+                    self.places);
   }
 };
 

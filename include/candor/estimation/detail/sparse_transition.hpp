@@ -137,12 +137,13 @@ class SparseTransition {
   /// Calls `visit(j, k)` for some wrong labels k of the classes j, among which are the commonest.
   template <class Visit>
   void each_mistake(Visit visit) const {
+    if (classes() < 2) return;
     const Index first = top_class(VectorView{appeal_});
     Index second = first == 0 ? classes() - 1 : 0;
     for (Index k = 0; k < classes(); ++k) {
       if (k != first && VectorView{appeal_}[k] > VectorView{appeal_}[second]) second = k;
     }
-    for (Index k = 0; k < classes() && classes() > 1; ++k) {
+    for (Index k = 0; k < classes(); ++k) {
       visit(k, k == first ? second : first);
       for (Index n = 1; n < rivals_.columns(); ++n) {
         if (excess_(k, n) > 0) visit(rivals_(k, n), k);

@@ -33,7 +33,7 @@ inline std::vector<Index> spread_sample(const std::vector<Index>& labelled, Inde
 template <class Space>
 Index rows_to_tell_noise(const BasicLabelShares<Space>& given) {
   constexpr double least_rows = 10'000;
-  constexpr double of_each_label = 100;
+  constexpr double of_each_label = 64;
   const auto rows = static_cast<double>(given.labelled().size());
   double rarest = 1;
   for (const double share : given.class_shares()) {
