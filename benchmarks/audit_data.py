@@ -38,7 +38,11 @@ def probabilities(rows: int, classes: int) -> Data:
     points, truth, centres = clusters(rows, 16, classes, 0.55 + 0.1 * np.log(classes), rng)
     table = points @ centres.T - (centres**2).sum(1) / 2
     table = np.exp(table - table.max(1, keepdims=True))
-    return table / table.sum(1, keepdims=True), truth, with_noise(truth, next_in_family(classes), rng)
+    return (
+        table / table.sum(1, keepdims=True),
+        truth,
+        with_noise(truth, next_in_family(classes), rng),
+    )
 
 
 def embeddings(rows: int, columns: int, classes: int) -> Data:

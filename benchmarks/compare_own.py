@@ -39,7 +39,9 @@ def over_faster_index(case: str, repeats: int) -> Result:
     seconds = medians(
         {who: partial(seconds_of, f"index/{kind}/{case}") for who, kind in kinds.items()}, repeats
     )
-    return seconds | {"floor_seconds": min(seconds["exact_seconds"], seconds["approximate_seconds"])}
+    return seconds | {
+        "floor_seconds": min(seconds["exact_seconds"], seconds["approximate_seconds"])
+    }
 
 
 def estimation(rows: int) -> Result:

@@ -46,7 +46,9 @@ def main() -> None:
             cells = []
             for rows in SIZES:
                 files = [f"--features={folder}/x{rows}.npy", f"--labels={folder}/y{rows}.npy"]
-                cells.append("{:.1f} | {:.0f}".format(*measure([arguments.trainer, *flags, *files])))
+                cells.append(
+                    "{:.1f} | {:.0f}".format(*measure([arguments.trainer, *flags, *files]))
+                )
             print(f"| `{method}` | {' | '.join(cells)} |", flush=True)
 
 

@@ -113,7 +113,7 @@ CANDOR_KERNEL_IN(float, RestKernel<float>)
   CANDOR_EXTERN_UPDATERS template NoiseFit<TransitionNoise> fit_noise(                           \
       const E&, instances::Floats, const LabelShares&, const TransitionNoise&);                  \
   CANDOR_EXTERN_UPDATERS template TransitionFit<E> fit_transition(                               \
-      const E&, Matrix<float>, const LabelShares&, const TransitionNoise&);                      \
+      const E&, instances::Floats, const LabelShares&, const TransitionNoise&);                  \
   CANDOR_EXTERN_UPDATERS template void use_lists(const E&, LabelShares&, Matrix<std::int32_t>,   \
                                                  instances::Floats);
 

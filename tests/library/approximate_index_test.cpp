@@ -165,22 +165,24 @@ TEST_CASE("the approximate search refuses bad input, and leaves the graph as it 
 }
 
 TEST_CASE("AutoIndex says which search it chose", "[index][slow]") {
-  const Matrix<float> easy = make_rows("low-rank", 8000, 16);
+  const Matrix<float> easy = make_rows("isotropic", 100'000, 3);
   NeighbourGraph graph;
   const auto kind_for = [&](const candor::AutoIndexOptions& options, const Matrix<float>& rows) {
     const SearchKind kind = AutoIndex{options}.build_graph(candor::par, rows, 10, graph = {}).kind;
     CHECK(recall_of(graph, rows, 10) >= (kind == SearchKind::exact ? 1 : 0.98));
     return kind;
   };
-  CHECK(kind_for({.max_exact_rows = 8000}, easy) == SearchKind::exact);
-  CHECK(kind_for({.max_exact_rows = 7999}, easy) == SearchKind::approximate);
+  CHECK(kind_for({.max_exact_rows = 100'000}, easy) == SearchKind::exact);
+  CHECK(kind_for({.max_exact_rows = 99'999}, easy) == SearchKind::approximate);
   CHECK(kind_for({.recall = 1, .max_exact_rows = 0}, easy) == SearchKind::exact);
   CHECK(kind_for({.max_exact_rows = 0}, make_rows("isotropic", 8000, 100)) == SearchKind::exact);
+  // So few rows are searched sooner exactly, however easy they are.
+  CHECK(kind_for({.max_exact_rows = 0}, make_rows("isotropic", 2000, 3)) == SearchKind::exact);
 
-  std::vector<Index> ids(8000);
+  std::vector<Index> ids(100'000);
   std::iota(ids.begin(), ids.end(), 0);
-  auto method = candor::pals({std::vector<int>(8000), 2}, {}, AutoIndex{{.max_exact_rows = 0}});
-  method.observe(candor::par, ids, easy, Matrix<float>(8000, 2));
+  auto method = candor::pals({std::vector<int>(100'000), 2});
+  method.observe(candor::par, ids, easy, Matrix<float>(100'000, 2));
   method.begin_epoch(candor::par, {});
   CHECK(method.updater().search_report().value_or(SearchReport{}).kind == SearchKind::approximate);
 }

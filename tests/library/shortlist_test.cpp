@@ -1,5 +1,4 @@
 #include <numeric>
-#include <sstream>
 
 #include <candor/candor.hpp>
 
@@ -209,7 +208,7 @@ TEST_CASE("shortlists serve sets, unlabelled rows and any layout", "[shortlists]
 }
 
 TEST_CASE("a sample of many rows finds the noise that all of them do", "[shortlists]") {
-  const ManyClasses data{60'000, 4, GENERATE(0.6, 2.0), GENERATE(0.0, 0.15), 0.5};
+  const ManyClasses data{120'000, 4, GENERATE(0.6, 2.0), GENERATE(0.0, 0.15), 0.5};
   const candor::LabelShares given{data.given()};
   REQUIRE(4 * candor::detail::rows_to_tell_noise(given) < data.rows);
   const auto whole = candor::detail::fit_noise(par, candor::detail::scores_of(par, data.chances),

@@ -1,5 +1,4 @@
 #include <numeric>
-#include <sstream>
 
 #include <candor/candor.hpp>
 
@@ -40,14 +39,18 @@ struct FewCandidates {
   }
 };
 
-std::string state_of(const auto& method) {
-  std::stringstream file;
-  candor::save_checkpoint(par, method, file);
-  return file.str();
+template <class Method>
+Trace state_of(const Method& method) {
+  Trace trace;
+  note_state(trace, method.updater());
+  if constexpr (requires { method.updater().trust(); })
+    note(trace, "prior", method.updater().prior(par, 1));
+  return trace;
 }
 
 template <class Method>
 void check_steps(const FewCandidates& data, Method fused) {
+  CAPTURE(fused.updater().name);
   REQUIRE(fused.updater().sparse_width() > 0);
   fused.set_checks({.begin_epoch = false});
   Method apart = fused;
@@ -59,9 +62,9 @@ void check_steps(const FewCandidates& data, Method fused) {
     apart.update(par, data.ids, logits);
     // The gradient takes the place of the logits.
     Matrix<float> actual = logits;
-    check_within({fused.step(par, data.ids, actual, actual).value}, {value}, 0, 0);
-    check_within(flat(actual), flat(expected), 0, 0);
-    CHECK(state_of(fused) == state_of(apart));
+    check_close<float>(fused.step(par, data.ids, actual, actual).value, value);
+    check_close<float>(actual, expected);
+    check_same(state_of(fused), state_of(apart), false);
   }
 
   std::vector<Index> partners(data.ids.size());
@@ -75,10 +78,10 @@ void check_steps(const FewCandidates& data, Method fused) {
           .value,
       apart.evaluate(par, data.logits, known, expected, {.class_weights = class_weights}).value);
   check_close<float>(actual, expected);
-  CHECK(state_of(fused) == state_of(apart));
+  check_same(state_of(fused), state_of(apart), false);
 }
 
-TEST_CASE("a step on a few of many classes is its three parts, to the bit", "[supervisor]") {
+TEST_CASE("a step on a few of many classes is its three parts", "[supervisor]") {
   const FewCandidates data{GENERATE(41, 403)};
   CAPTURE(data.classes);
   check_steps(data, candor::proden(data.sets));

@@ -201,8 +201,9 @@ TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
   const auto view =
       table_to_audit(executor, "held_out", held_out, {given.samples(), given.classes()});
   const Index length = list_length(given, classes_to_audit);
-  Table<E> table = length > 0 ? shortlist(executor, given, view, length) : table_of(executor, view);
-  return fit_transition(executor, std::move(table), given);
+  const Table<E> table =
+      length > 0 ? shortlist(executor, given, view, length) : table_of(executor, view);
+  return fit_transition(executor, table, given);
 }
 
 }  // namespace detail
@@ -268,11 +269,11 @@ LabelAudit audit_labels(const E& executor, const WeighedEvidence& evidence) {
   const auto placed = [&](std::string_view name, const Matrix<float>& table) {
     return detail::in_space<Space>(executor, evidence.checked("audit_labels", name, table));
   };
-  auto prior = placed("probabilities", evidence.probabilities);
+  const auto prior = placed("probabilities", evidence.probabilities);
   const auto given = evidence.listed_shares(executor, prior);
   if (evidence.labels_only()) {
-    return detail::audit_of(executor, detail::fit_transition(executor, std::move(prior), given),
-                            given, evidence.record);
+    return detail::audit_of(executor, detail::fit_transition(executor, prior, given), given,
+                            evidence.record);
   }
   const bool corrected = evidence.corrected.rows() > 0;
   auto posterior = corrected ? placed("corrected", evidence.corrected)
@@ -294,7 +295,7 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     const bool network_counts =
         updater.tables().posterior.rows() > 0 &&
         detail::leaves_doubt(
-            executor, detail::transition_in(executor, updater.tables().held_out, updater.given()),
+            executor, detail::fit_transition(executor, updater.tables().held_out, updater.given()),
             updater.given());
     detail::transfer(executor, network_counts ? updater.tables().posterior : corrected.table(),
                      posterior);
@@ -307,7 +308,7 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     detail::write_posterior(executor, chances, updater.noise().of_votes(), posterior);
     return audit_with(chances, posterior);
   }
-  auto fit = detail::transition_in(executor, updater.tables().held_out, updater.given());
+  auto fit = detail::fit_transition(executor, updater.tables().held_out, updater.given());
   if (updater.trust() == 0)
     return detail::audit_of(executor, fit, updater.given(), updater.record());
   return detail::audit_with_network(executor, std::move(fit), prior(), updater.given(),

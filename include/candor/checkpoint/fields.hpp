@@ -81,6 +81,22 @@ Encoded<Owner, Members, Write, Read> encoded(Owner& owner, Members members, Writ
   return {{}, owner, members, std::move(write), std::move(read)};
 }
 
+/// Records that `write(owner, out)` makes, and that another field reads.
+template <class Owner, class Write>
+struct Written : StateField {
+  Owner& owner;
+  Write write;
+
+  void save(const auto& /*executor*/, CheckpointWriter& out, const ChangedIds& /*ids*/) const {
+    write(owner, out);
+  }
+};
+
+template <class Owner, class Write>
+Written<Owner, Write> written(Owner& owner, Write write) {
+  return {{}, owner, std::move(write)};
+}
+
 /// An array of which copies swap the changed samples' entries. Each sample has equally many, or
 /// those from its offset on. A matrix without rows gets its width from the first that arrive.
 template <class T, class Valid>

@@ -127,8 +127,7 @@ NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const
   const NoiseFit<Noise> shown = [&] {
     // A user's model may have something for each row, and so cannot be fitted to a sample.
     if constexpr (std::is_same_v<Noise, TransitionNoise>) {
-      return fit_transition(executor, table_of(executor, std::as_const(fit.prior).view()), given,
-                            untrained);
+      return fit_transition(executor, fit.prior, given, untrained);
     } else {
       return fit_noise(executor, scores_of(executor, fit.prior), given, untrained);
     }

@@ -30,12 +30,15 @@ struct RestSpread {
   Index column;
   Index ranked;
   double shape;
+  /// Of the distances. Scores have a floor, so the mean distance is kept below `deepest`.
+  double widest;
 
   static RestSpread of(Columns columns) {
     const auto listed = static_cast<double>(columns.lists.columns());
-    return {columns.lists.columns(), columns.ranked,
-            columns.listed() ? 0.65 * std::log(static_cast<double>(columns.shares.size()) / listed)
-                             : 0};
+    if (!columns.listed()) return {};
+    constexpr double deepest = 24;
+    const double shape = 0.65 * std::log(static_cast<double>(columns.shares.size()) / listed);
+    return {columns.lists.columns(), columns.ranked, shape, shape * std::log1p(deepest / shape)};
   }
 
   /// The rest's distance below the least listed score, and the distribution's scale.
@@ -46,7 +49,7 @@ struct RestSpread {
         -row.max([&](const auto& j) { return select(j.number < ranked, -scores[j], -infinity); });
     const auto own =
         row.sum([&](const auto& j) { return select(j.number == column, scores[j], 0); });
-    const auto gap = ranked > 0 ? min(max(least - own, 0), 20 * shape) : 0;
+    const auto gap = ranked > 0 ? min(max(least - own, 0), widest) : 0;
     return std::array{gap, exp_bounded(gap / shape) - 1};
   }
 };

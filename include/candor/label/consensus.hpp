@@ -258,15 +258,19 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     return std::tuple{
         declare::constant(self.given_, self.options_, self.canary_keys_, self.record_),
         declare::global("seed", self.options_.seed),
-        self.corrected_.fields(self.corrected_),
-        declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
-        declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
         detail::encoded(
             self,
             std::tie(self.held_out_, self.average_, self.favourites_, self.validation_, self.noise_,
                      self.posterior_),
-            [](auto& own, const auto& /*executor*/, auto& out) { own.save_tables(out); },
+            [](auto& own, const auto& /*executor*/, auto& out) {
+              out.write("held_out", own.held_out_);
+            },
             [](auto& own, const auto& /*executor*/, auto& in) { own.load_tables(in); }),
+        self.corrected_.fields(self.corrected_),
+        detail::written(self, [](auto& own, auto& out) { own.save_predictions(out); }),
+        declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
+        declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
+        detail::written(self, [](auto& own, auto& out) { own.save_epoch(out); }),
         detail::exchanged("average/probabilities", self.average_,
                           detail::within(detail::non_negative)),
         detail::exchanged("favourites", self.favourites_, detail::within(detail::non_negative))};
@@ -340,8 +344,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       for (Index i = 0; i < samples(); ++i) lists.admit(i, lists.canaries.of(i));
       for (const auto& [row, label] : record_.verified) lists.admit(row, label);
       detail::use_lists(seq, given_, std::move(given_.shortlists().classes), held_out_);
-      favourites_.resize(samples(), 2);
     }
+    favourites_.resize(samples(), 2);
     validation_ = {given_, groups, options_.seed, held_out_, record_};
     detail::checked(name, "momentum", options_.momentum, {'[', 0, 1, ')'});
     static_cast<void>(max_trust_at({}));
@@ -397,8 +401,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
                                std::lerp(0.4, 0.5, generalisation()), given_.columns());
   }
 
-  void save_tables(CheckpointWriter& out) const {
-    out.write("held_out", held_out_);
+  void save_predictions(CheckpointWriter& out) const {
+    validation_.save(out);
+    out.write("average/entries_per_sample", Index{0});
     out.write("average/probabilities", average_);
     if (has_shortlists()) {
       out.write("shortlists", given_.shortlists().classes);
@@ -406,7 +411,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       out.write("rest_shares", std::vector(shares.begin(), shares.end()));
       out.write("favourites", favourites_);
     }
-    validation_.save(out);
+  }
+
+  void save_epoch(CheckpointWriter& out) const {
     noise_.save(out);
     if (noise_.latest().classes() > 0) out.write("posterior", posterior_);
   }
@@ -434,13 +441,13 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     TransitionNoise latest = TransitionNoise::read(in, classes());
     if (latest.classes() > 0 && latest.is_dense() == listed)
       in.refuse("transition", "does not have the form of the tables");
-    // Format 1 has this record, which is always 0.
-    if (in.has("average/entries_per_sample")) in.expect("average/entries_per_sample", Index{0});
+    in.expect("average/entries_per_sample", Index{0});
     in.assign(posterior_, latest.classes() > 0
                               ? table("posterior", width, detail::rounded_probability)
                               : Matrix<float>{});
     in.assign(average_, table("average/probabilities", width, detail::non_negative));
-    in.assign(favourites_, listed ? table("favourites", 2, detail::non_negative) : Matrix<float>{});
+    in.assign(favourites_,
+              listed ? table("favourites", 2, detail::non_negative) : Matrix<float>(samples(), 2));
     in.assign(held_out_, std::move(held_out));
     in.assign(given_, std::move(given));
     validation_.load(in, samples(), width);

@@ -23,6 +23,9 @@ struct NoiseFit : NoisyPool<Noise, Space> {
   bool overlapping = false;
   /// Whether every label that is not its row's likeliest class was taken for noise.
   bool separate = false;
+  /// Whether noise, although it does not stand, explains the labels better. More rows may settle
+  /// it.
+  bool undecided = false;
 };
 
 /// How well a prior keeps the classes apart.
@@ -240,6 +243,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
       // EM stops short of a floor, since scores that were fitted to the labels show it as overlap.
       if (!both.overlapping && has_noise_floor(executor, separate.prior, given)) return separate;
     }
+    clean.undecided = by_both > by_overlap + clear_gain / 3;
   }
   clean.noise.fit(executor, given, clean.posterior(executor));
   clean.noise.likelihoods(executor, given, clean.likelihood);

@@ -137,7 +137,8 @@ class SpammerTest {
       Moments& label = VectorView{labels}[votes[v++].label];
       label.votes += weight;
       label.sum += weight * value;
-      label.squares += weight * value * value;
+      // Probabilities that are the same in every row differ from their mean by rounding alone.
+      label.squares += weight * (value * value + 1e-10);
     }
     for (Index v = 0; const double value : support) {
       Voter& voter = VectorView{next}[counts_.voter(v)];

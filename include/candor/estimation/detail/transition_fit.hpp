@@ -28,12 +28,11 @@ inline std::vector<Index> spread_sample(const std::vector<Index>& labelled, Inde
   return sample;
 }
 
-/// How many labelled rows tell noise from overlap as well as any number would, and have enough of
-/// even the rarest label.
+/// How many labelled rows usually show the noise, and have enough of even the rarest label.
 template <class Space>
 Index rows_to_tell_noise(const BasicLabelShares<Space>& given) {
   constexpr double least_rows = 10'000;
-  constexpr double of_each_label = 64;
+  constexpr double of_each_label = 100;
   const auto rows = static_cast<double>(given.labelled().size());
   double rarest = 1;
   for (const double share : given.class_shares()) {
@@ -44,35 +43,48 @@ Index rows_to_tell_noise(const BasicLabelShares<Space>& given) {
       std::min(std::max(least_rows, of_each_label / rarest) / given.sharpness(), rows));
 }
 
-/// With many rows, a sample chooses among the explanations and fits the pool. All rows then fit the
-/// matrix, whose rare entries need them.
+/// `fit_noise` on so many of the labelled rows.
 template <class E>
-TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given,
-                                const TransitionNoise& untrained) {
-  const Columns columns = given.columns(held_out);
-  const Index count = given.labelled().empty() ? 0 : rows_to_tell_noise(given);
-  if (4 * count >= std::ssize(given.labelled()))
-    return fit_noise(executor, scores_of(executor, held_out, 1e-12, columns), given, untrained);
-
+TransitionFit<E> fit_to_sample(const E& executor, TableView<E> scores, TableView<E> held_out,
+                               const SharesOn<E>& given, Index count,
+                               const TransitionNoise& untrained) {
   const LabelShares& on_host = in_space<Host>(executor, given);
   const std::vector<Index> sample = spread_sample(on_host.labelled(), count);
   const auto& rows = in_space<SpaceOf<E>>(executor, sample);
   auto few = in_space<SpaceOf<E>>(executor, on_host.of_rows(sample));
-  if (columns.listed()) {
+  if (given.columns(scores).listed()) {
     use_lists(executor, few, rows_at(executor, given.shortlists().classes, rows),
               rows_at(executor, held_out, rows));
   }
-  Table<E> table = std::move(held_out);
-  write_log_ratios(executor, table, column_means(executor, table, columns), 1e-12, table, columns);
-  TransitionFit<E> fit = fit_noise(executor, rows_at(executor, table, rows), few, untrained);
+  return fit_noise(executor, rows_at(executor, scores, rows), few, untrained);
+}
+
+/// With many rows, a sample chooses among the explanations and fits the pool. All rows then fit the
+/// matrix, whose rare entries need them.
+template <class E>
+TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const SharesOn<E>& given,
+                                const TransitionNoise& untrained) {
+  const Columns columns = given.columns(held_out);
+  Table<E> table = scores_of(executor, held_out, 1e-12, columns);
+  TransitionFit<E> fit;
+  // Noise that a sample shows is there. One that shows none may just be too small, and so may one
+  // in which noise is hard to tell from overlap.
+  const auto is_settled = [&](int samples) {
+    return samples == 1 ? fit.noisy && !fit.overlapping : samples > 1 && !fit.undecided;
+  };
+  Index count = given.labelled().empty() ? 0 : rows_to_tell_noise(given);
+  for (int samples = 0; !is_settled(samples); ++samples, count *= 5) {
+    if (2 * count >= std::ssize(given.labelled()))
+      return fit_noise(executor, table, given, untrained);
+    fit = fit_to_sample(executor, table, held_out, given, count, untrained);
+  }
 
   fit.pool.probabilities(executor, {table}, table, columns);
   fit.prior = std::move(table);
+  fit.likelihood = Table<E>(held_out.rows(), held_out.columns());
   if (fit.separate) {
-    fit.likelihood = likeliest_of(executor, fit.prior, given);
-    fit.noise.fit(executor, given, fit.likelihood);
+    fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
   } else {
-    fit.likelihood = Table<E>(fit.prior.rows(), fit.prior.columns());
     for (int step = 0; step < (fit.noisy ? 2 : 1); ++step) {
       fit.noise.likelihoods(executor, given, fit.likelihood);
       write_posterior(executor, fit.prior, fit.likelihood, fit.likelihood);
@@ -84,14 +96,9 @@ TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const Shar
 }
 
 template <class E>
-TransitionFit<E> fit_transition(const E& executor, Table<E> held_out, const SharesOn<E>& given) {
-  return fit_transition(executor, std::move(held_out), given, TransitionNoise{given.classes()});
-}
-
-/// The same for a table that is to stay.
-template <class E>
-TransitionFit<E> transition_in(const E& executor, TableView<E> held_out, const SharesOn<E>& given) {
-  return fit_transition(executor, table_of(executor, held_out), given);
+TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out,
+                                const SharesOn<E>& given) {
+  return fit_transition(executor, held_out, given, TransitionNoise{given.classes()});
 }
 
 }  // namespace candor::detail

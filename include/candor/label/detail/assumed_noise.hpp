@@ -122,7 +122,7 @@ class AssumedNoise {
   [[nodiscard]] Calibration calibrated(const E& executor, TableView<E> held_out,
                                        const Shares& given) const {
     if (calibration_) return *calibration_;
-    auto fit = transition_in(executor, held_out, given);
+    auto fit = fit_transition(executor, held_out, given);
     return {std::move(fit.pool), std::move(fit.noise)};
   }
 
