@@ -3,9 +3,9 @@ candor_need_benchmark()
 add_library(candor_benchmark_data STATIC batch.cpp)
 target_link_libraries(candor_benchmark_data PUBLIC candor_own benchmark::benchmark_main)
 
-add_executable(candor_benchmarks knn_benchmarks.cpp label_benchmarks.cpp loss_benchmarks.cpp math_benchmarks.cpp
-                                 pals_benchmarks.cpp scale_benchmarks.cpp)
-candor_compile_together(candor_benchmarks 6)
+add_executable(candor_benchmarks audit_benchmarks.cpp knn_benchmarks.cpp label_benchmarks.cpp loss_benchmarks.cpp
+                                 math_benchmarks.cpp pals_benchmarks.cpp scale_benchmarks.cpp)
+candor_compile_together(candor_benchmarks 7)
 target_link_libraries(candor_benchmarks PRIVATE candor_benchmark_data)
 candor_use_compiled(candor_precompiled candor_benchmarks)
 

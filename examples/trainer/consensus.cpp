@@ -38,13 +38,19 @@ HeldOut fit_predictors(const MethodSetup& setup, const Features& features, const
       candor::prepare_points(candor::par, features, evidence.shares(),
                              {{table.groups.begin(), table.groups.end()}, setup.seed}, index);
   candor::RowGroups copies = rows.copies;
+  // Further predictors have dense tables.
+  const bool has_room = !has_too_many_classes(labels.sets);
   std::shared_ptr<Trees> trees;
   // A round has a tree for each class.
   constexpr Index most_classes = 100;
-  if (table.tree_inputs.rows() > 0 && setup.classes() <= most_classes)
+  if (table.tree_inputs.rows() > 0 && setup.classes() <= most_classes && has_room)
     trees = make_trees(table.tree_inputs, table.categorical, rows.groups, setup.seed, log);
   Predictors further;
   if (table.further) further = table.further(candor::detail::folds_of(rows.groups, setup.seed));
+  if (!further.empty() && !has_room) {
+    throw std::runtime_error{
+        "predictors of your own take at most 2000 classes, and 2^28 rows times classes"};
+  }
   if (trees) further.insert(further.begin(), trees);
   std::vector<std::string> names{"ridge", "kernel ridge", "neighbours"};
   for (const auto& predictor : further) names.push_back(predictor->name());
@@ -94,13 +100,7 @@ class Auto final : public Consensus {
   }
 
   void finish() override {
-    // A checkpoint with dense tables has made the updater's dense too.
-    if (shortlists_.columns() > 0 && !updater().has_shortlists()) {
-      const candor::detail::Columns columns{shortlists_, updater().given().class_shares()};
-      held_out_ = candor::detail::ClassRows{held_out_, columns}.dense(candor::par);
-      shortlists_ = {};
-    }
-    pool_.weights = updater().weights_beside(candor::par, held_out_);
+    pool_.weights = updater().weights_beside(candor::par, held_out_, shortlists_);
     // A part with so little say is not worth its place in the model.
     constexpr double least_ratio = 0.02;
     if (pool_.weights[1] <= least_ratio * pool_.weights[0]) {
@@ -128,12 +128,15 @@ bool has_too_many_classes(const candor::CandidateSets& labels) {
 }
 
 std::optional<std::string> too_large_to_audit(const candor::CandidateSets& labels) {
-  if (!has_too_many_classes(labels) || labels.classes() <= candor::detail::few_classes) return {};
+  if (!has_too_many_classes(labels)) return {};
   const candor::LabelShares shares{labels};
   if (candor::detail::list_length(shares, candor::detail::classes_to_train) > 0) return {};
-  return "a row has " + std::to_string(shares.largest_set()) + " of the " +
-         std::to_string(labels.classes()) + " classes as candidates, which is too many for " +
-         std::to_string(labels.samples()) + " rows";
+  const std::string rows = std::to_string(labels.samples()) + " rows";
+  const std::string classes = std::to_string(labels.classes()) + " classes";
+  if (labels.classes() <= candor::detail::few_classes)
+    return "there are " + rows + " of " + classes + ", but the limit is 2^28 rows times classes";
+  return "a row has " + std::to_string(shares.largest_set()) + " of the " + classes +
+         " as candidates, which is too many for " + rows;
 }
 
 std::unique_ptr<Method> make_auto(const MethodSetup& setup) {

@@ -162,6 +162,16 @@ TEST_CASE("an audit of many classes finds their noise, and its pairs", "[shortli
   check_within({next}, {0.25 * paired}, 0.25, 0.002);
 }
 
+TEST_CASE("a label that draws all mistakes keeps the rows of its own class", "[shortlists]") {
+  ManyClasses data{15'000, 300, 2, 0, 0};
+  for (Index i = 0; i < data.rows; i += 5) VectorView{data.labels}[i] = 0;
+  const LabelAudit audit = candor::audit_labels(par, data.chances, data.given());
+  check_within({audit.noise_rate}, {0.2}, 0, 0.02);
+  double own = 0;
+  for (Index i = 0; i < 50; ++i) own += VectorView{audit.rows}[i].score / 50;
+  CHECK(own < 0.2);
+}
+
 TEST_CASE("the overlap of many classes is not taken for noise", "[shortlists]") {
   const ManyClasses data{15'000, 300, GENERATE(0.6, 1.0, 2.0), 0, 0};
   const LabelAudit audit = candor::audit_labels(par, data.chances, data.given());
@@ -273,11 +283,12 @@ TEST_CASE_METHOD(ListedClassroom, "a network brings its classes onto the lists",
   candor::Consensus updater{given(), chances, {.kept_classes = 3}};
   REQUIRE(updater.has_shortlists());
   teach(updater, 1);
+  const MatrixView<const float> posterior = updater.posterior();
   CHECK(accuracy(updater.posterior()) < 0.85);
   teach(updater, 6);
   CHECK(updater.trust() > 0.9);
   CHECK(std::abs(updater.memorisation()) < 0.05);
-  CHECK(accuracy(updater.posterior()) > 0.96);
+  CHECK(accuracy(Matrix<float>{posterior}) > 0.96);
   CHECK(updater.transition().rows() == classes);
   check_refused([&] { return candor::Consensus{given(), chances, {.kept_classes = 1}}; },
                 "kept_classes is 1");
@@ -314,6 +325,9 @@ TEST_CASE_METHOD(ListedClassroom, "with shortlists, verified rows get their labe
       REQUIRE(verdict.name() == (label == VectorView{labels}[row] ? "fine" : "wrong"));
     }
   }
+  check_close<float>(updater.weights_beside(par, fit.classifier_probabilities, fit.shortlists),
+                     updater.weights_beside(par, fit.dense(par, fit.classifier_probabilities)));
+  CHECK(!candor::Consensus{fit, {.kept_classes = classes}}.has_shortlists());
   fit.shortlists(7, 0) = fit.shortlists(7, 1);
   check_refused([&] { return candor::Consensus{fit}; }, "the same class twice");
 }

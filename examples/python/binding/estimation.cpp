@@ -18,8 +18,8 @@ auto held_out_and_groups(Watch& watch, const Place& place, const AnyArray& embed
   const Arguments arguments{values};
   candor::HeldOutOptions options{.on_progress =
                                      trainer::progress_of("held-out predictors", watch.log())};
-  arguments("k", options.k)("rounds", options.rounds)("groups", options.groups)("seed",
-                                                                                options.seed);
+  arguments("k", options.k)("rounds", options.rounds)("groups", options.groups)(
+      "seed", options.seed)("kept_classes", options.kept_classes);
   const auto given =
       with_given(arguments, [](const auto& labels) { return candor::LabelShares{labels}; });
   auto [probabilities, groups] = [&] {

@@ -25,7 +25,7 @@ struct LabelAudit {
   /// favour. It counts their mistakes too, so it is too high for a noise rate.
   double disagreement = 0;
   /// T(j, k) = P(given label k | true class j). A set counts as one such label among distractors.
-  /// It is empty beyond 4,096 classes, where only the `noise` has it.
+  /// For a method or a fit of over 4,096 classes it is empty, and only the `noise` has it.
   Matrix<double> transition;
   std::vector<AuditWarning> warnings;
   /// The shares of the labelled rows that have these verdicts.
@@ -194,6 +194,23 @@ auto table_to_audit(const E& executor, std::string_view name, const Probabilitie
   return view;
 }
 
+/// Each row's likeliest class, on the host.
+template <class E, class T>
+std::vector<Index> favourites_in(const E& executor, MatrixView<const T, SpaceOf<E>> table) {
+  auto memory = vector_for<Index>(executor, table.rows());
+  Index* tops = memory.data();
+  executor.for_each(
+      table.rows(), [=] CANDOR_KERNEL(Index i) { tops[i] = top_class(local(table.row(i))); },
+      table.columns());
+  return in_space<Host>(executor, std::move(memory));
+}
+
+/// Who has an N x K table has room for K x K numbers too.
+inline LabelAudit with_transition(LabelAudit audit) {
+  if (audit.transition.rows() == 0) audit.transition = audit.noise.transition();
+  return audit;
+}
+
 /// Fits the noise to a user's table. With many classes, it gives the labels shortlists.
 template <class E, class Probabilities>
 TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
@@ -214,7 +231,8 @@ TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
 template <Executor E, MatrixLike Probabilities, detail::GivenLabels Given = CandidateSets>
 LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const Given& given) {
   auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});
-  return detail::audit_of(executor, detail::fit_to_audit(executor, held_out, shares), shares);
+  return detail::with_transition(
+      detail::audit_of(executor, detail::fit_to_audit(executor, held_out, shares), shares));
 }
 
 /// The same after training with any method. `trained` are the network's probabilities for its
@@ -226,24 +244,18 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
                         const Given& given) {
   auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});
   const LabelShares& on_host = detail::in_space<Host>(executor, shares);
-  auto network = detail::table_of(
-      executor,
-      detail::table_to_audit(executor, "trained", trained, {given.samples(), given.classes()}));
+  const auto dense =
+      detail::table_to_audit(executor, "trained", trained, {given.samples(), given.classes()});
   auto fit = detail::fit_to_audit(executor, held_out, shares);
-  LabelAudit audit = detail::audit_of(executor, fit, shares);
+  LabelAudit audit = detail::with_transition(detail::audit_of(executor, fit, shares));
 
-  std::vector<float> top(audit.rows.size());
-  executor.copy(detail::input_vector(detail::top_classes(executor, network).vector()),
-                VectorView{top});
+  const std::vector<Index> top = detail::favourites_in(executor, dense);
   double doubted = 0;
   double repeated = 0;
   for (const Index i : on_host.labelled()) {
     if (VectorView{audit.rows}[i].kind != Verdict::Kind::wrong) continue;
     ++doubted;
-    repeated +=
-        detail::LeadingLabels{on_host.view(), i}.contains(static_cast<Index>(VectorView{top}[i]))
-            ? 1
-            : 0;
+    repeated += detail::LeadingLabels{on_host.view(), i}.contains(VectorView{top}[i]) ? 1 : 0;
   }
   constexpr double enough_to_tell = 10;
   if (doubted < enough_to_tell) return audit;
@@ -251,14 +263,15 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
   const double weight = std::min(2.5 * (0.3 - repeated / doubted), 0.5);
   if (weight <= 0) return audit;
   const detail::Columns columns = shares.columns(fit.prior);
-  if (columns.listed())
-    network = detail::at_columns(executor, std::as_const(network).view(), columns);
+  const auto network = columns.listed() ? detail::at_columns(executor, dense, columns)
+                                        : detail::table_of(executor, dense);
   auto prior = detail::scores_of(executor, fit.prior, 1e-12, columns);
   const Pool pool{{1 - weight, weight},
                   std::vector<double>(static_cast<std::size_t>(given.classes()))};
   pool.probabilities(executor, {prior, detail::scores_of(executor, network, 1e-6, columns)}, prior,
                      columns);
-  return detail::audit_with_network(executor, std::move(fit), prior, shares);
+  return detail::with_transition(
+      detail::audit_with_network(executor, std::move(fit), prior, shares));
 }
 
 /// Audits labels, or a majority, by what `fit_evidence` or `weigh_evidence` has found. A verified

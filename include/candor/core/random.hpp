@@ -99,6 +99,12 @@ constexpr Random random_for(Stream stream, std::uint64_t seed, Index sample, Ind
   return Random{Random{seed, -1, static_cast<Index>(stream)}.bits(), sample, step};
 }
 
+/// A random one from the nth of `count` equal stretches of [0, size).
+constexpr Index draw_from_stretch(Index n, Index count, Index size, Random& random) {
+  const Index first = n * size / count;
+  return first + random.below((n + 1) * size / count - first);
+}
+
 /// An index drawn in proportion to non-negative weights, whose `total` is positive.
 template <class T, class Team = OneThread>
 CANDOR_HOST_DEVICE Index draw_index(VectorView<T> weights, double total, Random& random,

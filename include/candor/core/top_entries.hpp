@@ -154,7 +154,7 @@ struct TopEntries {
     Index place = first_free;
     for (int n = 0; n < count && place < kept; ++n)
       set(place++, values[order[n]], classes[order[n]]);
-    for (Index j = 0; place < kept; ++j) {
+    for (Index j = 0; place < kept && j < row.size(); ++j) {
       if (static_cast<float>(entries[j]) == threshold && j != pinned) set(place++, threshold, j);
     }
     return true;

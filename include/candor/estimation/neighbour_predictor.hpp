@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "candor/estimation/predictor.hpp"
@@ -15,39 +16,58 @@
 namespace candor {
 namespace detail {
 
-/// The graph of some of the centred points. They get a constant last column, so that the cosine
-/// tells apart points on one ray, which matters in few dimensions. `AutoIndex` compares about so
-/// many `pairs_per_row` at most, or half of that from a `start`.
+/// Beyond this many rows, estimation trades refinement for time and memory.
+inline constexpr Index many_rows = 250'000;
+
+/// Some of the centred points with a constant last column, so that the cosine tells apart points on
+/// one ray. That matters in few dimensions.
+template <class E>
+Matrix<float> lifted(const E& executor, const Matrix<float>& points, std::span<const Index> rows,
+                     double squares) {
+  const double square = squares / static_cast<double>(points.rows() * points.columns());
+  Matrix<float> result(std::ssize(rows), points.columns() + 1,
+                       square > 0 ? static_cast<float>(2 * std::sqrt(square)) : 1);
+  const auto copy_row = [&](Index n) {
+    std::copy_n(&points(VectorView{rows}[n], 0), points.columns(), &result(n, 0));
+  };
+  executor.for_each(result.rows(), copy_row, points.columns());
+  return result;
+}
+
+template <class Search>
+bool is_usual_index([[maybe_unused]] const Search& index) {
+  if constexpr (std::is_same_v<Search, AutoIndex>) return index.options().metric == Metric::cosine;
+  return false;
+}
+
+/// The graph of some of the points. `AutoIndex` compares about so many `pairs_per_row` at most, or
+/// half of that from a `start`.
 template <class E, class Search>
 KnownGraph graph_among(const E& executor, const Matrix<float>& points,
                        const std::vector<Index>& rows, Index k, Search& index, Index pairs_per_row,
                        const KnownGraph& start = {}) {
   require_index<Search, E>();
-  const double square =
-      sum_of_squares(executor, points) / static_cast<double>(points.rows() * points.columns());
-  Matrix<float> lifted(std::ssize(rows), points.columns() + 1,
-                       square > 0 ? static_cast<float>(2 * std::sqrt(square)) : 1);
-  executor.for_each(
-      lifted.rows(),
-      [&](Index n) {
-        std::copy_n(&points(VectorView{rows}[n], 0), points.columns(), &lifted(n, 0));
-      },
-      points.columns());
-  KnownGraph result{{}, rows, true};
-  NeighbourGraph& graph = result;
+  KnownGraph result{{}, rows, sum_of_squares(executor, points)};
+  // One more column among so many is not worth a copy of so many rows.
+  const bool whole =
+      std::ssize(rows) == points.rows() && points.rows() > many_rows && points.columns() >= 64;
+  const Matrix<float> copy =
+      whole ? Matrix<float>{} : lifted(executor, points, rows, result.squares);
+  const MatrixView<const float> searched = whole ? points : copy;
+  NeighbourGraph graph;
   if constexpr (std::is_same_v<std::remove_const_t<Search>, AutoIndex>) {
     // Among many rows, the near ones vote about as well as the nearest, which may be hard to find.
     AutoIndexOptions options = index.options();
     const bool warm = start.rows == rows && std::ssize(rows) > options.max_exact_rows;
-    if (warm) graph = start;
+    if (warm) graph.neighbours = start.neighbours;
     if (options.max_pairs_per_row == 0) options.max_pairs_per_row = pairs_per_row / (warm ? 2 : 1);
-    result.is_good = AutoIndex{options}
-                         .build_graph(executor, std::as_const(lifted).view(), k, graph)
-                         .reaches(options.recall);
+    const SearchReport report = AutoIndex{options}.build_graph(executor, searched, k, graph);
+    result.is_usual = report.reaches(options.recall) && is_usual_index(index);
   } else {
-    index.build_graph(executor, std::as_const(lifted).view(), k, graph);
+    index.build_graph(executor, searched, k, graph);
   }
-  check_built_graph(executor, graph, lifted.rows());
+  check_built_graph(executor, graph, searched.rows());
+  result.neighbours = std::move(graph.neighbours);
   return result;
 }
 
@@ -96,7 +116,9 @@ class NeighbourPredictor {
     };
     // The graph in which copies were sought will do, if next to no voter is missing from it.
     const detail::KnownGraph& known = rows.graph;
-    const bool covers = known.is_good && std::ranges::includes(known.rows, distinct) &&
+    const bool covers = known.is_usual && detail::is_usual_index(index) &&
+                        known.squares == detail::sum_of_squares(executor, rows.points) &&
+                        std::ranges::includes(known.rows, distinct) &&
                         known.neighbours.columns() >= k;
     if (covers && choose_voters(known) <= copies_.size() * k / 1000) return;
     choose_voters(detail::graph_among(executor, rows.points, distinct, needed, index, 1000, known));

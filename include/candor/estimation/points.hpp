@@ -86,7 +86,6 @@ PreparedPoints points_of(const E& executor, Embeddings rows, const LabelShares& 
   if (std::ranges::min(result.map.weights()) < 1) {
     result.points = {};
     result.points = result.map.points(executor, rows);
-    result.graph.is_good = false;
   }
   return result;
 }

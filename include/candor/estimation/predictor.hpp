@@ -38,10 +38,13 @@ bool has_a_predictor(const P& one_or_many) {
 }
 
 /// The nearest others of some rows, by their places among those `rows`.
-struct KnownGraph : NeighbourGraph {
+struct KnownGraph {
+  Matrix<std::int32_t> neighbours{};
   std::vector<Index> rows{};
-  /// If not, it is only a start: the search was cut short, or the points have changed since.
-  bool is_good = false;
+  /// The sum of the points' squares, which shows whether they have changed since.
+  double squares = 0;
+  /// Whether `AutoIndex` found it by the cosine, and was not cut short.
+  bool is_usual = false;
 };
 
 }  // namespace detail

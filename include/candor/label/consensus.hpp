@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -76,11 +77,13 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     noise_ = detail::AssumedNoise<Space>{checked("likelihood", evidence.likelihood)};
     corrected_ = {checked("corrected", evidence.corrected), record_};
     given_.shortlists() = {};
-    if (evidence.columns().listed()) {
+    if (!evidence.columns().listed()) {
+      take(evidence.probabilities);
+    } else if (options_.kept_classes && list_length() != evidence.shortlists.columns()) {
+      take(evidence.dense(seq, evidence.probabilities));
+    } else {
       held_out_ = evidence.checked(name, "held_out", evidence.probabilities);
       given_.shortlists().classes = evidence.shortlists;
-    } else {
-      take(evidence.probabilities);
     }
     start(RowGroups{samples(), options_.groups.empty() ? evidence.groups : options_.groups});
   }
@@ -91,8 +94,9 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   /// The given labels, as shares that sum to 1 in each row.
   [[nodiscard]] const BasicLabelShares<Space>& given() const { return given_; }
-  /// Whether each sample keeps only some classes. An epoch's first call of `held_out`, `posterior`
-  /// or `transition` then writes out that whole table, on the host and for one thread at a time.
+  /// Whether each sample keeps only some classes. `held_out`, `posterior` and `transition` then
+  /// write out their whole table when they are first called, and again for each epoch. That takes
+  /// the host.
   [[nodiscard]] bool has_shortlists() const { return given_.columns().listed(); }
   [[nodiscard]] const Matrix<float, Space>& held_out() const {
     return whole(held_out_, written_out_.held_out);
@@ -128,6 +132,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] const Matrix<double>& transition() const {
     const TransitionNoise& noise = noise_.latest();
     if (!has_shortlists()) return noise.dense();
+    const std::scoped_lock lock{writing_out};
     if (written_out_.transition.rows() == 0) written_out_.transition = noise.transition();
     return written_out_.transition;
   }
@@ -156,15 +161,29 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   /// The powers of a classifier's probabilities and of the network's, in this order, under whose
   /// product the validation rows' labels are likeliest. `held_out` has the classifier's N x K
-  /// held-out probabilities, or those for the shortlists of the `EvidenceFit` that it started from.
+  /// held-out probabilities.
   template <Executor E>
   [[nodiscard]] std::vector<double> weights_beside(const E& executor,
                                                    MatrixView<const float, Space> held_out) const {
-    detail::check_shape("weights_beside", "held_out", held_out,
-                        {samples(), given_.width_of(held_out)});
+    detail::check_shape("weights_beside", "held_out", held_out, {samples(), classes()});
     if (validation_.unobserved(executor, held_out_)) return {1, 0};
-    if (!has_shortlists() || held_out.columns() < classes()) return validate(executor, held_out);
+    if (!has_shortlists()) return validate(executor, held_out);
     return validate(executor, detail::at_columns(executor, held_out, given_.columns()));
+  }
+
+  /// The same on the host for a table of an `EvidenceFit`, which has these `shortlists` or none.
+  template <Executor E>
+  [[nodiscard]] std::vector<double> weights_beside(const E& executor, const Matrix<float>& held_out,
+                                                   const Matrix<std::int32_t>& shortlists) const {
+    if (shortlists.columns() == 0) return weights_beside(executor, held_out);
+    detail::check_lists("weights_beside", shortlists, given_);
+    detail::check_shape("weights_beside", "held_out", held_out.view(),
+                        {samples(), shortlists.columns() + 1});
+    if (validation_.unobserved(executor, held_out_)) return {1, 0};
+    Matrix<float> table(samples(), held_out_.columns());
+    const detail::ClassRows rows{held_out, {shortlists, given_.class_shares()}};
+    for (const Index i : validation_.rows()) rows.write(i, given_.columns(), &table(i, 0));
+    return validate(executor, table);
   }
 
   template <Executor E>
@@ -189,7 +208,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       trust_ *= std::min(2 * weights[1] / (weights[0] + weights[1]), 1.0);
     }
     noise_.write_posterior(executor, listed_prior(executor, trust_), trust_, given_, posterior_);
-    if (has_shortlists()) detail::give_verified_labels(executor, record_.verified, relisting());
+    if (corrected_.empty()) detail::give_verified_labels(executor, record_.verified, relisting());
     if (!corrected_.empty()) {
       if (validation_.are_withheld() || first)
         corrected_.choose_share(executor, posterior_, record_.checks, validation_.rows());
@@ -248,7 +267,16 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   void refresh(const auto& executor) {
     resident_.write(executor, validation_.withheld());
-    written_out_ = {};
+    if constexpr (std::is_same_v<Space, Host>) {
+      // In place, since a caller may have kept a view.
+      const auto rewrite = [](auto& copy, const auto& make) {
+        if (copy.rows() > 0)
+          copy = static_cast<const std::remove_reference_t<decltype(copy)>&>(make());
+      };
+      rewrite(written_out_.held_out, [&] { return dense(held_out_); });
+      rewrite(written_out_.posterior, [&] { return dense(posterior_); });
+      rewrite(written_out_.transition, [&] { return noise_.latest().transition(); });
+    }
   }
   [[nodiscard]] std::uint32_t given_digest() const {
     return detail::digest_of<WeightedSets>(given_) ^ record_.digest;
@@ -320,13 +348,16 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
                        resident_(validation_.withheld()), average_, this->changes());
   }
 
+  [[nodiscard]] Index list_length() const {
+    detail::check_kept_classes(name, options_.kept_classes);
+    return detail::list_length(given_, detail::classes_to_train, options_.kept_classes);
+  }
+
   /// The user's N x K table.
   void take(const auto& held_out) {
-    detail::check_kept_classes(name, options_.kept_classes);
     const auto view = detail::input_matrix(held_out);
     const detail::Shape shape{samples(), classes()};
-    const Index length =
-        detail::list_length(given_, detail::classes_to_train, options_.kept_classes);
+    const Index length = list_length();
     if (length == 0 || noise_.has_votes() || !corrected_.empty()) {
       held_out_ = detail::checked_probabilities(name, "held_out", view, shape);
       return;
@@ -374,6 +405,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] const Matrix<float, Space>& whole(const Matrix<float, Space>& table,
                                                   Matrix<float, Space>& copy) const {
     if (!has_shortlists() || table.rows() == 0) return table;
+    const std::scoped_lock lock{writing_out};
     if (copy.rows() == 0) copy = dense(table);
     return copy;
   }
@@ -475,6 +507,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     Matrix<float, Space> posterior;
     Matrix<double> transition;
   } written_out_;
+  inline static std::mutex writing_out;
 };
 
 /// The default label updater on the host.

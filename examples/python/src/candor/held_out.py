@@ -39,6 +39,7 @@ def held_out_probabilities(
     rounds: int | None = None,
     groups: Tensor | None = None,
     seed: int | None = None,
+    kept_classes: int | None = None,
     progress: bool = True,
 ) -> Tensor:
     """Each row's class probabilities as the other rows' labels tell them.
@@ -46,7 +47,7 @@ def held_out_probabilities(
     The embeddings must not come from a network that was trained on these labels. Rows with the
     same whole number in `groups`, such as one patient's, do not vouch for each other.
     """
-    options = {"k": k, "rounds": rounds, "seed": seed}
+    options = {"k": k, "rounds": rounds, "seed": seed, "kept_classes": kept_classes}
     return held_out_and_groups(embeddings, labels, classes, groups, progress, **options)[0]
 
 

@@ -65,8 +65,9 @@ class Consensus(Method):
         if classes is None and labels.dim() == 1 and labels.numel():
             classes = int(labels.max()) + 1
         # These groups also hold the copies and near copies.
+        kept = options.get("kept_classes")
         held_out, groups = held_out_and_groups(
-            embeddings, labels, classes, groups, progress, seed=seed
+            embeddings, labels, classes, groups, progress, seed=seed, kept_classes=kept
         )
         return cls(labels, held_out, groups=groups, seed=seed, **options)
 

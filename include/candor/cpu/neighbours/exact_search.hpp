@@ -58,7 +58,7 @@ class ExactSearch {
         std::min(std::max({all / 24, Index{2048}, 4 * features.columns() + 64}), all);
     Matrix<T> sample(rows, features.columns());
     for (Index n = 0; n < rows; ++n) {
-      const Index i = n * all / rows + random.below(all / rows);
+      const Index i = draw_from_stretch(n, rows, all, random);
       for (Index j = 0; j < features.columns(); ++j) sample(n, j) = features(i, j);
     }
     const ExactSearch search{executor, std::as_const(sample).view(), metric};

@@ -85,11 +85,8 @@ class RecallSample {
   static std::vector<RowId> draw(Index rows, double wanted, Random random) {
     const auto count = static_cast<Index>(std::min(wanted, static_cast<double>(rows)));
     std::vector<RowId> drawn(static_cast<std::size_t>(count));
-    for (Index i = 0; i < count; ++i) {
-      const Index first = i * rows / count;
-      VectorView{drawn}[i] =
-          static_cast<RowId>(first + random.below((i + 1) * rows / count - first));
-    }
+    for (Index i = 0; i < count; ++i)
+      VectorView{drawn}[i] = static_cast<RowId>(draw_from_stretch(i, count, rows, random));
     return drawn;
   }
 

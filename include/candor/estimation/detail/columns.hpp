@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "candor/core/reductions.hpp"
@@ -121,10 +122,12 @@ class ListedSizes {
         [=] CANDOR_KERNEL(Index i) {
           const std::int32_t* list = &lists(i, 0);
           float* row = &table(i, 0);
+          const Index width = lists.columns();
           double rest = total;
-          for (Index j = 0; j < lists.columns(); ++j) {
-            row[j] = static_cast<float>(of_class[list[j]]);
-            rest -= of_class[list[j]];
+          for (Index j = 0; j < width; ++j) {
+            const double size = of_class[list[j]];
+            row[j] = static_cast<float>(size);
+            rest -= size;
           }
           row[lists.columns()] = static_cast<float>(std::max(rest, 1e-14 * total));
         },
@@ -190,6 +193,16 @@ class ClassRows {
     // Subtracting has rounded them.
     for (Index j = 0; j < columns_.lists.columns(); ++j)
       output[columns_.lists(row, j)] = table_(row, j);
+  }
+
+  /// The same in other columns.
+  void write(Index row, Columns other, float* output) const {
+    if (!other.listed()) return write(row, output);
+    std::vector<float> all(static_cast<std::size_t>(classes()));
+    write(row, all.data());
+    each_entry(other.lists.row(row),
+               [&](Index j, Index k) { output[j] = std::exchange(VectorView{all}[k], 0); });
+    output[other.lists.columns()] = std::accumulate(all.begin(), all.end(), 0.0F);
   }
 
   /// Adds a multiple of a row to `sums`, but for the multiple of the classes' shares that it

@@ -122,6 +122,9 @@ class ListedPool {
                           linear[1](places, block[1]);
                           if (neighbours_ != nullptr)
                             neighbours_->score_rows(executor, targets, shares, rows, block[2]);
+                          for (const Matrix<float>& table : block)
+                            check_entries(executor, "held-out probabilities",
+                                          "a predictor's scores", table.view(), finite);
                           use();
                         });
     };

@@ -111,10 +111,7 @@ double fit_by_em(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>
   fit.fit_by_anchors(executor, fitter, given, 2);
   double value = -infinity;
   for (int turn = 0; turn < most_turns; ++turn) {
-    for (int step = 0; step < 3; ++step) {
-      fit.noise.fit(executor, given, fit.posterior(executor));
-      fit.noise.likelihoods(executor, given, fit.likelihood);
-    }
+    fit.fit_noise_by_em(executor, given, 3);
     const double before = std::exchange(value, fit.fit_pool(executor, fitter, given, 5));
     if (std::abs(value - before) < fitter.tolerance()) break;
   }
@@ -189,7 +186,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
   const PoolFitter fitter{executor, {scores}, given};
   const bool listed = fitter.columns().listed();
   // In nats, of which chance alone gives about a half for each fitted number.
-  const double clear_gain = listed ? 3 + 4 * fitter.tolerance() : 3;
+  const double clear_gain = listed ? 3 + 2 * fitter.tolerance() : 3;
   const double informative_gain = 2 * clear_gain;
 
   Fit clean{{fitter.belief.mean, untrained}};
@@ -245,8 +242,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
     }
     clean.undecided = by_both > by_overlap + clear_gain / 3;
   }
-  clean.noise.fit(executor, given, clean.posterior(executor));
-  clean.noise.likelihoods(executor, given, clean.likelihood);
+  clean.fit_noise_by_em(executor, given, 1);
   return clean;
 }
 

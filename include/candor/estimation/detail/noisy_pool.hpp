@@ -68,6 +68,16 @@ struct NoisyPool {
     return value;
   }
 
+  /// Steps of EM under the prior as it stands.
+  template <class E>
+  void fit_noise_by_em(const E& executor, const SharesOn<E>& given, int steps) {
+    for (int step = 0; step < steps; ++step) {
+      write_posterior(executor, prior, likelihood, likelihood);
+      noise.fit(executor, given, likelihood);
+      noise.likelihoods(executor, given, likelihood);
+    }
+  }
+
   /// In turn, fits the noise model to the pool's anchors and the pool to the labels.
   template <class E>
   void fit_by_anchors(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given,

@@ -186,7 +186,7 @@ class PoolFitter {
   /// In nats: a gain that is not worth another step. Chance alone gives a half for each offset.
   [[nodiscard]] double tolerance() const {
     return columns_.listed() && belief.offset_deviation > 0
-               ? 0.005 * static_cast<double>(columns_.shares.size())
+               ? 0.01 * static_cast<double>(columns_.shares.size())
                : 0.02;
   }
 

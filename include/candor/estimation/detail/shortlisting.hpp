@@ -81,6 +81,7 @@ void use_lists(const E& executor, SharesOn<E>& given, Matrix<std::int32_t, Space
   result.places.resize(by_label.entries.size(), lists.columns());
   const auto places = local(result.places);
   const Index* starts = result.starts.data();
+  const bool has_sets = given.has_sets();
   Matrix<std::int32_t, SpaceOf<E>> rival_memory(given.classes(), count);
   const auto rivals = local(rival_memory);
 
@@ -95,6 +96,11 @@ void use_lists(const E& executor, SharesOn<E>& given, Matrix<std::int32_t, Space
       team.fill(of_class.data(), of_class.size(), 0.0F);
       for (Index n = 0; n < entries.size(); ++n) {
         const auto [i, share] = entries[n];
+        // A label's rows lie far apart.
+        const Index soon = entries[std::min(n + 8, entries.size() - 1)].row;
+        prefetch(&lists(soon, 0));
+        prefetch(&probabilities(soon, 0));
+        prefetch(starts + soon);
         team.sync();
         each_entry(
             lists.row(i),
@@ -114,7 +120,8 @@ void use_lists(const E& executor, SharesOn<E>& given, Matrix<std::int32_t, Space
       team.sync();
       for (Index n = 0; n < entries.size(); ++n) {
         const Index i = entries[n].row;
-        std::uint8_t* own = &places(starts[i] + sets.find(i, k) - sets.offsets[i], 0);
+        std::uint8_t* own =
+            &places(starts[i] + (has_sets ? sets.find(i, k) - sets.offsets[i] : 0), 0);
         each_entry(
             lists.row(i),
             [&](Index j, Index label) { own[j] = static_cast<std::uint8_t>(of_class[label]); },

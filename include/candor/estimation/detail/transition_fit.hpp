@@ -20,11 +20,8 @@ inline std::vector<Index> spread_sample(const std::vector<Index>& labelled, Inde
   if (count >= rows) return labelled;
   Random random = random_for(Stream::noise_sample, 0, 0);
   std::vector<Index> sample(static_cast<std::size_t>(count));
-  for (Index n = 0; n < count; ++n) {
-    const Index first = n * rows / count;
-    VectorView{sample}[n] =
-        VectorView{labelled}[first + random.below((n + 1) * rows / count - first)];
-  }
+  for (Index n = 0; n < count; ++n)
+    VectorView{sample}[n] = VectorView{labelled}[draw_from_stretch(n, count, rows, random)];
   return sample;
 }
 
@@ -82,16 +79,9 @@ TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const 
   fit.pool.probabilities(executor, {table}, table, columns);
   fit.prior = std::move(table);
   fit.likelihood = Table<E>(held_out.rows(), held_out.columns());
-  if (fit.separate) {
-    fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
-  } else {
-    for (int step = 0; step < (fit.noisy ? 2 : 1); ++step) {
-      fit.noise.likelihoods(executor, given, fit.likelihood);
-      write_posterior(executor, fit.prior, fit.likelihood, fit.likelihood);
-      fit.noise.fit(executor, given, fit.likelihood);
-    }
-  }
+  if (fit.separate) fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
   fit.noise.likelihoods(executor, given, fit.likelihood);
+  if (!fit.separate) fit.fit_noise_by_em(executor, given, 1);
   return fit;
 }
 

@@ -101,9 +101,15 @@ void write_likelihoods(const E& executor, const SharesOn<E>& given,
       });
 }
 
-/// How often a class without a column of its own slips.
-inline double mean_slips(const SparseTransition& transition, const std::vector<double>& shares) {
-  return std::inner_product(shares.begin(), shares.end(), transition.slips().begin(), 0.0);
+/// For each label, its chance under a class that has no column of its own, and so is another.
+inline std::vector<double> chances_of_rests(const SparseTransition& transition,
+                                            const std::vector<double>& shares) {
+  const std::vector<double>& slips = transition.slips();
+  const double mean = std::inner_product(shares.begin(), shares.end(), slips.begin(), 0.0);
+  std::vector<double> chances = transition.appeal();
+  for (std::size_t k = 0; k < chances.size(); ++k)
+    chances[k] *= std::max(mean - shares[k] * slips[k], 1e-9 * mean) / (1 - shares[k]);
+  return chances;
 }
 
 /// Those of shortlists.
@@ -117,28 +123,29 @@ void write_likelihoods(const E& executor, const SharesOn<E>& given,
   const auto excess = excess_memory.view();
   const float* slips = slip_memory.data();
   const float* appeal = appeal_memory.data();
-  const auto slips_of_rest = static_cast<float>(mean_slips(transition, given.class_shares()));
+  const auto rest_memory =
+      staged(executor, padded(chances_of_rests(transition, given.class_shares())));
+  const float* of_rest = rest_memory.data();
   const auto lists = given.columns().lists;
   const RivalPlaces rivals = given.rival_places();
   const std::uint8_t* labelled = given.labelled_flags();
   executor.for_each_team(
       output.rows(), 2 * output.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
         float* const row = &output(i, 0);
-        team.each(output.columns(), [&](Index j) { row[j] = labelled[i] != 0 ? 0.0F : 1.0F; });
-        if (labelled[i] == 0) return;
-        team.sync();
+        const Index named = lists.columns();
+        if (labelled[i] == 0) return team.fill(row, named + 1, 1.0F);
+        const std::int32_t* list = &lists(i, 0);
         Index n = 0;
         rivals.given.each(i, [&](Index k, double weight) {
           const auto share = static_cast<float>(weight);
-          const std::uint8_t* places = rivals.of(i, n++);
+          const std::uint8_t* places = rivals.of(i, n);
           const float* own = &excess(k, 0);
-          each_entry(
-              lists.row(i),
-              [&, drawn = appeal[k]](Index j, Index truth) {
-                row[j] += share * (own[places[j]] + slips[truth] * drawn);
-              },
-              team);
-          if (team.leads()) row[lists.columns()] += share * slips_of_rest * appeal[k];
+          const float drawn = appeal[k];
+          const bool first = n++ == 0;
+          team.each(named, [=](Index j) {
+            row[j] = (first ? 0 : row[j]) + share * (own[places[j]] + slips[list[j]] * drawn);
+          });
+          if (team.leads()) row[named] = (first ? 0 : row[named]) + share * of_rest[k];
         });
       });
 }
@@ -156,12 +163,12 @@ void share_out_sets(const E& executor, const SharesOn<E>& given, TableView<E> me
                   [&](Index j) { weights(i, j) = memberships(i, j) / (weights(i, j) + 1e-30F); });
       });
   counts.by_label = sums_by_label(executor, given, memory);
-  const double slips_of_rest = mean_slips(transition, given.class_shares());
+  const std::vector<double> of_rest = chances_of_rests(transition, given.class_shares());
   const Index named = counts.rivals.lists.columns();
   for (Index k = 0; k < given.classes(); ++k) {
     for (Index n = 0; n < named; ++n)
       counts.by_label(k, n) *= transition(counts.rivals.class_at(k, n), k);
-    counts.by_label(k, named) *= slips_of_rest * VectorView{transition.appeal()}[k];
+    counts.by_label(k, named) *= VectorView{of_rest}[k];
   }
 }
 

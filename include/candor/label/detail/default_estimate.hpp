@@ -14,9 +14,6 @@
 
 namespace candor::detail {
 
-/// Beyond this many rows, estimation trades refinement for time and memory.
-inline constexpr Index many_rows = 250'000;
-
 /// So many labels average out their noise in one round, and further ones would take long.
 inline bool is_large(const LabelShares& given) {
   return given.samples() > many_rows || given.samples() * given.classes() > Index{1} << 23;
@@ -113,12 +110,15 @@ struct DefaultEstimate {
                          TransitionNoise{given.classes()}, std::move(further));
   }
 
-  /// The two models are pooled for the last targets, and that pool is fitted to the labels.
+  /// The two models are pooled, and that pool is fitted to the labels. Those for any refined
+  /// targets get half of the say, but are not held out: a row's label has shaped the others'
+  /// targets.
   template <class E>
   [[nodiscard]] HeldOutFit with_listed_classifier(const E& executor) {
-    classes.scores.clear();
+    const bool refined = std::exchange(classes.scores, {}).size() > 1;
+    const Matrix<float> labels = given.targets_at(columns());
     ListedPool pair{rows.groups, ridge, kernel, nullptr};
-    Matrix<float> scores = pair.probabilities(executor, given, classes.targets);
+    Matrix<float> scores = pair.probabilities(executor, given, labels);
     const std::vector<double> means = column_means(executor, scores, columns());
     write_log_ratios(executor, scores, means, 1e-12, scores, columns());
     const PoolFitter fitter{executor, {scores}, given};
@@ -130,8 +130,16 @@ struct DefaultEstimate {
       fit.pool.offsets[k] += power * (pair.pool().offsets[k] - std::log(means[k] + 1e-9));
     RidgeModel linear;
     RidgeModel curved;
-    linear.add(power * pair.pool().weights[0], ridge.fit(executor, classes.targets, columns()));
-    curved.add(power * pair.pool().weights[1], kernel.fit(executor, classes.targets, columns()));
+    const auto add_models = [&,
+                             weight = refined ? power / 2 : power](const Matrix<float>& targets) {
+      linear.add(weight * pair.pool().weights[0], ridge.fit(executor, targets, columns()));
+      curved.add(weight * pair.pool().weights[1], kernel.fit(executor, targets, columns()));
+    };
+    add_models(labels);
+    if (refined) {
+      pair.probabilities(executor, given, classes.targets);
+      add_models(classes.targets);
+    }
     return {
         std::move(classes.probabilities),
         rows.groups.ids(),
