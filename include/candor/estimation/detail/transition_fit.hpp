@@ -65,9 +65,11 @@ TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const 
   Table<E> table = scores_of(executor, held_out, 1e-12, columns);
   TransitionFit<E> fit;
   // Noise that a sample shows is there. One that shows none may just be too small, and so may one
-  // in which noise is hard to tell from overlap.
+  // in which a few classes overlap much. Among many, more rows would only show more overlap as
+  // noise.
   const auto is_settled = [&](int samples) {
-    return samples == 1 ? fit.noisy && !fit.overlapping : samples > 1 && !fit.undecided;
+    if (samples != 1) return samples > 1 && !fit.undecided;
+    return fit.noisy && (columns.listed() || !fit.overlapping);
   };
   Index count = given.labelled().empty() ? 0 : rows_to_tell_noise(given);
   for (int samples = 0; !is_settled(samples); ++samples, count *= 5) {
@@ -81,7 +83,7 @@ TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const 
   fit.likelihood = Table<E>(held_out.rows(), held_out.columns());
   if (fit.separate) fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
   fit.noise.likelihoods(executor, given, fit.likelihood);
-  if (!fit.separate) fit.fit_noise_by_em(executor, given, 1);
+  if (!fit.separate) fit.fit_noise_by_em(executor, given, fit.noisy ? 2 : 1);
   return fit;
 }
 

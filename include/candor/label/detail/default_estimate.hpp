@@ -14,9 +14,12 @@
 
 namespace candor::detail {
 
-/// So many labels average out their noise in one round, and further ones would take long.
+/// So many labels average out their noise in one round, and further ones would take long. Sets and
+/// unlabelled rows gain more from them.
 inline bool is_large(const LabelShares& given) {
-  return given.samples() > many_rows || given.samples() * given.classes() > Index{1} << 23;
+  const double plain = given.sharpness() * static_cast<double>(given.labelled().size());
+  const Index entries = Index{1} << (2 * plain > static_cast<double>(given.samples()) ? 23 : 27);
+  return given.samples() > many_rows || given.samples() * given.classes() > entries;
 }
 
 inline EstimateOptions rounds_for(const LabelShares& given, const HeldOutOptions& options) {
