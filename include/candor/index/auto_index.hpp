@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "candor/core/random.hpp"
 #include "candor/index/approximate_index.hpp"
 #include "candor/index/exact_index.hpp"
 

@@ -72,7 +72,7 @@ inline Coordinates moved(Coordinates x, const Coordinates& direction, double len
 }
 
 /// At most `steps` of L-BFGS, which keeps the first `bounded` coordinates at 0 or more. It stops
-/// once two steps in a row gain less than `tolerance`, or one promises far less. Returns the value.
+/// once two steps in a row gain less than `tolerance`. Returns the value.
 CANDOR_NOINLINE inline double minimise(const Objective& objective, Coordinates& x,
                                        std::size_t bounded, int steps, double tolerance) {
   constexpr int most_tries = 6;
@@ -88,8 +88,6 @@ CANDOR_NOINLINE inline double minimise(const Objective& objective, Coordinates& 
     leave_bounds_alone(descent);
     descent = curvature.solve(std::move(descent));
     leave_bounds_alone(descent);
-    const double promised = std::inner_product(descent.begin(), descent.end(), slope.begin(), 0.0);
-    if (promised < tolerance / 4) break;
 
     Coordinates next;
     Coordinates next_slope(x.size());

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/concepts.hpp"
 #include "candor/estimation/detail/tables.hpp"
 #include "candor/estimation/label_shares.hpp"
 

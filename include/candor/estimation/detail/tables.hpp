@@ -39,7 +39,8 @@ Matrix<float> product_of(const E& executor, MatrixView<const float> a, MatrixVie
 }
 
 template <class E, class Source>
-auto rows_at(const E& executor, const Source& source, VectorView<const Index, SpaceOf<E>> rows) {
+Matrix<Element<Source>, SpaceOf<E>> rows_at(const E& executor, const Source& source,
+                                            VectorView<const Index, SpaceOf<E>> rows) {
   const auto table = input_matrix(source);
   Matrix<Element<Source>, SpaceOf<E>> memory(rows.size(), table.columns());
   const auto result = memory.view();
