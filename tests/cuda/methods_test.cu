@@ -160,6 +160,22 @@ TEST_CASE("an audit on a device finds what the CPU's does", "[sanitize]") {
                 "held_out[700][1] is 2");
 }
 
+TEST_CASE("a device makes the host's shortlists", "[sanitize]") {
+  namespace detail = candor::detail;
+  const Lesson lesson{300};
+  const Matrix<float> held_out = held_out_for(lesson);
+  candor::LabelShares expected{lesson.sets};
+  auto given = detail::in_space<candor::Device>(gpu(), expected);
+  const auto dense = to_device(gpu(), held_out);
+  check_close<float>(to_host(gpu(), detail::shortlist(gpu(), given, dense.view(), 50)),
+                     detail::shortlist(detail::PlainLoop{}, expected, held_out.view(), 50));
+  const auto actual = detail::in_space<candor::Host>(gpu(), given).shortlists();
+  CHECK((actual.classes == expected.shortlists().classes));
+  CHECK((actual.rivals == expected.shortlists().rivals));
+  CHECK((actual.places == expected.shortlists().places));
+  check_close<float>(actual.shares, expected.shortlists().shares);
+}
+
 TEST_CASE("the audit of votes and verified rows is the CPU's", "[sanitize]") {
   const candor::WeighedEvidence evidence = evidence_for(Lesson{11}, GENERATE(false, true));
   const Trace expected = trace_of(audit_on_cpu(evidence));

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/core/plain_loop.hpp"
 #include "candor/core/ranks.hpp"
 #include "candor/core/reductions.hpp"
 #include "candor/core/value_checks.hpp"
@@ -120,10 +121,7 @@ class CpuExecutor : Threads, public OneRank {
   }
 
   /// Replaces each entry by the sum of those before it.
-  static void scan(VectorView<Index> values) {
-    Index total = 0;
-    for (Index i = 0; i < values.size(); ++i) total += std::exchange(values[i], total);
-  }
+  static void scan(VectorView<Index> values) { PlainLoop::scan(values); }
 
   /// Between vectors without gaps. On a device either may lie on the host, and it waits.
   template <class T>

@@ -83,7 +83,7 @@ struct WeighedEvidence {
 
   /// The N x K form of one of its tables. The classes off a row's list share its rest by their
   /// sizes.
-  template <Executor E>
+  template <detail::OnHost E>
   [[nodiscard]] Matrix<float> dense(const E& executor, const Matrix<float>& table) const {
     return detail::ClassRows{checked("dense", "table", table), columns()}.dense(executor);
   }

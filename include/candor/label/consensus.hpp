@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "candor/checkpoint.hpp"
+#include "candor/core/plain_loop.hpp"
 #include "candor/core/schedule.hpp"
-#include "candor/cpu/sequential.hpp"
 #include "candor/estimation/row_groups.hpp"
 #include "candor/estimation/weighed_evidence.hpp"
 #include "candor/label/detail/assumed_noise.hpp"
@@ -80,7 +80,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     if (!evidence.columns().listed()) {
       take(evidence.probabilities);
     } else if (options_.kept_classes && list_length() != evidence.shortlists.columns()) {
-      take(evidence.dense(seq, evidence.probabilities));
+      take(evidence.dense(detail::PlainLoop{}, evidence.probabilities));
     } else {
       held_out_ = evidence.checked(name, "held_out", evidence.probabilities);
       given_.shortlists().classes = evidence.shortlists;
@@ -363,8 +363,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       return;
     }
     detail::check_shape(name, "held_out", view, shape);
-    detail::check_entries(seq, name, "held_out", view, detail::rounded_probability);
-    held_out_ = detail::shortlist(seq, given_, view, length);
+    detail::check_values(name, "held_out", view, detail::rounded_probability);
+    held_out_ = detail::shortlist(detail::PlainLoop{}, given_, view, length);
   }
 
   void start(const RowGroups& groups) {
@@ -374,7 +374,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       const detail::Relisting lists = relisting();
       for (Index i = 0; i < samples(); ++i) lists.admit(i, lists.canaries.of(i));
       for (const auto& [row, label] : record_.verified) lists.admit(row, label);
-      detail::use_lists(seq, given_, std::move(given_.shortlists().classes), held_out_);
+      detail::use_lists(detail::PlainLoop{}, given_, std::move(given_.shortlists().classes),
+                        held_out_);
     }
     favourites_.resize(samples(), 2);
     validation_ = {given_, groups, options_.seed, held_out_, record_};
@@ -396,7 +397,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   [[nodiscard]] Matrix<float, Space> dense(
       [[maybe_unused]] const Matrix<float, Space>& table) const {
     if constexpr (std::is_same_v<Space, Host>) {
-      return detail::ClassRows{table, given_.columns()}.dense(seq);
+      return detail::ClassRows{table, given_.columns()}.dense(detail::PlainLoop{});
     } else {
       detail::fail(name, "with shortlists, look at a device's tables with to_host");
     }
@@ -466,7 +467,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     LabelShares given = given_;
     given.shortlists() = {};
     if (listed) {
-      detail::use_lists(seq, given, std::move(lists), held_out);
+      detail::use_lists(detail::PlainLoop{}, given, std::move(lists), held_out);
       given.shortlists().shares = detail::read_shaped<std::vector<double>>(
           in, "rest_shares", {classes(), 1}, detail::within(detail::positive_fraction));
     }

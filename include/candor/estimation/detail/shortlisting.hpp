@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -61,117 +62,166 @@ inline void check_lists(std::string_view where, const Matrix<std::int32_t>& list
   if (const char* problem = problem_with(lists, given)) fail(where, "the shortlists ", problem);
 }
 
-struct Once {
-  constexpr double operator()(Index /*j*/) const { return 1; }
+// These kernels are no lambdas, so that a `PlainLoop` can run them.
+
+struct LabelCountKernel {
+  SetsView given;
+  VectorView<const std::uint8_t> labelled;
+  Index* counts;
+
+  CANDOR_HOST_DEVICE void operator()(Index i) const {
+    counts[i] = i < labelled.size() && labelled[i] != 0 ? given[i].size() : 0;
+  }
+};
+
+/// Finds the rivals of a task's labels, and where their rows' classes stand among those.
+struct RivalKernel {
+  static constexpr Index count = Shortlists<Host>::rival_count;
+
+  SetsView given;
+  bool has_sets;
+  EntriesByLabel by_label;
+  MatrixView<const std::int32_t> lists;
+  MatrixView<const float> probabilities;
+  const Index* starts;
+  /// A row for each task.
+  MatrixView<float> scratch;
+  MatrixView<std::int32_t> rivals;
+  MatrixView<std::uint8_t> places;
+
+  template <class Team>
+  CANDOR_HOST_DEVICE void operator()(Index task, Team team) const {
+    const VectorView<float> of_class = scratch.row(task).slice(count, rivals.rows());
+    for (Index k = task; k < rivals.rows(); k += scratch.rows()) {
+      write_masses(k, of_class, team);
+      TopEntries<float, std::int32_t>{&scratch(task, 0), &rivals(k, 0), count}.choose(
+          VectorView<const float>{of_class}, k, team);
+      team.sync();
+      write_places(k, of_class, team);
+    }
+  }
+
+  template <class Team>
+  CANDOR_HOST_DEVICE void write_masses(Index k, VectorView<float> masses, Team team) const {
+    const auto entries = by_label.of(k);
+    team.fill(masses.data(), masses.size(), 0.0F);
+    team.sync();
+    for (Index n = 0; n < entries.size(); ++n) {
+      // A label's rows lie far apart.
+      const Index soon = entries[std::min(n + 8, entries.size() - 1)].row;
+      prefetch(&lists(soon, 0));
+      prefetch(&probabilities(soon, 0));
+      prefetch(starts + soon);
+      const Index i = entries[n].row;
+      const auto share = static_cast<float>(entries[n].share);
+      each_entry(
+          lists.row(i), [&](Index j, Index truth) { masses[truth] += share * probabilities(i, j); },
+          team);
+      team.sync();
+    }
+  }
+
+  template <class Team>
+  CANDOR_HOST_DEVICE void write_places(Index k, VectorView<float> place_of, Team team) const {
+    team.fill(place_of.data(), place_of.size(), static_cast<float>(count));
+    team.sync();
+    team.each(count, [&](Index place) { place_of[rivals(k, place)] = static_cast<float>(place); });
+    team.sync();
+    const auto entries = by_label.of(k);
+    for (Index n = 0; n < entries.size(); ++n) {
+      const Index i = entries[n].row;
+      std::uint8_t* own =
+          &places(starts[i] + (has_sets ? given.find(i, k) - given.offsets[i] : 0), 0);
+      each_entry(
+          lists.row(i),
+          [&](Index j, Index truth) { own[j] = static_cast<std::uint8_t>(place_of[truth]); }, team);
+    }
+    team.sync();
+  }
 };
 
 /// Gives the labels these lists, and finds their rivals by a table of `probabilities` for them.
 template <class E>
 void use_lists(const E& executor, SharesOn<E>& given, Matrix<std::int32_t, SpaceOf<E>> classes,
                TableView<E> probabilities) {
-  constexpr Index count = Shortlists<Host>::rival_count;
-  const SetsView sets = given.view();
-  const std::uint8_t* labelled = given.labelled_flags();
   Shortlists<SpaceOf<E>>& result = given.shortlists();
   result.classes = std::move(classes);
-  result.starts = offsets_of(executor, given.samples(), [=] CANDOR_KERNEL(Index i) {
-    return labelled[i] != 0 ? sets[i].size() : 0;
-  });
-  const auto by_label = given.by_label();
-  const auto lists = local(std::as_const(result.classes));
-  result.places.resize(by_label.entries.size(), lists.columns());
-  const auto places = local(result.places);
-  const Index* starts = result.starts.data();
-  const bool has_sets = given.has_sets();
-  Matrix<std::int32_t, SpaceOf<E>> rival_memory(given.classes(), count);
-  const auto rivals = local(rival_memory);
+  resize(result.starts, given.samples() + 1);
+  executor.for_each(given.samples() + 1, LabelCountKernel{given.view(),
+                                                          {given.labelled_flags(), given.samples()},
+                                                          result.starts.data()});
+  executor.scan(entries_of(result.starts));
+  result.places.resize(given.by_label().entries.size(), result.classes.columns());
+  Matrix<std::int32_t, SpaceOf<E>> rivals(given.classes(), RivalKernel::count);
+  Table<E> scratch(std::min({given.classes(), executor.concurrency(), Index{256}}),
+                   given.classes() + RivalKernel::count);
+  executor.for_each_team(
+      scratch.rows(), heavy_task,
+      RivalKernel{given.view(), given.has_sets(), given.by_label(), local(result.classes),
+                  local(probabilities), result.starts.data(), local(scratch), local(rivals),
+                  local(result.places)});
+  result.rivals = in_space<Host>(executor, std::move(rivals));
 
-  const Index tasks = std::min({given.classes(), executor.concurrency(), Index{256}});
-  Table<E> memory(tasks, given.classes() + count);
-  const auto scratch = local(memory);
-  executor.for_each_team(tasks, heavy_task, [=] CANDOR_KERNEL(Index task, typename E::Team team) {
-    // First each class's mass among the label's rows, and then its place.
-    const VectorView<float> of_class = scratch.row(task).slice(count, rivals.rows());
-    for (Index k = task; k < rivals.rows(); k += tasks) {
-      const auto entries = by_label.of(k);
-      team.fill(of_class.data(), of_class.size(), 0.0F);
-      for (Index n = 0; n < entries.size(); ++n) {
-        const auto [i, share] = entries[n];
-        // A label's rows lie far apart.
-        const Index soon = entries[std::min(n + 8, entries.size() - 1)].row;
-        prefetch(&lists(soon, 0));
-        prefetch(&probabilities(soon, 0));
-        prefetch(starts + soon);
-        team.sync();
-        each_entry(
-            lists.row(i),
-            [&, i = i, weight = static_cast<float>(share)](Index j, Index label) {
-              of_class[label] += weight * probabilities(i, j);
-            },
-            team);
-      }
-      team.sync();
-      TopEntries<float, std::int32_t>{&scratch(task, 0), &rivals(k, 0), count}.choose(
-          VectorView<const float>{of_class}, k, team);
-      team.sync();
-      team.fill(of_class.data(), of_class.size(), static_cast<float>(count));
-      team.sync();
-      team.each(count,
-                [&](Index place) { of_class[rivals(k, place)] = static_cast<float>(place); });
-      team.sync();
-      for (Index n = 0; n < entries.size(); ++n) {
-        const Index i = entries[n].row;
-        std::uint8_t* own =
-            &places(starts[i] + (has_sets ? sets.find(i, k) - sets.offsets[i] : 0), 0);
-        each_entry(
-            lists.row(i),
-            [&](Index j, Index label) { own[j] = static_cast<std::uint8_t>(of_class[label]); },
-            team);
-      }
-      team.sync();
-    }
-  });
-  result.rivals = in_space<Host>(executor, std::move(rival_memory));
-  result.listings = named_sums(executor, lists.rows(), lists.columns(), given.columns(),
-                               [] CANDOR_KERNEL(Index /*i*/) { return Once{}; });
+  result.listings.assign(static_cast<std::size_t>(given.classes()), 0);
+  const Matrix<std::int32_t>& lists = in_space<Host>(executor, result.classes);
+  each_entry(entries_of(lists),
+             [counts = result.listings.data()](Index /*n*/, Index k) { ++counts[k]; });
 }
 
-/// How much of the rests each class has, by a sample of the rows. A user's probabilities may give
-/// the classes other sizes than the labels do.
-template <class E, class T>
-std::vector<double> shares_of_rests(const E& executor, MatrixView<const T, SpaceOf<E>> dense,
-                                    TableView<E> listed, Index ranked) {
-  const Index step = dense.rows() / 2000 + 1;
-  std::vector<double> shares = column_sums(
-      executor, dense.rows() / step, dense.columns(), [=] CANDOR_KERNEL(Index n, Index j) {
-        // A listed class counts as the likeliest of the rest would.
-        return std::min(static_cast<float>(dense(n * step, j)), listed(n * step, ranked));
-      });
-  const double mean =
-      total_of(input_vector(shares), OneThread{}) / static_cast<double>(shares.size());
-  for (double& share : shares)
-    share = (mean > 0 ? 0.999 * share / mean + 0.001 : 1) / static_cast<double>(shares.size());
-  return shares;
-}
+template <class T>
+struct ShortlistKernel {
+  MatrixView<const T> dense;
+  SetsView given;
+  const std::uint8_t* labelled;
+  MatrixView<std::int32_t> lists;
+  MatrixView<float> table;
+
+  template <class Team>
+  CANDOR_HOST_DEVICE void operator()(Index i, Team team) const {
+    const auto labels = labelled[i] != 0 ? given[i] : VectorView<const std::int32_t>{};
+    shortlist_row(dense.row(i), labels, lists.row(i), &table(i, 0), team);
+  }
+};
+
+/// How much of the rests a class has, by a sample of the rows. A user's probabilities may give the
+/// classes other sizes than the labels do.
+template <class T>
+struct RestShareKernel {
+  MatrixView<const T> dense;
+  /// A listed class counts as the likeliest of the rest would.
+  VectorView<const float> least_listed;
+  double* sums;
+
+  CANDOR_HOST_DEVICE void operator()(Index k) const {
+    double sum = 0;
+    for (Index i = 0, step = dense.rows() / 1000 + 1; i < dense.rows(); i += step)
+      sum += std::min(static_cast<float>(dense(i, k)), least_listed[i]);
+    sums[k] = sum;
+  }
+};
 
 /// Gives the labels lists of this length from N x K probabilities, and returns those for the lists.
 template <class E, class T>
 Table<E> shortlist(const E& executor, SharesOn<E>& given, MatrixView<const T, SpaceOf<E>> dense,
                    Index length) {
-  Matrix<std::int32_t, SpaceOf<E>> classes(dense.rows(), length);
-  Table<E> memory(dense.rows(), length + 1);
-  const auto lists = local(classes);
-  const auto table = local(memory);
-  const SetsView sets = given.view();
-  const std::uint8_t* labelled = given.labelled_flags();
-  executor.for_each_team(
-      dense.rows(), dense.columns(), [=] CANDOR_KERNEL(Index i, typename E::Team team) {
-        const auto labels = labelled[i] != 0 ? sets[i] : VectorView<const std::int32_t>{};
-        shortlist_row(local(dense.row(i)), labels, lists.row(i), &table(i, 0), team);
-      });
-  use_lists(executor, given, std::move(classes), memory);
-  given.shortlists().shares = shares_of_rests(executor, dense, memory, given.columns().ranked);
-  return memory;
+  Matrix<std::int32_t, SpaceOf<E>> lists(dense.rows(), length);
+  Table<E> table(dense.rows(), length + 1);
+  executor.for_each_team(dense.rows(), dense.columns(),
+                         ShortlistKernel<T>{local(dense), given.view(), given.labelled_flags(),
+                                            local(lists), local(table)});
+  use_lists(executor, given, std::move(lists), table);
+
+  auto sums = vector_for<double>(executor, dense.columns());
+  executor.for_each(
+      dense.columns(),
+      RestShareKernel<T>{local(dense), local(table).column(given.columns().ranked), sums.data()},
+      1000);
+  std::vector<double>& shares = given.shortlists().shares =
+      in_space<Host>(executor, std::move(sums));
+  const double total = total_of(input_vector(shares), OneThread{});
+  const double even = 1 / static_cast<double>(shares.size());
+  for (double& share : shares) share = total > 0 ? std::lerp(share / total, even, 0.001) : even;
+  return table;
 }
 
 }  // namespace candor::detail

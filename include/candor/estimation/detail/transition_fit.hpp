@@ -71,7 +71,7 @@ TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const 
     if (samples != 1) return samples > 1 && !fit.undecided;
     return fit.noisy && (columns.listed() || !fit.overlapping);
   };
-  Index count = given.labelled().empty() ? 0 : rows_to_tell_noise(given);
+  Index count = std::ssize(given.labelled()) == 0 ? 0 : rows_to_tell_noise(given);
   for (int samples = 0; !is_settled(samples); ++samples, count *= 5) {
     if (2 * count >= std::ssize(given.labelled()))
       return fit_noise(executor, table, given, untrained);
