@@ -8,7 +8,7 @@
 
 #include "candor/analysis/audit_warning.hpp"
 #include "candor/analysis/verdict.hpp"
-#include "candor/cpu/radix_sort.hpp"
+#include "candor/core/radix_sort.hpp"
 #include "candor/label/consensus.hpp"
 
 // Which labels are wrong.

@@ -4,14 +4,17 @@
 #include <array>
 #include <bit>
 #include <cstddef>
-#include <functional>
 
 #include "candor/core/team.hpp"
 
 namespace candor::detail {
 
+struct SameNumber {
+  constexpr double operator()(double x) const { return x; }
+};
+
 /// The sum of a `term` of each of a row's entries.
-template <class T, class Team, class Term = std::identity>
+template <class T, class Team, class Term = SameNumber>
 CANDOR_HOST_DEVICE double total_of(VectorView<const T> row, Team team, Term term = {}) {
   double total = 0;
   Index first = 0;

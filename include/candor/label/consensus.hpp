@@ -441,7 +441,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     if (has_shortlists()) {
       out.write("shortlists", given_.shortlists().classes);
       const auto shares = given_.columns().shares;
-      out.write("rest_shares", std::vector(shares.begin(), shares.end()));
+      out.write("rest_shares", std::vector(shares.data(), shares.data() + shares.size()));
       out.write("favourites", favourites_);
     }
   }

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -26,7 +25,7 @@ struct Columns {
   /// The shortlists. A dense table has none.
   MatrixView<const std::int32_t> lists{};
   /// On the host: the shares, which sum to 1, in proportion to which classes divide a rest.
-  std::span<const double> shares{};
+  VectorView<const double> shares{};
   /// So many of a list's first classes are there for being likely, not for being labels.
   Index ranked = 0;
 
@@ -38,7 +37,7 @@ struct Columns {
   }
 
   [[nodiscard]] constexpr Index classes(const auto& table) const {
-    return listed() ? std::ssize(shares) : table.columns();
+    return listed() ? shares.size() : table.columns();
   }
 
   /// Of a named column.
@@ -55,7 +54,7 @@ struct Columns {
 
   /// How many classes a column stands for.
   [[nodiscard]] constexpr Index size_of(Index column) const {
-    return listed() && column == lists.columns() ? std::ssize(shares) - column : 1;
+    return listed() && column == lists.columns() ? shares.size() - column : 1;
   }
 };
 
@@ -68,7 +67,7 @@ std::vector<double> named_sums(const E& executor, Index rows, Index width, Colum
     return column_sums(executor, rows, width,
                        [=] CANDOR_KERNEL(Index i, Index j) { return of_row(i)(j); });
   }
-  const Index classes = std::ssize(columns.shares);
+  const Index classes = columns.shares.size();
   const auto lists = columns.lists;
   const auto starts = staged(executor, std::array<Index, 2>{0, rows});
   // Each team's sums must be worth adding up.
@@ -101,7 +100,7 @@ template <class E>
 class ListedSizes {
  public:
   /// For dense columns it stays empty.
-  ListedSizes(const E& executor, Columns columns, std::span<const double> sizes = {})
+  ListedSizes(const E& executor, Columns columns, VectorView<const double> sizes = {})
       : executor_{&executor}, columns_{columns} {
     if (listed() && !sizes.empty()) assign(sizes);
   }
@@ -109,13 +108,13 @@ class ListedSizes {
   [[nodiscard]] bool listed() const { return columns_.listed(); }
   [[nodiscard]] Columns columns() const { return columns_; }
 
-  void assign(std::span<const double> sizes) {
-    sizes_.assign(sizes.begin(), sizes.end());
+  void assign(VectorView<const double> sizes) {
+    sizes_.assign(sizes.data(), sizes.data() + sizes.size());
     const auto lists = columns_.lists;
     table_.resize(lists.rows(), lists.columns() + 1);
     const auto memory = staged(*executor_, sizes);
     const double* of_class = memory.data();
-    const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+    const double total = std::accumulate(sizes_.begin(), sizes_.end(), 0.0);
     const auto table = local(table_);
     executor_->for_each(
         lists.rows(),
@@ -181,7 +180,9 @@ std::vector<double> column_means(const E& executor, TableView<E> table, Columns 
 class ClassRows {
  public:
   explicit ClassRows(MatrixView<const float> table, Columns columns = {})
-      : table_{table}, columns_{columns}, shares_(columns.shares.begin(), columns.shares.end()) {}
+      : table_{table},
+        columns_{columns},
+        shares_(columns.shares.data(), columns.shares.data() + columns.shares.size()) {}
 
   [[nodiscard]] MatrixView<const float> table() const { return table_; }
   [[nodiscard]] Columns columns() const { return columns_; }
@@ -214,7 +215,7 @@ class ClassRows {
     }
     const auto list = columns_.lists.row(row);
     double rest = 1;
-    each_entry(list, [&](Index /*j*/, Index k) { rest -= VectorView{columns_.shares}[k]; });
+    each_entry(list, [&](Index /*j*/, Index k) { rest -= columns_.shares[k]; });
     const auto per_share = static_cast<float>(table_(row, list.size()) / std::max(rest, 1e-14));
     each_entry(list, [&](Index j, Index k) {
       sums[k] += weight * (table_(row, j) - per_share * VectorView{shares_}[k]);

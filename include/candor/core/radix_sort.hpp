@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "candor/core/sort_item.hpp"
-#include "candor/cpu/memory.hpp"
 
 namespace candor::detail {
 
@@ -28,8 +27,10 @@ std::vector<Index> falling_order(Index count, Value value) {
   const auto digit = [](std::uint64_t key, std::size_t place) {
     return (key >> (row_bits + place * bits)) % (1U << bits);
   };
-  LargeVector<std::uint64_t> keys(size);
-  LargeVector<std::uint64_t> spare(size);
+  std::vector<std::uint64_t> keys;
+  std::vector<std::uint64_t> spare;
+  resize(keys, count);
+  resize(spare, count);
   std::vector<std::array<std::size_t, 1U << bits>> starts(digits);
   for (std::size_t i = 0; i < size; ++i) {
     keys[i] = (~rising_key(value(static_cast<Index>(i))) & ~row_mask) | i;
