@@ -255,8 +255,8 @@ TEST_CASE("a label on its row's list does not vouch for itself or its group",
     for (Index d = 0; d < points.columns(); ++d)
       points(i, d) += 3 * data.points(i / size * size, d);
   }
-  std::vector<Index> labels;
-  for (const Index group : options.groups) labels.push_back(candor::Random{9, group}.below(40));
+  std::vector<Index> labels = options.groups;
+  for (Index& label : labels) label = candor::Random{9, label}.below(40);
   const auto held_out = candor::held_out_probabilities(par, points, {labels, 40}, options);
   CHECK(data.share([&](Index i, Index /*own*/) {
     return held_out(i, VectorView{labels}[i]) > 0.2F;

@@ -95,6 +95,15 @@ inline Verdict::Kind kind_on(const Verdict& verdict, RowSigns row, Grounds groun
   return std::max(verdict.kind, doubted ? Verdict::Kind::doubtful : Verdict::Kind::fine);
 }
 
+/// A verified row's class is known, whatever its posterior says.
+inline void take_verified(VectorView<Verdict> verdicts, const std::vector<VerifiedRow>& verified,
+                          const LabelShares& given) {
+  for (const auto& [row, label] : verified) {
+    const bool right = LeadingLabels{given.view(), row}.contains(label);
+    verdicts[row] = {right ? 0.0 : 1.0, label, 1, right ? verdicts[row].alternative : label};
+  }
+}
+
 CANDOR_NOINLINE inline LabelAudit audit_of(RowEvidence evidence, const TransitionNoise& transition,
                                            const EvidenceRecord& record, const LabelShares& given) {
   using enum Verdict::Kind;
@@ -109,11 +118,7 @@ CANDOR_NOINLINE inline LabelAudit audit_of(RowEvidence evidence, const Transitio
   const double each = 1 / static_cast<double>(std::max<std::size_t>(given.labelled().size(), 1));
   double outside_sets = 0;
 
-  for (const auto& [row, label] : record.verified) {
-    Verdict& verdict = VectorView{audit.rows}[row];
-    const bool right = LeadingLabels{given.view(), row}.contains(label);
-    verdict = {right ? 0.0 : 1.0, label, 1, right ? verdict.alternative : label};
-  }
+  take_verified(audit.rows, record.verified, given);
   bool overlap = false;
   for (const Index i : given.labelled()) {
     Verdict& verdict = VectorView{audit.rows}[i];

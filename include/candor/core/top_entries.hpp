@@ -121,23 +121,32 @@ struct TopEntries {
     return std::bit_cast<float>(threshold);
   }
 
-  /// One thread would spend most of its time on the branches of `insert`. This counts instead how
-  /// many entries beat each of the few above a threshold. It returns false if they are too many.
+  /// Lists the classes above the threshold, and returns their number. It stops soon after `lanes`.
   template <class T>
-  [[nodiscard]] constexpr bool choose_by_ranks(VectorView<const T> row, Index pinned) const {
-    if (row.stride() != 1 || row.size() < lanes || 3 * kept > 2 * lanes) return false;
+  static constexpr int list_above(VectorView<const T> row, float threshold, int* classes) {
     const T* const entries = row.data();
-    const float threshold = threshold_of(entries, row.size());
-    std::array<int, 2 * lanes> class_memory{};
-    int* const classes = class_memory.data();
     int count = 0;
-    for (int first = 0, size = static_cast<int>(row.size()); first < size; first += lanes) {
+    for (int first = 0, size = static_cast<int>(row.size()); first < size && count <= lanes;
+         first += lanes) {
       for (int j = first, end = std::min(first + lanes, size); j < end; ++j) {
         classes[count] = j;
         count += static_cast<float>(entries[j]) > threshold ? 1 : 0;
       }
-      if (count > lanes) return false;
     }
+    return count;
+  }
+
+  /// One thread would spend most of its time on the branches of `insert`. This counts instead how
+  /// many entries beat each of the few above a threshold. It returns false if they are too many.
+  template <class T>
+  [[nodiscard]] constexpr bool choose_by_ranks(VectorView<const T> row, Index pinned) const {
+    if (row.stride() != 1 || row.size() < lanes || kept > 2 * lanes / 3) return false;
+    const T* const entries = row.data();
+    const float threshold = threshold_of(entries, row.size());
+    std::array<int, 2 * lanes> class_memory{};
+    int* const classes = class_memory.data();
+    int count = list_above(row, threshold, classes);
+    if (count > lanes) return false;
     if (pinned >= 0)
       count = static_cast<int>(std::remove(classes, classes + count, pinned) - classes);
     std::array<float, lanes> memory{};

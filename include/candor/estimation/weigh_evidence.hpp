@@ -51,11 +51,12 @@ inline std::uint32_t digest_of_evidence(const Evidence& evidence) {
 /// What the votes' counts show, without a model of each annotator. EM would not
 /// recover from counts that spammers have tilted, so those are made again without them.
 template <class E>
-NoiseFit<TransitionNoise> count_votes(const E& executor, const Evidence& evidence,
-                                      const Matrix<float>& held_out, const Scorer& score,
-                                      const RowGroups& groups, EstimateOptions options) {
-  const auto kept = SpammerTest{evidence.annotations().value(), held_out}.votes_to_recount();
-  if (!kept) return fit_transition(executor, held_out, evidence.shares());
+NoiseFit<TransitionNoise> count_votes(const E& executor, const Annotations& votes,
+                                      const LabelShares& counts, const Matrix<float>& held_out,
+                                      const Scorer& score, const RowGroups& groups,
+                                      EstimateOptions options) {
+  const auto kept = SpammerTest{votes, held_out}.votes_to_recount();
+  if (!kept) return fit_transition(executor, held_out, counts);
   const LabelShares shares{kept->counts()};
   const ClassEstimate<> anew = estimate_from(executor, score(shares.targets()), score, shares,
                                              groups, options, TransitionNoise{shares.classes()});
@@ -111,9 +112,10 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
                           {},
                           lists};
   const LabelShares listed = weighed.listed_shares(executor, weighed.probabilities);
-  auto counted = annotations != nullptr ? count_votes(executor, evidence, weighed.probabilities,
-                                                      score, rows.groups, options)
-                                        : fit_transition(executor, weighed.probabilities, listed);
+  auto counted = annotations != nullptr
+                     ? count_votes(executor, *annotations, evidence.shares(), weighed.probabilities,
+                                   score, rows.groups, options)
+                     : fit_transition(executor, weighed.probabilities, listed);
   PriorAndLikelihood start{std::move(counted.prior), std::move(counted.likelihood)};
   weighed.record.grounds = {counted.informative, counted.overlapping};
   if (annotations != nullptr) {

@@ -99,7 +99,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// the host.
   [[nodiscard]] bool has_shortlists() const { return given_.columns().listed(); }
   [[nodiscard]] const Matrix<float, Space>& held_out() const {
-    return whole(held_out_, written_out_.held_out);
+    return whole(&held_out_, written_out_.held_out);
   }
   /// @cond
   /// In the columns of any shortlists.
@@ -125,7 +125,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
 
   /// Each row's probabilities of its true class.
   [[nodiscard]] const Matrix<float, Space>& posterior() const {
-    return whole(posterior_, written_out_.posterior);
+    return whole(&posterior_, written_out_.posterior);
   }
   /// T(j, k) = P(given label k | true class j), as training assumes it. With trust, it takes in the
   /// network's own confusions: `audit_labels` has the one to report.
@@ -403,11 +403,11 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     }
   }
 
-  [[nodiscard]] const Matrix<float, Space>& whole(const Matrix<float, Space>& table,
+  [[nodiscard]] const Matrix<float, Space>& whole(const Matrix<float, Space>* table,
                                                   Matrix<float, Space>& copy) const {
-    if (!has_shortlists() || table.rows() == 0) return table;
+    if (!has_shortlists() || table->rows() == 0) return *table;
     const std::scoped_lock lock{writing_out};
-    if (copy.rows() == 0) copy = dense(table);
+    if (copy.rows() == 0) copy = dense(*table);
     return copy;
   }
 

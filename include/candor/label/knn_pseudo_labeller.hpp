@@ -234,7 +234,8 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
       const Index label = selection.labels[ids[i]];
       if (label != Selection::unselected) {
         batch.row(i).set(0, label, 1, 1);
-        return batch.finish(i, 1);
+        batch.finish(i, 1);
+        return;
       }
       const VectorView set{sets_[ids[i]]};
       for (Index n = 0; n < set.size(); ++n)

@@ -49,7 +49,7 @@ class RoundedPoints : public Points<S> {
   /// close that their rounding would show, it is the exact one. Either way round it is the same.
   [[nodiscard]] float quick_score(Index i, Index j, float dot) const {
     const float halves = factors(i).half_square + factors(j).half_square;
-    const float score =
+    const auto score =
         static_cast<float>(double{dot} * (factors(i).scale * factors(j).scale) - halves);
     return score < -halves / 64 ? score : this->score(i, *this, j);
   }

@@ -198,7 +198,10 @@ class ClassRows {
 
   /// The same in other columns.
   void write(Index row, Columns other, float* output) const {
-    if (!other.listed()) return write(row, output);
+    if (!other.listed()) {
+      write(row, output);
+      return;
+    }
     std::vector<float> all(static_cast<std::size_t>(classes()));
     write(row, all.data());
     each_entry(other.lists.row(row),

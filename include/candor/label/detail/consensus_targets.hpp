@@ -46,7 +46,10 @@ struct ConsensusTargets {
     const auto row = batch.row(i);
     for (Index j = 0; j < named; ++j)
       row.set(j, list[j], withheld ? 0 : kept * own[j], withheld ? 1 : 0);
-    if (withheld) return batch.finish(i, named, {.other_candidates = 1});
+    if (withheld) {
+      batch.finish(i, named, {.other_candidates = 1});
+      return;
+    }
     const Index canary = canaries.of(id);
     const Index place = columns.column_of(id, canary);
     row.set(place, canary, (place < named ? row.targets[place] : unlisted(id)) + Canaries::share,
