@@ -18,8 +18,9 @@ SHAPES = ("256x10", "256x100", "4096x1000")
 AUDITS = [f"audit/given/{shape}" for shape in ("1000000x10", "100000x100", "50000x1000")]
 AUDITS += ["audit/features/embeddings", "audit/features/pairs"]
 LOSSES = [f"loss/{loss}/{shape}" for loss in ("ce", "sr", "evidential", "em") for shape in SHAPES]
-METHODS = ("ce", "sr", "pals", "proden", "robust-pll", "em", "autograd")
+METHODS = ("ce", "sr", "pals", "proden", "robust-pll", "em")
 PYTHON = [f"python/{method}/{shape}" for shape in SHAPES for method in METHODS]
+PYTHON += ["python/autograd/256x10", "python/autograd/256x100"]
 EXACT = ["pixels", "features", "noise", "epoch6", "epoch6-warm"]
 APPROXIMATE = ["features", "epoch6", "epoch6-warm", "epoch50-warm", "million"]
 GRAPHS = [f"knn/exact/{name}" for name in EXACT] + [f"knn/approximate/{n}" for n in APPROXIMATE]
@@ -33,6 +34,14 @@ OWN += ["growth/estimation", "growth/trainer"]
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 
 
+def best_blas_kernel() -> dict[str, str]:
+    """FAISS's wheel has an OpenBLAS that takes a newer processor for one without AVX."""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    if "avx2" not in flags:
+        return {}
+    return {"OPENBLAS_CORETYPE": "SkylakeX" if "avx512vl" in flags else "Haswell"}
+
+
 def compare(
     script: str, packages: list[str], names: list[str], repeats: int, **settings: str
 ) -> list[Result]:
@@ -44,7 +53,7 @@ def compare(
         venv.create(PEERS, with_pip=True)
     install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "numpy"]
     subprocess.run([python, *install, *packages], check=True)
-    # A forced OpenBLAS kernel would slow a peer down.
+    # A kernel that the environment forces on OpenBLAS would slow a peer down.
     kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     command = [str(python), str(HERE / script), str(repeats), *names]
     results = []
@@ -92,7 +101,9 @@ def main() -> None:
     )
     results += compare("compare_losses.py", ["torch"], losses, repeats, **KEEP_MEMORY)
     results += compare("compare_python.py", ["torch", package], python, repeats, **KEEP_MEMORY)
-    results += compare("compare_graphs.py", ["faiss-cpu", "pynndescent"], graphs, repeats)
+    results += compare(
+        "compare_graphs.py", ["faiss-cpu", "pynndescent"], graphs, repeats, **best_blas_kernel()
+    )
     results += compare("compare_own.py", ["scikit-learn"], own, repeats)
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=2) + "\n")
