@@ -99,8 +99,8 @@ void add_refined_scores(const E& executor, const Scorer& score, const LabelShare
   constexpr Index folds = refining_folds;
   const std::vector<Index> places = groups.shuffled(random_for(Stream::folds, options.seed, 0));
   const std::size_t count = estimate.scores.size();
-  const Columns columns = given.columns(estimate.targets);
-  const Index width = estimate.targets.columns();
+  const Columns columns = given.columns(estimate.scores.front());
+  const Index width = estimate.scores.front().columns();
   estimate.targets = Matrix<float>(given.samples(), width);
   estimate.scores.resize(2 * count, estimate.targets);
   for (Index fold = 0; fold < folds; ++fold) {
@@ -146,11 +146,12 @@ ClassEstimate<Noise> estimate_from(const E& executor, std::vector<Matrix<float>>
                                    const Scorer& score, const LabelShares& given,
                                    const RowGroups& groups, EstimateOptions options,
                                    const Noise& untrained, std::vector<Matrix<float>> fixed = {}) {
-  Matrix<float> targets = given.targets_at(given.columns(first.front()));
-  ClassEstimate<Noise> estimate{{}, std::move(first), {}, std::move(targets), untrained};
+  const Columns columns = given.columns(first.front());
+  ClassEstimate<Noise> estimate{{}, std::move(first), {}, {}, untrained};
   if (options.rounds > 1) add_refined_scores(executor, score, given, groups, options, estimate);
   for (Matrix<float>& table : fixed) estimate.scores.push_back(std::move(table));
   NoisyPool<Noise> fit = pool_scores(executor, views_of(estimate.scores), given, untrained);
+  if (options.rounds == 1) estimate.targets = given.targets_at(columns);
   estimate.probabilities = std::move(fit.prior);
   estimate.pool = std::move(fit.pool);
   estimate.noise = std::move(fit.noise);

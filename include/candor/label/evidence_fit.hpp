@@ -49,10 +49,13 @@ EvidenceFit evidence_and_classifier(const E& executor, PreparedPoints rows,
     return scores;
   };
   auto [weighed, posterior] =
-      weigh(executor, evidence, estimate.classes.probabilities, score, estimate.rows,
+      weigh(executor, evidence, std::move(estimate.classes.probabilities), score, estimate.rows,
             rounds_for(shares, options), estimate.given.shortlists().classes);
   if (posterior.rows() == 0) {
+    // One copy of the lists is enough while the classifier is fitted.
+    weighed.shortlists = {};
     HeldOutFit fit = estimate.with_classifier(executor);
+    weighed.shortlists = std::move(estimate.given.shortlists().classes);
     return {std::move(weighed), std::move(fit.classifier), std::move(fit.classifier_probabilities)};
   }
   auto scores = scorer_of("fit_evidence", executor, estimate.ridge, estimate.kernel)(posterior);

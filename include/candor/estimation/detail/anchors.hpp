@@ -116,8 +116,8 @@ Table<E> anchors_of(const E& executor, TableView<E> prior, const SharesOn<E>& gi
   }
   const auto staged_floors = staged(executor, floors);
   Table<E> marks = zeros<float>(executor, prior.rows(), prior.columns());
-  // So many classes at a time as take about 256 MB at worst.
-  const Index at_once = divide_up(given.classes(), rows * named / (Index{1} << 24) + 1);
+  // So many classes at a time as take about 128 MB at worst.
+  const Index at_once = divide_up(given.classes(), rows * named / (Index{1} << 22) + 1);
   for (Index first = 0; first < given.classes(); first += at_once) {
     mark_anchors(executor.local(),
                  {local(prior), columns, given.labelled().data(), staged_floors.data(), first,

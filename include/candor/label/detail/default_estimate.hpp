@@ -59,7 +59,12 @@ struct DefaultEstimate {
         ridge{executor, rows},
         kernel{executor, rows, kernel_for(given, rows.points.columns(), options)},
         further_count{further.size()},
-        classes{estimate(executor, length, options, std::move(further))} {}
+        classes{estimate(executor, length, options, std::move(further))} {
+    // With lists, only their number is needed from here on.
+    for (Matrix<float>& scores : classes.scores) {
+      if (length > 0) scores = {};
+    }
+  }
 
   /// For dense tables.
   template <class E>
@@ -71,7 +76,7 @@ struct DefaultEstimate {
     return std::span{classes.scores}.last(further_count);
   }
 
-  [[nodiscard]] Columns columns() const { return given.columns(classes.probabilities); }
+  [[nodiscard]] Columns columns() const { return given.columns(classes.targets); }
 
   /// It takes the probabilities and the map, and its tables have the `columns`.
   template <class E>
@@ -118,8 +123,9 @@ struct DefaultEstimate {
   /// targets.
   template <class E>
   [[nodiscard]] HeldOutFit with_listed_classifier(const E& executor) {
-    const bool refined = std::exchange(classes.scores, {}).size() > 1;
-    const Matrix<float> labels = given.targets_at(columns());
+    const bool refined = classes.scores.size() > 1;
+    const Matrix<float> unrefined = refined ? given.targets_at(columns()) : Matrix<float>{};
+    const Matrix<float>& labels = refined ? unrefined : classes.targets;
     ListedPool pair{rows.groups, ridge, kernel, nullptr};
     Matrix<float> scores = pair.probabilities(executor, given, labels);
     const std::vector<double> means = column_means(executor, scores, columns());
