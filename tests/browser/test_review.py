@@ -118,6 +118,18 @@ def test_answers_last_over_a_reload_and_reach_the_next_run(page):
     assert page.text("count") == "0 answered"
 
 
+def test_the_storage_is_first_opened_when_the_page_has_loaded(page):
+    write_table(page.folder, CLASSES)
+    train(page.folder)
+    watch = """const storage = Object.getOwnPropertyDescriptor(window, "localStorage");
+    Object.defineProperty(window, "localStorage", {
+      get() { window.firstOpened ??= document.readyState; return storage.get.call(window); },
+    });"""
+    page.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": watch})
+    page.open()
+    assert page.browser.execute_script("return window.firstOpened") == "complete"
+
+
 def test_filters_and_more_classes_than_keys(page):
     classes = [f"class {letter}" for letter in "abcdefghijkl"]
     write_table(page.folder, classes)

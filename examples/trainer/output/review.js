@@ -173,5 +173,8 @@ for (const filter of document.querySelectorAll("#controls select")) {
   };
 }
 byId("save").onclick = save;
-syncAnswers();
-applyFilters();
+// On a busy machine, Chromium may show an empty storage to a local file that is still loading.
+addEventListener("load", () => {
+  syncAnswers();
+  applyFilters();
+});
