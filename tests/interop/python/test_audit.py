@@ -319,7 +319,7 @@ def test_a_wide_sparse_matrix_is_never_made_dense():
 
 
 def test_images_get_their_pictures():
-    images = RANDOM.integers(100, size=(240, 8, 8), dtype=np.uint8)
+    images = np.random.default_rng(1).integers(100, size=(240, 8, 8), dtype=np.uint8)
     images[range(240), CLASS] += 150
     found = audit(images, NUMBERS)
     assert found.suggested.tolist() == CLASS.tolist() and "data:image/png" in found.report
