@@ -96,10 +96,12 @@ struct TopEntries {
  private:
   static constexpr int lanes = 64;
 
-  /// A number that `kept` entries reach, and few more: that is so of the lanes' largest entries.
+  using Peaks = std::array<float, lanes>;
+
+  /// The largest entry in each lane, if a row is dealt out to them.
   template <class T>
-  [[nodiscard]] constexpr float threshold_of(const T* row, Index size) const {
-    std::array<float, lanes> memory{};
+  static constexpr Peaks peaks_of(const T* row, Index size) {
+    Peaks memory{};
     float* const peaks = memory.data();
     Index first = 0;
     for (; first + lanes <= size; first += lanes) {
@@ -108,6 +110,12 @@ struct TopEntries {
     }
     for (int n = 0; n < size - first; ++n)
       peaks[n] = std::max(peaks[n], static_cast<float>(row[first + n]));
+    return memory;
+  }
+
+  /// A number that `kept` entries reach, and few more: that is so of the peaks.
+  [[nodiscard]] constexpr float threshold_of(const Peaks& memory) const {
+    const float* const peaks = memory.data();
     std::array<int, lanes> counts{};
     int* const reached_by = counts.data();
     for (const float peak : memory) {
@@ -121,16 +129,27 @@ struct TopEntries {
     return std::bit_cast<float>(threshold);
   }
 
-  /// Lists the classes above the threshold, and returns their number. It stops soon after `lanes`.
+  /// Lists the classes above the threshold, and returns their number. It stops soon
+  /// after `lanes`.
   template <class T>
-  static constexpr int list_above(VectorView<const T> row, float threshold, int* classes) {
+  static constexpr int list_above(VectorView<const T> row, const Peaks& peaks, float threshold,
+                                  int* classes) {
+    std::array<int, lanes> memory{};
+    int* const high_lanes = memory.data();
+    int high = 0;
+    for (int n = 0; const float peak : peaks) {
+      high_lanes[high] = n++;
+      high += peak > threshold ? 1 : 0;
+    }
     const T* const entries = row.data();
     int count = 0;
     for (int first = 0, size = static_cast<int>(row.size()); first < size && count <= lanes;
          first += lanes) {
-      for (int j = first, end = std::min(first + lanes, size); j < end; ++j) {
+      for (int n = 0; n < high; ++n) {
+        const int j = first + high_lanes[n];
         classes[count] = j;
-        count += static_cast<float>(entries[j]) > threshold ? 1 : 0;
+        const int above = static_cast<float>(entries[std::min(j, size - 1)]) > threshold ? 1 : 0;
+        count += above * (j < size ? 1 : 0);
       }
     }
     return count;
@@ -142,10 +161,11 @@ struct TopEntries {
   [[nodiscard]] constexpr bool choose_by_ranks(VectorView<const T> row, Index pinned) const {
     if (row.stride() != 1 || row.size() < lanes || kept > 2 * lanes / 3) return false;
     const T* const entries = row.data();
-    const float threshold = threshold_of(entries, row.size());
+    const Peaks peaks = peaks_of(entries, row.size());
+    const float threshold = threshold_of(peaks);
     std::array<int, 2 * lanes> class_memory{};
     int* const classes = class_memory.data();
-    int count = list_above(row, threshold, classes);
+    int count = list_above(row, peaks, threshold, classes);
     if (count > lanes) return false;
     if (pinned >= 0)
       count = static_cast<int>(std::remove(classes, classes + count, pinned) - classes);

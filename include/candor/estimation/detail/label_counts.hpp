@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "candor/estimation/label_shares.hpp"
@@ -35,11 +36,12 @@ struct LabelCounts {
 template <class E>
 Matrix<double> sums_by_label(const E& executor, const SharesOn<E>& given, TableView<E> weights) {
   constexpr Index others = Shortlists<Host>::rival_count;
+  constexpr Index spare = Shortlists<Host>::spare_places;
   const bool listed = given.columns(weights).listed();
   const auto by_label = given.by_label();
   const RivalPlaces rivals = given.rival_places();
   const bool has_sets = given.has_sets();
-  GroupSums<E> sums{executor, given.classes(), listed ? others + 1 : given.classes(),
+  GroupSums<E> sums{executor, given.classes(), listed ? others + spare : given.classes(),
                     by_label.entries.size()};
   sums.add(by_label.starts, [=] CANDOR_KERNEL(Index n, typename E::Team team, double* totals) {
     const LabelEntry entry = by_label.entries[n];
@@ -58,7 +60,11 @@ Matrix<double> sums_by_label(const E& executor, const SharesOn<E>& given, TableV
       totals[others] += entry.share * row[row.size() - 1];
     }
   });
-  return std::move(sums).totals();
+  Matrix<double> totals = std::move(sums).totals();
+  if (!listed) return totals;
+  for (Index k = 0; k < totals.rows(); ++k)
+    totals(k, others) = total_of(std::as_const(totals).row(k).slice(others, spare), OneThread{});
+  return Matrix<double>{left_columns(totals.view(), others + 1)};
 }
 
 /// Each labelled row belongs to a class with the weight in `memberships`.

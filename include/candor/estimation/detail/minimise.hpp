@@ -27,6 +27,8 @@ class Curvature {
     if (pair.product > 1e-12) pairs_.push_back(std::move(pair));
   }
 
+  [[nodiscard]] bool empty() const { return pairs_.empty(); }
+
   /// The inverse Hessian times `slope`, by the two-loop recursion.
   [[nodiscard]] Coordinates solve(Coordinates slope) const {
     Coordinates shares(pairs_.size());
@@ -72,14 +74,15 @@ inline Coordinates moved(Coordinates x, const Coordinates& direction, double len
 }
 
 /// At most `steps` of L-BFGS, which keeps the first `bounded` coordinates at 0 or more. It stops
-/// once two steps in a row gain less than `tolerance`. Returns the value.
+/// once `patience` steps in a row gain less than `tolerance`. Returns the value.
 CANDOR_NOINLINE inline double minimise(const Objective& objective, Coordinates& x,
-                                       std::size_t bounded, int steps, double tolerance) {
+                                       std::size_t bounded, int steps, double tolerance,
+                                       int patience = 2) {
   constexpr int most_tries = 6;
   Coordinates slope(x.size());
   double value = objective(x, slope);
   Curvature curvature;
-  for (int step = 0, idle = 0; step < steps && idle < 2; ++step) {
+  for (int step = 0, idle = 0; step < steps && idle < patience; ++step) {
     const auto leave_bounds_alone = [&](Coordinates& values) {
       for (std::size_t n = 0; n < bounded; ++n)
         values[n] = x[n] == 0 && slope[n] >= 0 ? 0 : values[n];
@@ -97,9 +100,10 @@ CANDOR_NOINLINE inline double minimise(const Objective& objective, Coordinates& 
       next_value = objective(next, next_slope);
     }
     if (!(next_value < value)) {
+      if (curvature.empty() || idle > 0) break;
       // The curvature may be stale after a bound was met, so the slope alone gets a try.
       curvature = {};
-      ++idle;
+      idle = patience - 1;
       continue;
     }
     idle = value - next_value < tolerance ? idle + 1 : 0;

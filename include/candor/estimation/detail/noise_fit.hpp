@@ -194,7 +194,12 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
   TransitionNoise{given.classes(), 1e-6}.likelihoods(executor, given, clean.likelihood);
   PoolFitter sizes_only = fitter;
   sizes_only.belief.weight_deviations = {0};
-  const double by_sizes = sizes_only.improve(executor, clean.likelihood, clean.pool);
+  // Shortlists mean large tables, where steps count. Single labels' shares are the likeliest sizes
+  // already, and the steps from a weight of 0 are short.
+  const double by_sizes = listed && !given.has_sets()
+                              ? sizes_only.log_probability(executor, clean.likelihood, clean.pool)
+                              : sizes_only.improve(executor, clean.likelihood, clean.pool);
+  if (listed) clean.pool.weights = {0.5};
   const double by_overlap = fitter.improve(executor, clean.likelihood, clean.pool);
   fitter.probabilities(executor, clean.pool, clean.prior);
   clean.informative = by_overlap > by_sizes + informative_gain;

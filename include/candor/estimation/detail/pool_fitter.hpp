@@ -172,7 +172,8 @@ class PoolFitter {
         sum = executor.sum_entries(terms.columns(), Itself{}, terms.view().row(m++).data())[0];
       return total(pool, sums, by_offset, gradient);
     };
-    const double value = minimise(objective, x, scores_.size(), steps, tolerance());
+    const double value =
+        minimise(objective, x, scores_.size(), steps, tolerance(), fits_many_offsets() ? 1 : 2);
     unpack(x, pool);
     return -value;
   }
@@ -185,12 +186,14 @@ class PoolFitter {
 
   /// In nats: a gain that is not worth another step. Chance alone gives a half for each offset.
   [[nodiscard]] double tolerance() const {
-    return columns_.listed() && belief.offset_deviation > 0
-               ? 0.01 * static_cast<double>(columns_.shares.size())
-               : 0.02;
+    return fits_many_offsets() ? 0.01 * static_cast<double>(columns_.shares.size()) : 0.02;
   }
 
  private:
+  [[nodiscard]] bool fits_many_offsets() const {
+    return columns_.listed() && belief.offset_deviation > 0;
+  }
+
   /// The belief may pin a weight down more than its scores do.
   [[nodiscard]] double unit(std::size_t n) const {
     const double deviation = n < scores_.size() ? belief.weight_deviations[n] : 0;

@@ -123,7 +123,9 @@ struct RivalKernel {
 
   template <class Team>
   CANDOR_HOST_DEVICE void write_places(Index k, VectorView<float> place_of, Team team) const {
-    team.fill(place_of.data(), place_of.size(), static_cast<float>(count));
+    team.each(place_of.size(), [&](Index j) {
+      place_of.data()[j] = static_cast<float>(count + (j & (Shortlists<Host>::spare_places - 1)));
+    });
     team.sync();
     team.each(count, [&](Index place) { place_of[rivals(k, place)] = static_cast<float>(place); });
     team.sync();

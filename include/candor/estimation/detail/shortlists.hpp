@@ -46,8 +46,11 @@ struct RivalPlaces {
 
 template <class Space>
 struct Shortlists {
-  /// How many `rivals` a label has. A class that is none has this as its place.
+  /// How many `rivals` a label has.
   static constexpr Index rival_count = 16;
+  /// A class that is no rival has one of so many further places. With only one, each sum by place
+  /// would wait for the last.
+  static constexpr Index spare_places = 8;
 
   /// For each row, its likeliest classes and its given labels.
   Matrix<std::int32_t, Space> classes;

@@ -108,9 +108,9 @@ class SparseTransition {
     return VectorView{slips_}[j] * VectorView{appeal_}[k];
   }
 
-  /// T less the background for each label's `rivals`, and last a 0 for all other classes.
+  /// T less the background for each label's `rivals`, and 0 for the spare places.
   [[nodiscard]] Matrix<float> excess_at(const Matrix<std::int32_t>& rivals) const {
-    Matrix<float> result(classes(), rivals.columns() + 1);
+    Matrix<float> result(classes(), rivals.columns() + Shortlists<Host>::spare_places);
     const bool own = rivals == rivals_;
     for (Index k = 0; k < classes(); ++k) {
       for (Index n = 0; n < rivals.columns(); ++n) {
