@@ -182,7 +182,7 @@ template <class E>
 LabelAudit audit_with_network(const E& executor, TransitionFit<E> alone, TableView<E> prior,
                               const SharesOn<E>& given, const EvidenceRecord& record = {}) {
   if (leaves_doubt(executor, alone, given)) {
-    const Table<E> scores = scores_of(executor, prior, 1e-12, given.columns(prior));
+    const Table<E> scores = scores_of(executor, prior, least_ratio, given.columns(prior));
     alone.fit_pool(executor, PoolFitter{executor, {scores}, given}, given);
   }
   return audit_of(executor, alone, given, record);
@@ -270,7 +270,7 @@ LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const 
   const detail::Columns columns = shares.columns(fit.prior);
   const auto network = columns.listed() ? detail::at_columns(executor, dense, columns)
                                         : detail::table_of(executor, dense);
-  auto prior = detail::scores_of(executor, fit.prior, 1e-12, columns);
+  auto prior = detail::scores_of(executor, fit.prior, detail::least_ratio, columns);
   const Pool pool{{1 - weight, weight},
                   std::vector<double>(static_cast<std::size_t>(given.classes()))};
   pool.probabilities(executor, {prior, detail::scores_of(executor, network, 1e-6, columns)}, prior,

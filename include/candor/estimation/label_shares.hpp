@@ -167,7 +167,7 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
   [[nodiscard]] detail::Columns columns() const {
     return {detail::local(shortlists_.classes),
             shortlists_.shares.empty() ? class_shares_ : shortlists_.shares,
-            shortlists_.classes.columns() - largest_set_ - 1};
+            shortlists_.classes.columns() - largest_set_ - 1, shortlists_.rest_shape};
   }
 
   /// Those of a table, which may be dense although there are shortlists.

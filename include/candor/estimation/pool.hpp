@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "candor/core/concepts.hpp"
+#include "candor/estimation/detail/rest_spread.hpp"
 #include "candor/estimation/detail/tables.hpp"
 #include "candor/loss/detail/softmax.hpp"
 
@@ -20,39 +21,6 @@ using BasicScoreTables = std::vector<MatrixView<const float, Space>>;
 using ScoreTables = BasicScoreTables<Host>;
 
 namespace detail {
-
-/// How the scores of a row's rest are spread. Its one score is exact under the weight 1, but under
-/// another the likeliest of its classes count for more or for less.
-///
-/// Their distances below the least listed score are taken to have a gamma distribution. Its scale
-/// follows from the rest's own score, and its `shape` is that of the tail of normal scores.
-struct RestSpread {
-  Index column;
-  Index ranked;
-  double shape;
-  /// Of the distances. Scores have a floor, so the mean distance is kept below `deepest`.
-  double widest;
-
-  static RestSpread of(Columns columns) {
-    const auto listed = static_cast<double>(columns.lists.columns());
-    if (!columns.listed()) return {};
-    constexpr double deepest = 24;
-    const double shape = 0.65 * std::log(static_cast<double>(columns.shares.size()) / listed);
-    return {columns.lists.columns(), columns.ranked, shape, shape * std::log1p(deepest / shape)};
-  }
-
-  /// The rest's distance below the least listed score, and the distribution's scale.
-  template <class Row>
-  [[nodiscard]] CANDOR_HOST_DEVICE auto gap_and_scale(const Row& row,
-                                                      typename Row::Array scores) const {
-    const auto least =
-        -row.max([&](const auto& j) { return select(j.number < ranked, -scores[j], -infinity); });
-    const auto own =
-        row.sum([&](const auto& j) { return select(j.number == column, scores[j], 0); });
-    const auto gap = ranked > 0 ? min(max(least - own, 0), widest) : 0;
-    return std::array{gap, exp_bounded(gap / shape) - 1};
-  }
-};
 
 /// The softmax of a weighted sum of tables and an offset for each class.
 struct PooledScores {
@@ -83,7 +51,7 @@ struct PooledScores {
       scale += weights[m] * own[1];
     }
     if (!sizes.empty()) {
-      const auto shift = gap - rest.shape * log1p_bounded(scale);
+      const auto shift = rest.shift(gap, scale);
       row.each([&](const auto& j) { z[j] += select(j.number == rest.column, shift, 0); });
     }
     const auto is_class = [&](const auto& j) { return j.number < tables[0].columns(); };

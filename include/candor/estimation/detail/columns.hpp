@@ -19,6 +19,9 @@ using Table = Matrix<float, SpaceOf<E>>;
 template <class E>
 using TableView = MatrixView<const float, SpaceOf<E>>;
 
+/// Added to a probability over its class's size before the logarithm, so that 0 has a score.
+inline constexpr double least_ratio = 1e-12;
+
 /// Which classes a table's columns stand for. A dense table has one for each class. With many
 /// classes, a row has one for each class on its shortlist, and a last one for all the rest.
 struct Columns {
@@ -28,6 +31,8 @@ struct Columns {
   VectorView<const double> shares{};
   /// So many of a list's first classes are there for being likely, not for being labels.
   Index ranked = 0;
+  /// That of `RestSpread`, if it has been measured.
+  double rest_shape = 0;
 
   [[nodiscard]] constexpr bool listed() const { return lists.columns() > 0; }
 

@@ -108,6 +108,7 @@ double fit_by_em(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>
                  NoisyPool<Noise, SpaceOf<E>>& fit) {
   constexpr int most_turns = 20;
   fit.noise.fit(executor, given, anchors_of(executor, fit.prior, given));
+  if (fitter.columns().listed()) fit.sharpen_pool(executor, fitter, given);
   fit.fit_by_anchors(executor, fitter, given, 2);
   double value = -infinity;
   for (int turn = 0; turn < most_turns; ++turn) {
@@ -125,6 +126,7 @@ double fit_as_separate(const E& executor, const FitterOn<E>& fitter, const Share
   double value = 0;
   for (int turn = 0; turn < 2; ++turn) {
     fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
+    if (turn == 0 && fitter.columns().listed()) fit.sharpen_pool(executor, fitter, given);
     value = fit.fit_pool(executor, fitter, given);
   }
   return value;
@@ -176,6 +178,33 @@ bool has_noise_floor(const E& executor, TableView<E> prior, const SharesOn<E>& g
   return 2 * (in_half - 2 * std::sqrt(in_half)) > 0.7 * misses_among(1);
 }
 
+/// Whether the classes that are listed for being likely have their rows' labels more often than
+/// chance gives, by four standard errors. Unlike a likelihood, this rests on no `RestSpread`.
+template <class E>
+bool lists_beat_chance(const E& executor, const SharesOn<E>& given) {
+  const Index* labelled = given.labelled().data();
+  const SetsView labels = given.view();
+  const Columns columns = given.columns();
+  const auto share_memory = staged(executor, given.class_shares());
+  const double* shares = share_memory.data();
+  const auto [excess, variance] =
+      executor.reduce(std::ssize(given.labelled()), columns.ranked, std::array<double, 2>{},
+                      AddEach{}, [=] CANDOR_KERNEL(Index n) {
+                        const Index i = labelled[n];
+                        double chance = 0;
+                        for (Index j = 0; j < columns.ranked; ++j)
+                          chance += shares[columns.lists(i, j)];
+                        double met = 0;
+                        double squares = 0;
+                        labels.each(i, [&](Index k, double share) {
+                          met += columns.column_of(i, k) < columns.ranked ? share : 0;
+                          squares += share * share;
+                        });
+                        return std::array{met - chance, squares * chance * (1 - chance)};
+                      });
+  return excess > 4 * std::sqrt(std::max(variance, 0.0));
+}
+
 /// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
 /// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
 /// stands only if it leaves the classes far apart or shows as a floor, and so is the simplest
@@ -217,8 +246,15 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
         with_scores > sizes_only.improve(executor, noisy.likelihood, without) + informative_gain;
   }
 
+  clean.informative = clean.informative && (!listed || lists_beat_chance(executor, given));
+
   if (clean.informative) {
     Fit both{{retried ? noisy.pool : clean.pool, untrained}, true, true};
+    // With many offsets, those of overlap alone have fitted the wrong labels' chance pattern. A
+    // sparse matrix leaves that alone, so it neither starts from them nor has to match their gain.
+    const auto classes = static_cast<double>(given.classes());
+    const double to_match = by_overlap - (listed ? classes / 2 + 2 * std::sqrt(classes) : 0);
+    if (listed) both.pool.offsets = fitter.belief.mean.offsets;
     Fit separate{{both.pool, untrained}, true, true, false, true};
     transfer(executor, retried ? noisy.prior : clean.prior, both.prior);
     transfer(executor, both.prior, separate.prior);
@@ -226,7 +262,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
     const double by_noise = fit_as_separate(executor, fitter, given, separate);
     // Its likelihood alone would not do: a large matrix takes in the scores' own confusions, and
     // gains by fitting the labels' chance patterns with them.
-    if (by_noise > std::max(by_both, by_overlap) - clear_gain &&
+    if (by_noise > std::max(by_both, to_match) - clear_gain &&
         separation_of(executor, separate.prior, given).far_apart() &&
         !anchors_agree_more(executor, separate.prior,
                             anchors_of(executor, separate.prior, given, 0.7), given)) {
@@ -240,7 +276,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
     }
     const Separation separation = separation_of(executor, both.prior, given);
     both.overlapping = separation.overlapping();
-    if (by_both > by_overlap - clear_gain && !separation.is_arbitrary()) {
+    if (by_both > to_match - clear_gain && !separation.is_arbitrary()) {
       if (by_both > by_overlap + clear_gain || separation.far_apart()) return both;
       // EM stops short of a floor, since scores that were fitted to the labels show it as overlap.
       if (!both.overlapping && has_noise_floor(executor, separate.prior, given)) return separate;

@@ -68,6 +68,13 @@ struct NoisyPool {
     return value;
   }
 
+  template <class E>
+  void sharpen_pool(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given) {
+    likelihood.resize(given.samples(), fitter.scores().front().columns());
+    noise.likelihoods(executor, given, likelihood);
+    fitter.sharpen(executor, likelihood, pool);
+  }
+
   /// Steps of EM under the prior as it stands.
   template <class E>
   void fit_noise_by_em(const E& executor, const SharesOn<E>& given, int steps) {

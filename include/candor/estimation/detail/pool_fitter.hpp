@@ -178,6 +178,18 @@ class PoolFitter {
     return -value;
   }
 
+  /// Doubles the weights while that gains. Where the likelihood is flat in them, steps that stop at
+  /// the `tolerance` of shortlists would leave them too low.
+  template <class E>
+  void sharpen(const E& executor, TableView<E> likelihood, Pool& pool) const {
+    double value = log_probability(executor, likelihood, pool);
+    for (Pool next = pool;; pool = next) {
+      for (double& weight : next.weights) weight *= 2;
+      const double before = std::exchange(value, log_probability(executor, likelihood, next));
+      if (!(value > before)) return;
+    }
+  }
+
   template <class E>
   [[nodiscard]] double log_probability(const E& executor, TableView<E> likelihood,
                                        Pool pool) const {

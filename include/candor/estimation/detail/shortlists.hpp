@@ -58,6 +58,8 @@ struct Shortlists {
   Matrix<std::int32_t> rivals;
   /// As in `Columns`. If it is empty, they are the classes' shares of the labels.
   std::vector<double> shares;
+  /// As in `Columns`.
+  double rest_shape = 0;
   /// For each class, how many lists have it.
   std::vector<double> listings;
   /// As in `RivalPlaces`.
@@ -65,8 +67,8 @@ struct Shortlists {
   Matrix<std::uint8_t, Space> places;
 
   static auto state(auto& self) {
-    return std::tie(self.classes, self.rivals, self.shares, self.listings, self.starts,
-                    self.places);
+    return std::tie(self.classes, self.rivals, self.shares, self.rest_shape, self.listings,
+                    self.starts, self.places);
   }
 };
 

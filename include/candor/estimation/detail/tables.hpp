@@ -121,7 +121,7 @@ Table<E> logarithms(const E& executor, TableView<E> table, double floor, Columns
 
 /// Probabilities as scores for `fit_noise` or a pool.
 template <class E>
-Table<E> scores_of(const E& executor, TableView<E> probabilities, double floor = 1e-12,
+Table<E> scores_of(const E& executor, TableView<E> probabilities, double floor = least_ratio,
                    Columns columns = {}) {
   Table<E> scores(probabilities.rows(), probabilities.columns());
   write_log_ratios(executor, probabilities, column_means(executor, probabilities, columns), floor,

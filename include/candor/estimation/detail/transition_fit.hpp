@@ -52,6 +52,7 @@ TransitionFit<E> fit_to_sample(const E& executor, TableView<E> scores, TableView
   if (given.columns(scores).listed()) {
     use_lists(executor, few, rows_at(executor, given.shortlists().classes, rows),
               rows_at(executor, held_out, rows));
+    few.shortlists().rest_shape = given.shortlists().rest_shape;
   }
   return fit_noise(executor, rows_at(executor, scores, rows), few, untrained);
 }
@@ -62,7 +63,7 @@ template <class E>
 TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const SharesOn<E>& given,
                                 const TransitionNoise& untrained) {
   const Columns columns = given.columns(held_out);
-  Table<E> table = scores_of(executor, held_out, 1e-12, columns);
+  Table<E> table = scores_of(executor, held_out, least_ratio, columns);
   TransitionFit<E> fit;
   // Noise that a sample shows is there. One that shows none may just be too small, and so may one
   // in which a few classes overlap much. Among many, more rows would only show more overlap as

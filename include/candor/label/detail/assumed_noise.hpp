@@ -61,7 +61,7 @@ class AssumedNoise {
   template <class E>
   [[nodiscard]] Table<E> prior(const E& executor, TableView<E> held_out, double share,
                                TableView<E> network, double power, const Shares& given) const {
-    const Table<E> first = scores_of(executor, held_out, 1e-12, given.columns(held_out));
+    const Table<E> first = scores_of(executor, held_out, least_ratio, given.columns(held_out));
     const Table<E> second = scores_of(executor, network, 1e-6, given.columns(held_out));
     if (has_votes()) return pool_like(executor, {first, second}, {share, power}, held_out);
     // The offsets are fitted to the labels anew, so that no drift in the classes' sizes adds up.

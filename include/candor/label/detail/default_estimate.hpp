@@ -105,7 +105,7 @@ struct DefaultEstimate {
     ListedPool pool{rows.groups, ridge, kernel, &neighbours};
     const auto scores_for = [&](const Matrix<float>& pooled) {
       std::vector<Matrix<float>> scores;
-      scores.push_back(scores_of(executor, pooled, 1e-12, given.columns()));
+      scores.push_back(scores_of(executor, pooled, least_ratio, given.columns()));
       return scores;
     };
     const Scorer score = [&](const Matrix<float>& targets) {
@@ -129,7 +129,7 @@ struct DefaultEstimate {
     ListedPool pair{rows.groups, ridge, kernel, nullptr};
     Matrix<float> scores = pair.probabilities(executor, given, labels);
     const std::vector<double> means = column_means(executor, scores, columns());
-    write_log_ratios(executor, scores, means, 1e-12, scores, columns());
+    write_log_ratios(executor, scores, means, least_ratio, scores, columns());
     const PoolFitter fitter{executor, {scores}, given};
     NoisyPool<TransitionNoise> fit{fitter.belief.mean, classes.noise};
     fit.fit_pool(executor, fitter, given);
