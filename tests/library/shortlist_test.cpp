@@ -189,6 +189,68 @@ TEST_CASE("among many classes, heavy noise is found under any power of the chanc
   check_within({candor::audit_labels(par, data.chances, data.given()).noise_rate}, {0.7}, 0, 0.04);
 }
 
+/// Chances from independent normal scores, of which the true class's has this lead. Their tail is
+/// much shorter than that of a few dimensions, and a long lead makes them 0 or 1.
+ManyClasses with_lead(double lead, Index rows, Index classes, double rate) {
+  ManyClasses data{rows, classes, 0, rate, 0};
+  candor::Random random{5};
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < classes; ++j) {
+      const double mean = j == VectorView{data.truth}[i] ? lead : 0;
+      data.chances(i, j) = static_cast<float>(lead * (mean + random.normal()));
+    }
+  }
+  candor::probabilities(par, candor::CrossEntropy{}, data.chances, data.chances);
+  return data;
+}
+
+TEST_CASE("heavy noise is found whatever the tail of a row's chances", "[shortlists]") {
+  const ManyClasses data = with_lead(4, 45'000, 100, 0.85);
+  check_within({candor::audit_labels(par, data.chances, data.given()).noise_rate}, {0.85}, 0, 0.02);
+
+  candor::Consensus source{data.given(), data.chances};
+  candor::Consensus target{data.given(), data.chances, {.kept_classes = data.classes}};
+  pass_on(par, source, par, target);
+  source.begin_epoch(par, {0, 10});
+  target.begin_epoch(par, {0, 10});
+  CHECK(data.accuracy(source.posterior()) > 0.9);
+  CHECK(target.posterior() == source.posterior());
+}
+
+TEST_CASE("chances of 0 or 1 show any noise, with or without shortlists", "[shortlists]") {
+  const auto [rows, classes] =
+      GENERATE(std::array<Index, 2>{15'000, 300}, std::array<Index, 2>{20'000, 50});
+  const double rate = GENERATE(0.1, 0.5);
+  const ManyClasses data = with_lead(9, rows, classes, rate);
+  const LabelAudit audit = candor::audit_labels(par, data.chances, data.given());
+  check_within({audit.noise_rate}, {rate}, 0.15, 0);
+  CHECK(data.accuracy(audit) > 0.99);
+}
+
+TEST_CASE("sharp chances of many classes that know nothing are weak evidence", "[shortlists]") {
+  ManyClasses data = with_lead(2, 15'000, 300, 0);
+  candor::Random random{6};
+  for (Index& label : data.labels) label = random.below(data.classes);
+  CHECK(candor::audit_labels(par, data.chances, data.given()).warnings ==
+        std::vector<candor::AuditWarning>{{candor::AuditWarning::Kind::weak_evidence}});
+}
+
+TEST_CASE("a sum of listed rows is not negative", "[shortlists]") {
+  namespace detail = candor::detail;
+  const std::vector shares{0.3, 0.3, 0.4};
+  const Matrix<std::int32_t> lists(1, 1, 0);
+  Matrix<float> table(1, 2);
+  candor::Random random{7};
+  for (int trial = 0; trial < 100; ++trial) {
+    table(0, 1) = static_cast<float>(random.uniform());
+    const detail::ClassRows rows{table, {lists, shares}};
+    std::array<float, 3> sums{};
+    const float first = rows.add_named(0, 0.1F, sums.data());
+    rows.add_shares(first + rows.add_named(0, 0.7F, sums.data()), sums.data());
+    REQUIRE((sums[0] >= 0 && sums[0] < 1e-6F));
+  }
+}
+
 TEST_CASE("chances that know only the sizes of many classes are weak evidence", "[shortlists]") {
   ManyClasses data{15'000, 300, 0, 0.2, 0};
   for (Index& label : data.labels) label = label * label / 300;
@@ -241,6 +303,17 @@ TEST_CASE("held-out probabilities lose next to nothing by shortlists", "[shortli
   const auto dense = audit_of({.rounds = rounds, .centres = 200});
   const auto listed = audit_of({.rounds = rounds, .centres = 200, .kept_classes = 10});
   for (std::size_t n = 0; n < dense.size(); ++n) CHECK(listed.at(n) > dense.at(n) - 0.02);
+}
+
+TEST_CASE("among overlapping classes, an audit with shortlists is within a point of a dense one",
+          "[shortlists][slow]") {
+  const ManyClasses data{6000, 100, 1.3, 0.2, 0};
+  const auto audit_with = [&](Index kept) {
+    return candor::audit_labels(
+        par, candor::fit_evidence(par, data.points, candor::Evidence{data.given()},
+                                  {.rounds = 1, .centres = 200, .kept_classes = kept}));
+  };
+  CHECK(data.accuracy(audit_with(30)) > data.accuracy(audit_with(100)) - 0.01);
 }
 
 TEST_CASE("a label on its row's list does not vouch for itself or its group",

@@ -223,8 +223,10 @@ TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
   const auto view =
       table_to_audit(executor, "held_out", held_out, {given.samples(), given.classes()});
   const Index length = list_length(given, classes_to_audit);
-  const Table<E> table =
-      length > 0 ? shortlist(executor, given, view, length) : table_of(executor, view);
+  if (length == 0) return fit_transition(executor, table_of(executor, view), given);
+  const Table<E> table = shortlist(executor, given, view, length);
+  const auto sizes = staged(executor, column_means(executor, table, given.columns()));
+  given.shortlists().rest_shape = measured_shape(executor, view, given.columns(), sizes.data());
   return fit_transition(executor, table, given);
 }
 

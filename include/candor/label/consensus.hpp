@@ -365,6 +365,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
     detail::check_shape(name, "held_out", view, shape);
     detail::check_values(name, "held_out", view, detail::rounded_probability);
     held_out_ = detail::shortlist(detail::PlainLoop{}, given_, view, length);
+    given_.shortlists().rest_shape = detail::measured_shape(view, given_.columns());
   }
 
   void start(const RowGroups& groups) {
@@ -442,6 +443,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       out.write("shortlists", given_.shortlists().classes);
       const auto shares = given_.columns().shares;
       out.write("rest_shares", std::vector(shares.data(), shares.data() + shares.size()));
+      out.write("rest_shape", given_.columns().rest_shape);
       out.write("favourites", favourites_);
     }
   }
@@ -470,6 +472,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
       detail::use_lists(detail::PlainLoop{}, given, std::move(lists), held_out);
       given.shortlists().shares = detail::read_shaped<std::vector<double>>(
           in, "rest_shares", {classes(), 1}, detail::within(detail::positive_fraction));
+      given.shortlists().rest_shape =
+          in.read<double>("rest_shape", detail::within(detail::non_negative));
     }
     TransitionNoise latest = TransitionNoise::read(in, classes());
     if (latest.classes() > 0 && latest.is_dense() == listed)

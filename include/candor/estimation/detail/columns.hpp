@@ -231,8 +231,10 @@ class ClassRows {
     return weight * per_share;
   }
 
+  /// The sums are not negative, although `add_named` may have rounded them down.
   void add_shares(float weight, float* sums) const {
-    for (const float share : shares_) *sums++ += weight * share;
+    each_entry(VectorView{shares_},
+               [=](Index k, float share) { sums[k] = std::max(sums[k] + weight * share, 0.0F); });
   }
 
   /// The N x K table.

@@ -16,14 +16,16 @@
 // The default predictors with many classes, where no table of all their scores is ever made.
 namespace candor::detail {
 
-/// The pool of some labelled rows' dense scores under uniform noise. Its offsets are those of the
-/// classes' `shares`: so few rows tell only the weights.
+/// The pool of some labelled rows' dense scores under uniform noise. Offsets are fitted with the
+/// weights, or a predictor's bias for some classes would keep its weight low. But it returns those
+/// of the classes' `shares`, by which a rest is divided: under others, a label on its row's list
+/// could vouch for itself.
 template <class E>
 Pool weigh_sample(const E& executor, const ScoreTables& scores, const LabelShares& given,
                   const std::vector<double>& shares) {
   constexpr int turns = 4;
   PoolFitter fitter{executor, scores, shares};
-  fitter.belief.offset_deviation = 0;
+  fitter.belief.offset_deviation = 1;
   Pool pool = fitter.belief.mean;
   Matrix<float> table(given.samples(), given.classes());
   const auto classes = static_cast<double>(given.classes());
@@ -35,7 +37,7 @@ Pool weigh_sample(const E& executor, const ScoreTables& scores, const LabelShare
           i, [&](Index k, double share) { table(i, k) += static_cast<float>((1 - rate) * share); });
     };
     executor.for_each(table.rows(), write_likelihood, table.columns());
-    fitter.improve(executor, table, pool, 8);
+    fitter.improve(executor, table, pool);
     fitter.probabilities(executor, pool, table);
     std::vector<double> agreement(static_cast<std::size_t>(table.rows()));
     for (Index i = 0; double& sum : agreement) {
@@ -48,7 +50,7 @@ Pool weigh_sample(const E& executor, const ScoreTables& scores, const LabelShare
       rate = random / static_cast<double>(agreement.size() + 2);
     }
   }
-  return pool;
+  return {pool.weights, fitter.belief.mean.offsets};
 }
 
 /// Pools the predictors' scores a block of rows at a time, and keeps only the listed classes.

@@ -205,6 +205,19 @@ bool lists_beat_chance(const E& executor, const SharesOn<E>& given) {
   return excess > 4 * std::sqrt(std::max(variance, 0.0));
 }
 
+/// What the offsets of overlap alone may gain, in nats, by fitting the wrong labels' chance
+/// pattern. Sharp scores under noise leave that pattern alone, so noise does not have to match this
+/// gain. A dense table may be small, and there the few labels that `prior` misses must not decide
+/// for noise.
+template <class E>
+double chance_gain_of(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  const auto classes = static_cast<double>(given.classes());
+  const double most = classes / 2 + 2 * std::sqrt(classes);
+  if (given.columns(prior).listed()) return most;
+  const auto rows = static_cast<double>(given.labelled().size());
+  return std::min(most, 0.1 * rows * expected_error(executor, prior, given));
+}
+
 /// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
 /// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
 /// stands only if it leaves the classes far apart or shows as a floor, and so is the simplest
@@ -250,10 +263,9 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
 
   if (clean.informative) {
     Fit both{{retried ? noisy.pool : clean.pool, untrained}, true, true};
-    // With many offsets, those of overlap alone have fitted the wrong labels' chance pattern. A
-    // sparse matrix leaves that alone, so it neither starts from them nor has to match their gain.
-    const auto classes = static_cast<double>(given.classes());
-    const double to_match = by_overlap - (listed ? classes / 2 + 2 * std::sqrt(classes) : 0);
+    const double chance_gain = chance_gain_of(executor, clean.prior, given);
+    const double to_match = by_overlap - chance_gain;
+    // Under a dense matrix `both` starts from those offsets, and may keep their gain.
     if (listed) both.pool.offsets = fitter.belief.mean.offsets;
     Fit separate{{both.pool, untrained}, true, true, false, true};
     transfer(executor, retried ? noisy.prior : clean.prior, both.prior);
@@ -262,7 +274,7 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
     const double by_noise = fit_as_separate(executor, fitter, given, separate);
     // Its likelihood alone would not do: a large matrix takes in the scores' own confusions, and
     // gains by fitting the labels' chance patterns with them.
-    if (by_noise > std::max(by_both, to_match) - clear_gain &&
+    if (by_noise > std::max(by_both - (listed ? 0 : chance_gain), to_match) - clear_gain &&
         separation_of(executor, separate.prior, given).far_apart() &&
         !anchors_agree_more(executor, separate.prior,
                             anchors_of(executor, separate.prior, given, 0.7), given)) {

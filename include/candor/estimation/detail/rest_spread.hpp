@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
+#include <utility>
 #include <vector>
 
+#include "candor/core/plain_loop.hpp"
 #include "candor/core/top_entries.hpp"
 #include "candor/estimation/detail/columns.hpp"
 #include "candor/math/exponential.hpp"
@@ -58,7 +61,7 @@ struct RestSpread {
   }
 };
 
-/// Writes the gap and the true shift of every so-manieth row of N x K probabilities.
+/// Writes the gap and the true shift of one row in each `step` of N x K probabilities.
 template <class T>
 struct RestShiftKernel {
   /// Overconfidence and heavy noise lead to about this weight.
@@ -73,7 +76,7 @@ struct RestShiftKernel {
   CANDOR_HOST_DEVICE void operator()(Index n) const {
     const Index i = n * step;
     const auto ratio = [&](Index k) {
-      return static_cast<double>(dense(i, k)) / shares[k] + least_ratio;
+      return static_cast<double>(dense(i, k)) / std::max(shares[k], 1e-30) + least_ratio;
     };
     double least = infinity;
     for (Index j = 0; j < columns.ranked; ++j) least = std::min(least, ratio(columns.lists(i, j)));
@@ -84,27 +87,29 @@ struct RestShiftKernel {
       if (columns.column_of(i, k) < columns.lists.columns()) continue;
       size += shares[k];
       plain += shares[k] * ratio(k);
-      tempered += shares[k] * std::pow(static_cast<float>(ratio(k)), static_cast<float>(weight));
+      tempered += shares[k] * std::exp(weight * std::log(ratio(k)));
     }
+    // No row may have any chance of a class, and a rest may have only such classes.
+    if (!(size > 0)) least = size = plain = tempered = 1;
     found(n, 0) = std::log(least * size / plain);
     found(n, 1) = std::log(tempered / size) - weight * std::log(plain / size);
   }
 };
 
 /// The shape under which the rests of a sample of the rows have their true shift on average. A
-/// wrong one would favour a low weight or a high one, and so overlap or noise.
+/// wrong one would favour a low weight or a high one, and so overlap or noise. `class_sizes` are
+/// the table's column means, in the executor's memory.
 template <class E, class T>
 double measured_shape(const E& executor, MatrixView<const T, SpaceOf<E>> dense, Columns columns,
-                      VectorView<const double> class_sizes) {
+                      const double* class_sizes) {
   using One = Lanes<OneLane<double>>;
   constexpr double weight = RestShiftKernel<T>::weight;
   const Index rows =
       std::min(dense.rows(), std::clamp<Index>((Index{1} << 17) / dense.columns(), 32, 256));
   Matrix<double, SpaceOf<E>> memory(rows, 2);
-  const auto shares = staged(executor, class_sizes);
   executor.for_each(
       rows,
-      RestShiftKernel<T>{local(dense), columns, shares.data(), dense.rows() / rows, local(memory)},
+      RestShiftKernel<T>{local(dense), columns, class_sizes, dense.rows() / rows, local(memory)},
       16 * dense.columns());
   const Matrix<double> found = in_space<Host>(executor, std::move(memory));
 
@@ -121,6 +126,19 @@ double measured_shape(const E& executor, MatrixView<const T, SpaceOf<E>> dense, 
     if (!(std::abs(excess) < least_excess) || shape < 0.5) return shape;
     least_excess = std::abs(excess);
   }
+}
+
+/// The same for a constructor, which has no executor.
+template <class T>
+double measured_shape(MatrixView<const T> dense, Columns columns) {
+  std::vector<double> sizes(static_cast<std::size_t>(dense.columns()));
+  const double per_row = 1 / static_cast<double>(dense.rows());
+  for (Index i = 0; i < dense.rows(); ++i) {
+    each_entry(dense.row(i), [&](Index k, T chance) {
+      VectorView{sizes}[k] += per_row * static_cast<double>(chance);
+    });
+  }
+  return measured_shape(PlainLoop{}, dense, columns, sizes.data());
 }
 
 }  // namespace candor::detail

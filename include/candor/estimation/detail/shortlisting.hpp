@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "candor/core/concepts.hpp"
-#include "candor/estimation/detail/rest_spread.hpp"
 #include "candor/estimation/detail/tables.hpp"
 #include "candor/estimation/label_shares.hpp"
 
@@ -224,8 +223,6 @@ Table<E> shortlist(const E& executor, SharesOn<E>& given, MatrixView<const T, Sp
   const double total = total_of(input_vector(shares), OneThread{});
   const double even = 1 / static_cast<double>(shares.size());
   for (double& share : shares) share = total > 0 ? std::lerp(share / total, even, 0.001) : even;
-  given.shortlists().rest_shape = measured_shape(executor, dense, given.columns(),
-                                                 column_means(executor, table, given.columns()));
   return table;
 }
 
