@@ -98,8 +98,8 @@ class FeatureMap {
     const auto [low, high] = std::ranges::minmax(values);
     if (low == high) return;
     // In units of the range, no square overflows.
-    const auto mean_of = [&, low = low, range = high - low](auto term) {
-      const auto of_value = [=](double value) { return term((value - low) / range); };
+    const auto mean_of = [&, least = low, range = high - low](auto term) {
+      const auto of_value = [=](double value) { return term((value - least) / range); };
       return detail::total_of(detail::input_vector(values), detail::OneThread{}, of_value) /
              static_cast<double>(values.size());
     };
