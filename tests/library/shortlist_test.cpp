@@ -77,8 +77,9 @@ TEST_CASE("a row's likeliest classes are those that a stable sort finds", "[shor
     }
     std::vector<int> expected(row.size());
     std::iota(expected.begin(), expected.end(), 0);
-    std::ranges::stable_sort(expected, {},
-                             [&](Index j) { return j == pinned ? -2 : -VectorView{row}[j]; });
+    std::ranges::sort(expected, {}, [&](Index j) {
+      return std::pair{j == pinned ? -2 : -VectorView{row}[j], j};
+    });
     candor::detail::resize(expected, kept);
 
     std::vector<int> actual(expected.size());
@@ -100,7 +101,8 @@ TEST_CASE("suspects come by falling score, and equals in their own order", "[sho
   }
   std::vector<Index> expected(audit.rows.size());
   std::iota(expected.begin(), expected.end(), 0);
-  std::ranges::stable_sort(expected, {}, [&](Index i) { return -VectorView{audit.rows}[i].score; });
+  std::ranges::sort(expected, {},
+                    [&](Index i) { return std::pair{-VectorView{audit.rows}[i].score, i}; });
   CHECK(audit.suspects() == expected);
 }
 

@@ -18,7 +18,7 @@ std::vector<candor::TailMap> tail_maps_of(const Numbers& training) {
   const auto fit = [&](Index j) {
     std::vector<double> values(static_cast<std::size_t>(training.rows));
     for (Index i = 0; double& value : values) value = training.at(i++, j);
-    candor::VectorView{maps}[j] = candor::TailMap::fit(std::move(values));
+    candor::VectorView{maps}[j] = candor::TailMap::fit(values);
   };
   candor::par.for_each(std::ssize(maps), fit, 16 * training.rows);
   return maps;

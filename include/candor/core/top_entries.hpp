@@ -163,7 +163,7 @@ struct TopEntries {
     const T* const entries = row.data();
     const Peaks peaks = peaks_of(entries, row.size());
     const float threshold = threshold_of(peaks);
-    std::array<int, 2 * lanes> class_memory{};
+    std::array<int, std::size_t{2} * lanes> class_memory{};
     int* const classes = class_memory.data();
     int count = list_above(row, peaks, threshold, classes);
     if (count > lanes) return false;

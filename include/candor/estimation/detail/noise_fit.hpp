@@ -218,21 +218,20 @@ double chance_gain_of(const E& executor, TableView<E> prior, const SharesOn<E>& 
   return std::min(most, 0.1 * rows * expected_error(executor, prior, given));
 }
 
-/// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
-/// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
-/// stands only if it leaves the classes far apart or shows as a floor, and so is the simplest
-/// account.
-template <class E, class Noise, class Fit = NoiseFit<Noise, SpaceOf<E>>>
-Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
-              const Noise& untrained) {
-  const PoolFitter fitter{executor, {scores}, given};
-  const bool listed = fitter.columns().listed();
-  // In nats, of which chance alone gives about a half for each fitted number.
-  const double clear_gain = listed ? 3 + 2 * fitter.tolerance() : 3;
-  const double informative_gain = 2 * clear_gain;
+/// In nats, of which chance alone gives about a half for each fitted number.
+template <class Space>
+double clear_gain_of(const PoolFitter<Space>& fitter) {
+  return fitter.columns().listed() ? 3 + 2 * fitter.tolerance() : 3;
+}
 
-  Fit clean{{fitter.belief.mean, untrained}};
-  clean.likelihood.resize(given.samples(), scores.columns());
+/// Fits `clean` as if overlap alone explained the labels, and tells whether the scores are
+/// informative. Returns the log-probability. Fits with noise go on from `start`.
+template <class E, class Fit>
+double fit_as_overlap(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>& given,
+                      Fit& clean, Fit& start) {
+  const bool listed = fitter.columns().listed();
+  const double informative_gain = 2 * clear_gain_of(fitter);
+  clean.likelihood.resize(given.samples(), fitter.scores().front().columns());
   TransitionNoise{given.classes(), 1e-6}.likelihoods(executor, given, clean.likelihood);
   PoolFitter sizes_only = fitter;
   sizes_only.belief.weight_deviations = {0};
@@ -246,35 +245,54 @@ Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
   fitter.probabilities(executor, clean.pool, clean.prior);
   clean.informative = by_overlap > by_sizes + informative_gain;
 
-  // A rest is least exact under a weight near 0, which is all that many wrong labels leave a fit
-  // without noise. So shortlists get a second chance.
-  NoisyPool<TransitionNoise, SpaceOf<E>> noisy{fitter.belief.mean,
-                                               TransitionNoise{given.classes(), 0.5}};
-  const bool retried = listed && !clean.informative;
-  if (retried) {
-    noisy.pool.weights = {1};
+  if (clean.informative) {
+    start.pool = clean.pool;
+    transfer(executor, clean.prior, start.prior);
+  } else if (listed) {
+    // A rest is least exact under a weight near 0, which is all that many wrong labels leave a fit
+    // without noise. So shortlists get a second chance.
+    NoisyPool<TransitionNoise, SpaceOf<E>> noisy{{{1}, fitter.belief.mean.offsets},
+                                                 TransitionNoise{given.classes(), 0.5}};
     const double with_scores = noisy.fit_pool(executor, fitter, given);
     Pool without{{0}, noisy.pool.offsets};
     clean.informative =
         with_scores > sizes_only.improve(executor, noisy.likelihood, without) + informative_gain;
+    start.pool = std::move(noisy.pool);
+    start.prior = std::move(noisy.prior);
   }
+  if (listed) {
+    clean.informative = clean.informative && lists_beat_chance(executor, given);
+    // These have fitted the wrong labels' chance pattern, which a sparse matrix leaves alone.
+    start.pool.offsets = fitter.belief.mean.offsets;
+  }
+  return by_overlap;
+}
 
-  clean.informative = clean.informative && (!listed || lists_beat_chance(executor, given));
+/// Fits the scores' weight, the offsets and the noise under three explanations of the labels:
+/// overlap alone, noise alone, and both. The likelihood often cannot tell them apart. Noise then
+/// stands only if it leaves the classes far apart or shows as a floor, and so is the simplest
+/// account.
+template <class E, class Noise, class Fit = NoiseFit<Noise, SpaceOf<E>>>
+Fit fit_noise(const E& executor, TableView<E> scores, const SharesOn<E>& given,
+              const Noise& untrained) {
+  const PoolFitter fitter{executor, {scores}, given};
+  const double clear_gain = clear_gain_of(fitter);
+  Fit clean{{fitter.belief.mean, untrained}};
+  Fit both{{fitter.belief.mean, untrained}, true, true};
+  const double by_overlap = fit_as_overlap(executor, fitter, given, clean, both);
 
   if (clean.informative) {
-    Fit both{{retried ? noisy.pool : clean.pool, untrained}, true, true};
     const double chance_gain = chance_gain_of(executor, clean.prior, given);
     const double to_match = by_overlap - chance_gain;
-    // Under a dense matrix `both` starts from those offsets, and may keep their gain.
-    if (listed) both.pool.offsets = fitter.belief.mean.offsets;
+    // For a dense table `both` starts from the offsets that have that gain, and may keep it.
+    const double kept_gain = fitter.columns().listed() ? 0 : chance_gain;
     Fit separate{{both.pool, untrained}, true, true, false, true};
-    transfer(executor, retried ? noisy.prior : clean.prior, both.prior);
     transfer(executor, both.prior, separate.prior);
     const double by_both = fit_by_em(executor, fitter, given, both);
     const double by_noise = fit_as_separate(executor, fitter, given, separate);
     // Its likelihood alone would not do: a large matrix takes in the scores' own confusions, and
     // gains by fitting the labels' chance patterns with them.
-    if (by_noise > std::max(by_both - (listed ? 0 : chance_gain), to_match) - clear_gain &&
+    if (by_noise > std::max(by_both - kept_gain, to_match) - clear_gain &&
         separation_of(executor, separate.prior, given).far_apart() &&
         !anchors_agree_more(executor, separate.prior,
                             anchors_of(executor, separate.prior, given, 0.7), given)) {
