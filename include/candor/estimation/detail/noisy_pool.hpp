@@ -57,12 +57,18 @@ struct NoisyPool {
   Matrix<float, Space> prior{};
   Matrix<float, Space> likelihood{};
 
+  template <class E>
+  void write_likelihood(const E& executor, const PoolFitter<Space>& fitter,
+                        const SharesOn<E>& given) {
+    likelihood.resize(given.samples(), fitter.scores().front().columns());
+    noise.likelihoods(executor, given, likelihood);
+  }
+
   /// Fits the pool under the noise model as it stands, and returns the log-probability of the fit.
   template <class E>
   double fit_pool(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given,
                   int steps = 30) {
-    likelihood.resize(given.samples(), fitter.scores().front().columns());
-    noise.likelihoods(executor, given, likelihood);
+    write_likelihood(executor, fitter, given);
     const double value = fitter.improve(executor, likelihood, pool, steps);
     fitter.probabilities(executor, pool, prior);
     return value;
@@ -70,8 +76,7 @@ struct NoisyPool {
 
   template <class E>
   void sharpen_pool(const E& executor, const PoolFitter<Space>& fitter, const SharesOn<E>& given) {
-    likelihood.resize(given.samples(), fitter.scores().front().columns());
-    noise.likelihoods(executor, given, likelihood);
+    write_likelihood(executor, fitter, given);
     fitter.sharpen(executor, likelihood, pool);
   }
 

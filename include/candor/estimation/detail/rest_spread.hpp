@@ -89,7 +89,7 @@ struct RestShiftKernel {
       plain += shares[k] * ratio(k);
       tempered += shares[k] * std::exp(weight * std::log(ratio(k)));
     }
-    // No row may have any chance of a class, and a rest may have only such classes.
+    // A class's chance can be 0 in every row, and a rest can have only such classes.
     if (!(size > 0)) least = size = plain = tempered = 1;
     found(n, 0) = std::log(least * size / plain);
     found(n, 1) = std::log(tempered / size) - weight * std::log(plain / size);
