@@ -88,6 +88,7 @@ candor_add_tests(
   library/refusal_test.cpp
   library/rowwise_test.cpp
   library/shortlist_test.cpp
+  library/shortlist_training_test.cpp
   library/sparse_step_test.cpp
   library/supervisor_test.cpp
   library/transition_test.cpp
