@@ -52,8 +52,14 @@ class ChangedIds {
 
 }  // namespace detail
 
-/// The rows that a method or a label updater has changed since `track_changes()`, or since the last
-/// merge, as bytes to send to its copies.
+/// Returns the samples that a method or a label updater has changed since `track_changes()`, or
+/// since the last merge, as bytes to send to its copies in other processes. Throws
+/// `InvalidArgument` if it is one that learns and `track_changes()` was never called.
+/// @code
+/// method.track_changes();
+/// method.step(candor::par, ids, logits, gradient);
+/// const std::string own = candor::export_changes(candor::par, method);
+/// @endcode
 template <Executor E, class Policy>
 std::string export_changes(const E& executor, const Policy& policy) {
   std::ostringstream stream;
@@ -61,9 +67,15 @@ std::string export_changes(const E& executor, const Policy& policy) {
   return std::move(stream).str();
 }
 
-/// Takes over what all copies have exported, this one included, in the same order everywhere: of
-/// several changes to one sample, the last counts. If any is refused, with a `CheckpointError`,
-/// nothing changes.
+/// Applies what all copies of a method have exported, so that they are alike again. `exported` must
+/// include this copy's own, current export, or it throws `InvalidArgument`. Give every copy the
+/// same order: of several changes to one sample, the last counts. If an export is damaged or
+/// belongs to other labels, it throws `CheckpointError` and nothing changes.
+/// @code
+/// std::vector<std::string> all{candor::export_changes(candor::par, method)};
+/// // Here an all-gather replaces `all` by the strings of all processes.
+/// candor::merge_changes(candor::par, method, all);
+/// @endcode
 template <Executor E, class Policy>
 void merge_changes(const E& executor, Policy& policy, std::span<const std::string> exported) {
   if (std::ranges::find(exported, export_changes(executor, policy)) == exported.end()) {

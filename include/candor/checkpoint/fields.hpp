@@ -241,20 +241,41 @@ void each_field(const Fields& fields, const Visit& visit) {
 /// or a `Matrix` whose shape never changes, and `valid` tests each entry that a file holds for it.
 namespace declare {
 
-/// Members that training does not change, such as options. They move to a device, and are not
-/// saved.
+/// Declares members that training does not change, such as options. They are copied to a device,
+/// and are not saved.
+/// @code
+/// struct Updater {
+///   double momentum;
+///   static auto state(auto& self) { return candor::declare::constant(self.momentum); }
+/// };
+/// @endcode
 template <class... Members>
 auto constant(Members&... members) {
   return std::tie(members...);
 }
 
-/// A value that is saved as the record `name`. Every process works it out alike.
+/// Declares a number, a vector or a matrix that is saved as the record `name`. Its shape must not
+/// change. It is not sent to other processes, so each must compute the same value. If the optional
+/// function `valid` returns false for an entry of a checkpoint, that checkpoint is refused.
+/// @code
+/// struct Updater {
+///   candor::Index epoch;
+///   static auto state(auto& self) { return candor::declare::global("epoch", self.epoch); }
+/// };
+/// @endcode
 template <class T, class Valid = detail::AnyValue>
 auto global(std::string name, T& value, Valid valid = {}) {
   return detail::saved(std::move(name), value, valid);
 }
 
-/// The same with a row for each sample. Processes swap the rows that `scatter` has written.
+/// Declares a table with a row for each sample. It is saved as with `global`, and the rows that
+/// `scatter` has written are also sent to other processes.
+/// @code
+/// struct Updater {
+///   candor::Matrix<float> table;
+///   static auto state(auto& self) { return candor::declare::per_sample("table", self.table); }
+/// };
+/// @endcode
 template <class T, class Valid = detail::AnyValue>
 auto per_sample(const std::string& name, T& table, Valid valid = {}) {
   return std::tuple{detail::saved(name, table, valid), detail::exchanged(name, table, valid)};

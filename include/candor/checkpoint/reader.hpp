@@ -42,15 +42,25 @@ inline std::string printable(std::string text) {
 
 }  // namespace detail
 
-/// What a policy's `load(executor, reader)` takes its state from, by the names that it was written
-/// under. The checksums have passed by then.
+/// Gives a `load(executor, reader)` member the records of a checkpoint, by the names that they were
+/// written under. The checksums have been verified by then.
 ///
-/// `load` changes nothing itself. It asks for changes with `restore`, `assign` and `then`, and they
-/// are made once all of the checkpoint has been accepted. Where a member takes `valid`, an entry
-/// for which that function returns false refuses the checkpoint.
+/// `load` must change nothing itself. It asks for changes with `restore`, `assign` and `then`, and
+/// they are made once the whole checkpoint has been accepted. Each record can be read once. A
+/// member throws `CheckpointError` if its record is missing or has another type, or if the optional
+/// function `valid` returns false for an entry.
+/// @code
+/// struct Weights {
+///   candor::Matrix<float> values;
+///   void load(const auto& executor, candor::CheckpointReader& in) {
+///     in.restore("values", values, [](float x) { return std::isfinite(x); });
+///   }
+/// };
+/// @endcode
 class CheckpointReader {
  public:
-  /// Overwrites a number, a vector or a matrix, whose type and shape must be those written.
+  /// Asks for a number, a vector or a matrix to be overwritten by the record `name`. Its type and
+  /// shape must be those that were written.
   template <class Target, class Valid = detail::AnyValue>
   void restore(std::string_view name, Target& target, Valid valid = {}) {
     const auto view = detail::as_record(target);
@@ -62,7 +72,8 @@ class CheckpointReader {
     then([record, view] { decode(*record, view); });
   }
 
-  /// A record of any size, as a number, a `std::string`, a `std::vector` or a `Matrix`.
+  /// Returns the record `name`, of any size, as a number, a `std::string`, a `std::vector` or a
+  /// `Matrix`.
   template <class Value, class Valid = detail::AnyValue>
   [[nodiscard]] Value read(std::string_view name, Valid valid = {}) {
     Value value{};
@@ -83,7 +94,7 @@ class CheckpointReader {
     return value;
   }
 
-  /// Moves `value` to `target`, which must not throw.
+  /// Asks for `value` to be moved to `target`. That move must not throw.
   template <class Target>
   void assign(Target& target, std::type_identity_t<Target> value) {
     then([&target, kept = std::make_shared<Target>(std::move(value))] {
@@ -91,21 +102,22 @@ class CheckpointReader {
     });
   }
 
-  /// Any other change, which must not throw either.
+  /// Asks for `change` to be called once the checkpoint has been accepted. It must not throw.
   void then(std::function<void()> change) { changes_.push_back(std::move(change)); }
 
+  /// Whether the record `name` is there and has not yet been read.
   [[nodiscard]] bool has(std::string_view name) const {
     return records_.contains(detail::text_of(prefix_, name));
   }
 
-  /// Refuses the checkpoint unless it has this number or text.
+  /// Throws `CheckpointError` unless the record `name` equals `own`, a number or a text.
   template <class S>
   void expect(std::string_view name, const S& own) {
     const auto written = read<std::conditional_t<detail::Text<S>, std::string, S>>(name);
     if (written != own) refuse(name, detail::text_of("is ", written, ", but here it is ", own));
   }
 
-  /// The same for what `write_digest` was given.
+  /// Throws `CheckpointError` unless `own` has the checksum that `write_digest` wrote under `name`.
   template <class S>
   void expect_digest(std::string_view name, const S& own) {
     if (read<std::uint32_t>(name) != detail::digest_of(own)) {
@@ -113,13 +125,14 @@ class CheckpointReader {
     }
   }
 
-  /// Throws `CheckpointError`. `problem` goes on from the name, as in "is too long".
+  /// Throws `CheckpointError` for a reason of your own. `problem` follows the record's name in the
+  /// message, as in "is too long".
   [[noreturn]] void refuse(std::string_view name, std::string_view problem) const {
     detail::fail_checkpoint(
         detail::printable(detail::text_of("does not fit: its '", prefix_, name, "' ", problem)));
   }
 
-  /// A part that has a `load` of its own.
+  /// Calls the `load` of `part`, on the records that `CheckpointWriter::save` wrote under `name`.
   template <Executor E, class Part>
   void load(const E& executor, std::string_view name, Part& part) {
     const detail::NameScope scope{prefix_, name};
@@ -214,14 +227,26 @@ template <class Value, class Valid = AnyValue>
 
 }  // namespace detail
 
-/// A checkpoint's records, to look at with `has` and `read`. It throws as `load_checkpoint` does.
+/// Reads a checkpoint without loading it into anything, to look at its records with `has` and
+/// `read`. Throws `CheckpointError` if it is damaged, cut short or of a newer format.
+/// @code
+/// std::ifstream in{"method.candor", std::ios::binary};
+/// auto reader = candor::open_checkpoint(in);
+/// const auto saved_at = reader.read<candor::Index>("epoch");
+/// @endcode
 inline CheckpointReader open_checkpoint(std::istream& stream) {
   return detail::Reading::open(stream);
 }
 
-/// Puts a method or a label updater where the saved one stood. It must be of the same kind, and
-/// built from the same labels. If the checkpoint is refused, with a `CheckpointError`, it stays as
-/// it was. The stream is left just after the checkpoint.
+/// Restores a method or a label updater from what `save_checkpoint` wrote. `policy` must be of the
+/// same kind as the saved one, and made from the same labels. It keeps its own loss and options. If
+/// the checkpoint is damaged or does not fit, it throws `CheckpointError` and `policy` stays as it
+/// was. On success the stream is left just after the checkpoint.
+/// @code
+/// auto resumed = candor::proden(candidates);
+/// std::ifstream in{"method.candor", std::ios::binary};
+/// candor::load_checkpoint(candor::par, resumed, in);
+/// @endcode
 template <Executor E, class Policy>
 void load_checkpoint(const E& executor, Policy& policy, std::istream& stream) {
   auto reader = executor.together([&] {

@@ -23,7 +23,8 @@
 // The bytes of a checkpoint, which docs/checkpoints.md describes: a list of named matrices.
 namespace candor {
 
-/// Thrown when a checkpoint cannot be written or is refused. The policy is then as it was.
+/// Thrown when a checkpoint cannot be written or is refused. The object that was being saved or
+/// loaded is then as it was.
 class CheckpointError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -8,18 +8,22 @@
 
 namespace candor {
 
-/// The base of a label updater that declares its state once. Checkpoints, the swapping of changed
-/// rows and `to_device` follow from that. `Derived` has a `name`, and
-///
-///     static auto state(auto& self) {
-///       return std::tuple{candor::declare::constant(self.options),
-///                         candor::declare::per_sample("targets", self.targets)};
-///     }
-///
-/// It may have `refresh(executor)`, to work out what follows from the state after a load or a move.
+/// A base class that gives your own label updater checkpoints, `export_changes`, `merge_changes`
+/// and `to_device`. `Derived` has `name`, `samples()` and `classes()`, and lists its members in a
+/// static `state`, with the functions in `declare`. It may also have `refresh(executor)`, which is
+/// called after each load and each copy to or from a device.
+/// @code
+/// struct SoftLabels : candor::Stateful<SoftLabels> {
+///   static constexpr std::string_view name = "SoftLabels";
+///   candor::Matrix<float> table;
+///   static auto state(auto& self) { return candor::declare::per_sample("table", self.table); }
+///   // Then samples(), classes() and the other members of a LabelUpdater.
+/// };
+/// @endcode
 template <class Derived>
 class Stateful {
  public:
+  /// Writes the declared state, for `save_checkpoint`.
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
     if constexpr (!detail::OnHost<Derived>) {
@@ -31,6 +35,7 @@ class Stateful {
     }
   }
 
+  /// Reads the declared state, for `load_checkpoint`.
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
     if constexpr (!detail::OnHost<Derived>) {
@@ -48,7 +53,7 @@ class Stateful {
     }
   }
 
-  /// From now on it notes which samples change, for `export_changes`.
+  /// Starts to record which samples change, for `export_changes`.
   void track_changes() {
     static_assert(detail::OnHost<Derived>,
                   "candor: to share what it learns, an updater must lie on the host");
@@ -57,6 +62,7 @@ class Stateful {
     each_field([&](const auto& field) { field.start_tracking(changed_); });
   }
 
+  /// Writes the samples that have changed, for `export_changes`.
   template <Executor E>
   void save_changes(const E& /*executor*/, CheckpointWriter& out) const {
     write_header(out, tracked_digest());
@@ -64,6 +70,7 @@ class Stateful {
     each_field([&](const auto& field) { field.save_changes(out, changed_, self().samples()); });
   }
 
+  /// Reads the changes of all copies, for `merge_changes`.
   template <Executor E>
   void load_changes(const E& /*executor*/, std::span<CheckpointReader> copies) {
     std::vector<detail::Export> exports;
@@ -78,7 +85,7 @@ class Stateful {
   }
 
  protected:
-  /// For `scatter`: where to note the samples that change. It is null unless they are tracked.
+  /// The list of changed samples, to pass to `scatter`. It is null before `track_changes`.
   [[nodiscard]] std::vector<Index>* changes(detail::Pass pass = detail::Pass::update) {
     return tracked_ ? &changed_[pass] : nullptr;
   }

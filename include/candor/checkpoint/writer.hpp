@@ -15,10 +15,20 @@ namespace detail {
 struct Writing;
 }  // namespace detail
 
-/// What a policy's `save(executor, writer) const` writes its state to, under names of its choice.
+/// Takes the state that a `save(executor, writer) const` member writes, as records with names of
+/// its choice. `save_checkpoint` makes the writer, and `CheckpointReader` reads the records back.
+/// @code
+/// struct Weights {
+///   candor::Matrix<float> values;
+///   void save(const auto& executor, candor::CheckpointWriter& out) const {
+///     out.write("values", values);
+///   }
+/// };
+/// @endcode
 class CheckpointWriter {
  public:
-  /// A number, a text, a vector or a matrix.
+  /// Writes a number, a text, a vector or a matrix. Throws `InvalidArgument` if the name is empty,
+  /// too long or already used.
   template <class S>
   void write(std::string_view name, const S& values) {
     const auto view = detail::input_matrix(detail::as_record(values));
@@ -31,14 +41,14 @@ class CheckpointWriter {
     output_.add(full, view);
   }
 
-  /// Only a checksum, for what the state belongs to. It takes `CandidateSets` and `WeightedSets`
-  /// too.
+  /// Writes only a checksum of `values`, so that `expect_digest` can refuse a checkpoint of other
+  /// data. It also takes `CandidateSets` and `WeightedSets`.
   template <class S>
   void write_digest(std::string_view name, const S& values) {
     write(name, detail::digest_of(values));
   }
 
-  /// A part that has a `save` of its own.
+  /// Calls the `save` of `part`, and puts `name` and a slash before the names of its records.
   template <Executor E, class Part>
   void save(const E& executor, std::string_view name, const Part& part) {
     const detail::NameScope scope{prefix_, name};
@@ -74,7 +84,12 @@ struct Writing {
 }  // namespace detail
 
 /// Writes all that a method or a label updater has learned to a binary stream, and flushes it.
-/// Throws `CheckpointError` if the stream fails.
+/// `policy` may be anything with a `save` member. Your network, the loss and the options are not
+/// saved. Throws `CheckpointError` if the stream fails.
+/// @code
+/// std::ofstream out{"method.candor", std::ios::binary};
+/// candor::save_checkpoint(candor::par, method, out);
+/// @endcode
 template <Executor E, class Policy>
 void save_checkpoint(const E& executor, const Policy& policy, std::ostream& stream) {
   executor.deferring_errors([&] {

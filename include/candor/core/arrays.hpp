@@ -153,7 +153,8 @@ class Resident<Host, T> {
 
 }  // namespace detail
 
-/// The label updater or method `U`, with its state on a CUDA device, as `to_device` makes it.
+/// The type that `to_device` returns for the label updater or method `U`: the same with its state
+/// on a CUDA device.
 template <class U>
 using OnDevice = typename detail::Rebind<U, Device>::type;
 

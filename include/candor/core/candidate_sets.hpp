@@ -58,16 +58,24 @@ struct SetsView {
 
 }  // namespace detail
 
-/// For each sample of a data set, the classes that it may have: at least one, in rising order.
-/// It takes 8 bytes per sample and 4 per candidate.
+/// For each sample of a data set, the classes that it may have. These are also called partial
+/// labels. A set has at least one class, and is kept in rising order. It takes 8 bytes per sample
+/// and 4 per candidate. An empty set or a class outside [0, K) throws `InvalidArgument`.
+/// @code
+/// candor::CandidateSets sets{/*classes=*/5};
+/// sets.push_back({0, 3});
+/// const bool may_be_three = sets.contains(/*sample=*/0, /*label=*/3);
+/// const candor::CandidateSets from_labels{labels, K};
+/// const candor::CandidateSets from_mask{candor::Matrix<int>{{1, 0, 1}, {0, 1, 0}}};
+/// @endcode
 template <class Space>
 class BasicCandidateSets {
  public:
-  /// No samples yet; add them with `push_back`.
+  /// Starts without samples. Add them with `push_back`.
   explicit BasicCandidateSets(Index classes)
       : classes_{detail::checked_classes(where, classes)}, offsets_{0} {}
 
-  /// From an N x K mask, non-zero for a candidate.
+  /// Copies an N x K mask that is non-zero for a candidate.
   template <MatrixLike S>
   BasicCandidateSets(const S& mask) : BasicCandidateSets{detail::input_matrix(mask).columns()} {
     static_assert(!VectorLike<S>, "candor: for plain labels, pass {labels, classes}");
@@ -82,7 +90,8 @@ class BasicCandidateSets {
     }
   }
 
-  /// Each label as a set of one; or each list of labels, such as a `std::vector<int>`, as a set.
+  /// Takes each of N labels as a set of one. The entries may also be lists of labels, such as
+  /// `std::vector<int>`, and each list is then a set.
   template <VectorLike S>
   BasicCandidateSets(const S& labels, Index classes) : BasicCandidateSets{classes} {
     const auto given = detail::input_vector(labels);
@@ -131,6 +140,7 @@ class BasicCandidateSets {
     return {members_.data() + offset(sample), members_.data() + offset(sample + 1)};
   }
 
+  /// Whether `label` is a candidate of a sample in [0, samples()).
   [[nodiscard]] bool contains(Index sample, Index label) const {
     return std::ranges::binary_search((*this)[sample], label);
   }

@@ -17,9 +17,9 @@ namespace detail {
 struct AnyKernel {};
 }  // namespace detail
 
-/// Says where work runs: `Sequential`, `Parallel`, `Cuda` or `Mpi`. Executors are the library's to
-/// define. Updaters, the audit and the searches are written once over these primitives, which
-/// cpu/executor.hpp describes, and over the collectives of core/ranks.hpp.
+/// Says where work runs: `Sequential`, `Parallel`, `Cuda` or `Mpi`. It is the first argument of
+/// most functions. Only the library defines executors, and these requirements are the operations
+/// that its own code uses.
 template <class E>
 concept Executor =
     std::derived_from<E, detail::OneRank> &&
@@ -89,7 +89,11 @@ using ScalarOf = typename ScalarTrait<U>::type;
 
 }  // namespace detail
 
-/// An immutable value that turns logits and supervision into a value and a gradient on `E`.
+/// An immutable, copyable value that computes a loss and its gradient from logits and supervision,
+/// on the executor `E`. `needs` lists the fields of the supervision that it reads.
+/// @code
+/// static_assert(candor::Loss<candor::CrossEntropy, candor::Parallel>);
+/// @endcode
 template <class L, class E>
 concept Loss = Executor<E> && std::copy_constructible<L> && requires {
   { L::needs } -> std::convertible_to<Field>;
@@ -108,7 +112,12 @@ constexpr void require_loss() {
 
 }  // namespace detail
 
-/// Per-sample state, addressed by sample id, that gives each batch its supervision on `E`.
+/// Keeps the labels of a data set by sample id, and gives each batch its supervision, on the
+/// executor `E`. `gives` lists the fields that `read` returns. It may also have `update`, `observe`
+/// and `begin_epoch`, in which it revises the labels from the network's predictions.
+/// @code
+/// static_assert(candor::LabelUpdater<candor::FixedLabels, candor::Parallel>);
+/// @endcode
 template <class U, class E>
 concept LabelUpdater =
     Executor<E> && std::move_constructible<U> &&
@@ -121,6 +130,9 @@ concept LabelUpdater =
 
 /// Finds, on `E`, the `k` nearest others of each row of features. On entry `graph` is empty or an
 /// earlier graph of the same samples, from which the search may start.
+/// @code
+/// static_assert(candor::FeatureIndex<candor::ExactIndex, candor::Parallel>);
+/// @endcode
 template <class I, class E>
 concept FeatureIndex =
     Executor<E> && std::move_constructible<I> &&

@@ -77,9 +77,19 @@ namespace detail {}
 #endif
 
 /// Training classifiers on labels that cannot be trusted.
+///
+/// In these comments N is the number of samples in the data set, B the number of rows in a batch, K
+/// the number of classes and d the number of features. A sample's id is its place in the data set.
+/// Ids and classes count from 0. An `executor` says where a call runs: `par` is the usual one.
+/// Outputs are not resized unless a comment says so, and a bad shape, label or option throws
+/// `InvalidArgument`.
+///
+/// In the examples `net` is your network, `ids` is a vector of the batch's sample ids, `labels` is
+/// a vector of class numbers, `candidates` is a `CandidateSets`, and `logits`, `gradient` and
+/// `probabilities` are `Matrix<float>` with a column for each class.
 namespace candor {
 
-/// Sizes, strides, sample ids and class numbers.
+/// The type of sizes, strides, sample ids and class numbers.
 using Index = std::int64_t;
 
 /// The memory space of ordinary pointers.

@@ -12,6 +12,7 @@
 namespace candor {
 
 /// Thrown for bad input, in every build type, before any output or state has changed.
+/// The message names the function, the argument and what is wrong with it.
 class InvalidArgument : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;

@@ -15,17 +15,21 @@ enum class Reduction : std::uint8_t {
   none,  ///< They stay apart in `row_values`; each row gets the gradient of its own.
 };
 
-/// `T` is the logits' `ComputeType`. A view left empty is not used.
+/// The options of `evaluate` and of a method's `step`. `T` is the logits' `ComputeType`. A view
+/// that is left empty is not used.
 template <class T, class Space = Host>
 struct EvaluateOptions {
+  /// How the rows' losses are combined.
   Reduction reduction = Reduction::mean;
-  /// Replaces the mean's divisor, when this batch is a part of a larger one.
+  /// Replaces the mean's divisor when this batch is a part of a larger one, as in gradient
+  /// accumulation.
   std::optional<double> divisor{};
   /// Rows with this label are ignored.
   std::optional<Index> ignore_label{};
-  /// One per class. A row's weight is multiplied by their mean under its target.
+  /// K weights. A row's weight is multiplied by that of its label, or by their mean under its
+  /// target.
   VectorView<const T, Space> class_weights{};
-  /// One per row. Multiplies that row's gradient, and not the value.
+  /// B factors. Each multiplies its row's gradient, and not the value.
   VectorView<const T, Space> gradient_scale{};
   /// Receives each row's loss: before its weight, but under `Reduction::none` times its weight.
   VectorView<T, Space> row_values{};
@@ -39,6 +43,7 @@ struct NoTerms {};
 /// What `evaluate` returns.
 template <class Terms = NoTerms>
 struct LossResult {
+  /// The batch's loss, reduced as the options say.
   double value = 0;
   /// The parts of the value, each reduced like it.
   Terms terms{};
@@ -50,6 +55,7 @@ struct LossResult {
   Index non_finite_rows = 0;
   std::optional<Index> first_non_finite_row{};
 
+  /// Whether every row that was not ignored has a finite loss.
   [[nodiscard]] bool finite() const { return non_finite_rows == 0; }
 };
 
@@ -64,12 +70,18 @@ using ResultIn =
 
 }  // namespace detail
 
-/// In place of the gradient, asks for the value alone.
+/// The type of `no_gradient`.
 struct NoGradient {};
-/// Pass this in place of the gradient.
+/// Pass this in place of the gradient to compute the value alone.
 inline constexpr NoGradient no_gradient{};
 
-/// The logits, or their gradients, of a network with two heads. Updaters see the clean one.
+/// The logits, or their gradients, of a network with two heads, as `EmObjective` needs. Both are
+/// B x K. The clean head predicts the true class, and is the one that label updaters see. The noisy
+/// head predicts the given label.
+/// @code
+/// const auto& [clean, noisy] = net.both_heads(ids);
+/// const candor::Heads outputs{clean, noisy};
+/// @endcode
 template <class T, class MemorySpace = Host>
 struct Heads {
   using Space = MemorySpace;

@@ -48,7 +48,13 @@ std::size_t checked_count(std::string_view where, Index rows, Index columns) {
 
 }  // namespace detail
 
-/// A row-major matrix that owns its elements. It is storage only: it has no arithmetic.
+/// A row-major matrix that owns its elements. It is storage only, and has no arithmetic. Row and
+/// column numbers are not checked.
+/// @code
+/// candor::Matrix<float> table(rows, K);  // zeros
+/// table(0, 1) = 0.5F;
+/// const candor::Matrix<double> two_by_three{{1, 2, 3}, {4, 5, 6}};
+/// @endcode
 template <class T, class MemorySpace = Host>
 class Matrix {
  public:
@@ -59,10 +65,12 @@ class Matrix {
   /// Its elements are 0 on the host, and unspecified on a device.
   Matrix(Index rows, Index columns) { resize(rows, columns); }
 
+  /// Every element is `value`. This is only for the host.
   Matrix(Index rows, Index columns, T value) : Matrix(rows, columns) {
     elements_.assign(elements_.size(), value);
   }
 
+  /// Copies a list of rows. Throws `InvalidArgument` if their lengths differ.
   Matrix(std::initializer_list<std::initializer_list<T>> rows) {
     resize(std::ssize(rows), std::empty(rows) ? 0 : std::ssize(*rows.begin()));
     T* next = data();
@@ -84,7 +92,8 @@ class Matrix {
     }
   }
 
-  /// Leaves the elements unspecified, and allocates only beyond the largest size so far.
+  /// Changes the shape, and leaves the elements unspecified. It allocates only beyond the largest
+  /// size so far.
   void resize(Index rows, Index columns) {
     detail::resize(elements_,
                    static_cast<Index>(detail::checked_count<T>("Matrix", rows, columns)));
@@ -103,7 +112,7 @@ class Matrix {
   [[nodiscard]] MatrixView<const T, Space> view() const { return *this; }
   [[nodiscard]] VectorView<T, Space> row(Index i) { return view().row(i); }
   [[nodiscard]] VectorView<const T, Space> row(Index i) const { return view().row(i); }
-  // Only on the host.
+  /// An element. This is only for the host.
   T& operator()(Index row, Index column) { return MatrixView<T>{*this}(row, column); }
   const T& operator()(Index row, Index column) const {
     return MatrixView<const T>{*this}(row, column);

@@ -13,11 +13,14 @@
 
 namespace candor {
 
-/// Row `i` lists the nearest others of sample `i`, the most similar first and ties by lower id.
-/// Where fewer others exist than were asked for, there are fewer columns.
+/// The k nearest neighbours of each sample, as an index's `build_graph` writes them. Row `i` lists
+/// those of sample `i`, the most similar first and ties by lower id. Where fewer other samples
+/// exist than were asked for, there are fewer columns.
 template <class Space>
 struct BasicNeighbourGraph {
+  /// N x k: the neighbours' ids.
   Matrix<std::int32_t, Space> neighbours;
+  /// N x k: their similarities to the row's sample, under the index's `Metric`.
   Matrix<float, Space> similarities;
 
   void resize(Index rows, Index k) {
@@ -27,7 +30,9 @@ struct BasicNeighbourGraph {
 
   friend bool operator==(const BasicNeighbourGraph&, const BasicNeighbourGraph&) = default;
 
+  /// @cond
   static auto state(auto& self) { return std::tie(self.neighbours, self.similarities); }
+  /// @endcond
 };
 
 /// A graph on the host.
@@ -41,8 +46,8 @@ enum class SearchKind : std::uint8_t { exact, approximate };
 /// How a graph was found.
 struct SearchReport {
   SearchKind kind = SearchKind::exact;
-  /// The share of the true neighbours that it has, as estimated on a sample, and the standard error
-  /// of that.
+  /// The share of the true neighbours that the graph has, as estimated on a sample of its rows, and
+  /// the standard error of that estimate.
   double recall = 1;
   double standard_error = 0;
 

@@ -9,8 +9,14 @@
 
 namespace candor {
 
-/// Random numbers that depend on (seed, sample, step) alone, and so on neither the order of work
-/// nor the number of threads. The generator is SplitMix64, started from a hash of that key.
+/// A random number generator whose draws depend only on a seed, a sample id and a step. Make one
+/// for each sample, and the results depend on neither the order of work nor the number of threads.
+/// The generator is SplitMix64, started from a hash of the three numbers.
+/// @code
+/// candor::Random random{/*seed=*/7, ids[0], epoch};
+/// const candor::Index label = random.below(K);
+/// random.shuffle(all_ids);
+/// @endcode
 class Random {
  public:
   constexpr explicit Random(std::uint64_t seed, Index sample = 0, Index step = 0) : state_{seed} {
@@ -19,6 +25,7 @@ class Random {
     state_ = bits();
   }
 
+  /// Draws 64 random bits.
   constexpr std::uint64_t bits() {
     std::uint64_t x = state_ += increment;
     x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
@@ -26,22 +33,22 @@ class Random {
     return x ^ (x >> 31U);
   }
 
-  /// This generator as it will be after so many more calls of `bits`, `uniform` or `below`.
+  /// Returns this generator as it will be after `draws` more calls of `bits`, `uniform` or `below`.
   [[nodiscard]] constexpr Random after(Index draws) const {
     Random later = *this;
     later.state_ += static_cast<std::uint64_t>(draws) * increment;
     return later;
   }
 
-  /// Uniform on [0, 1).
+  /// Draws uniformly from [0, 1).
   constexpr double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
 
-  /// Uniform on 0 ... count - 1, for a positive count. The bias is below count / 2^64.
+  /// Draws uniformly from 0 to `count - 1`, for a positive count. The bias is below count / 2^64.
   constexpr Index below(Index count) {
     return static_cast<Index>(bits() % static_cast<std::uint64_t>(count));
   }
 
-  /// Standard normal.
+  /// Draws from the standard normal distribution.
   CANDOR_HOST_DEVICE double normal() {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());

@@ -4,7 +4,7 @@
 
 namespace candor {
 
-/// Adjacent rows of a data set.
+/// A range of consecutive rows of a data set, such as those that one MPI rank holds.
 struct Shard {
   Index first = 0;
   Index count = 0;

@@ -9,7 +9,7 @@
 
 namespace candor {
 
-/// Where training stands. Epochs count from 0.
+/// The current epoch, counted from 0, and the number of epochs in the whole training run.
 struct Progress {
   Index epoch = 0;
   Index epochs = 1;
@@ -26,12 +26,18 @@ inline void check_progress(std::string_view where, Progress progress) {
 
 }  // namespace detail
 
-/// An option that changes with the epoch. A number converts to a constant schedule.
+/// The value of an option that changes with the epoch. A number converts to a constant schedule.
+/// @code
+/// const auto rising = candor::Schedule::linear(0, 1, 0.5);
+/// const double weight = rising.at({.epoch = 10, .epochs = 40});  // 0.5
+/// const auto doubling = candor::Schedule::geometric(4, 2, 5);    // 4, from epoch 5 on 8, ...
+/// @endcode
 class Schedule {
  public:
   constexpr Schedule(double constant) : start_{constant} {}
 
-  /// `start * ratio^floor(epoch / every)`.
+  /// Begins at `start`, and is multiplied by `ratio` after each `every` epochs. Throws
+  /// `InvalidArgument` unless `start` is finite and the other two are above 0.
   static Schedule geometric(double start, double ratio, Index every = 1) {
     constexpr std::string_view where = "Schedule::geometric";
     Schedule schedule{detail::checked(where, "start", start, detail::finite)};
@@ -42,7 +48,8 @@ class Schedule {
     return schedule;
   }
 
-  /// From `start` to `end` over the first `share` of the epochs, then `end`.
+  /// Goes from `start` to `end` over the first `share` of the epochs, and then stays at `end`.
+  /// Throws `InvalidArgument` unless both are finite and `share` is in (0, 1].
   static Schedule linear(double start, double end, double share = 1) {
     constexpr std::string_view where = "Schedule::linear";
     Schedule schedule{detail::checked(where, "start", start, detail::finite)};
@@ -52,6 +59,7 @@ class Schedule {
     return schedule;
   }
 
+  /// The value in an epoch. Throws `InvalidArgument` unless `epoch` is in [0, `epochs`).
   [[nodiscard]] double at(Progress progress) const {
     detail::check_progress("Schedule", progress);
     const double periods = static_cast<double>(progress.epoch) / period_;
@@ -59,6 +67,7 @@ class Schedule {
     return start_ + change_ * std::min(periods / static_cast<double>(progress.epochs), 1.0);
   }
 
+  /// Whether the value is the same in every epoch.
   [[nodiscard]] constexpr bool is_constant() const {
     return kind_ == Kind::linear ? change_ == 0 : change_ == 1 || start_ == 0;
   }

@@ -8,7 +8,8 @@
 
 namespace candor {
 
-/// The kinds of supervision, as a set: a loss `needs` some and an updater `gives` some.
+/// The kinds of supervision, as a set of flags. A loss states in `needs` which ones it reads, and a
+/// label updater states in `gives` which ones it supplies.
 enum class Field : std::uint32_t {  // NOLINT(performance-enum-size): later fields need the room.
   none = 0,
   labels = 1,
@@ -27,46 +28,51 @@ constexpr Field operator|(Field a, Field b) {
 }
 
 /// Whether `set` holds every field of `subset`.
+/// @code
+/// constexpr auto given = candor::Field::labels | candor::Field::weights;
+/// static_assert(candor::contains(given, candor::Field::labels));
+/// @endcode
 constexpr bool contains(Field set, Field subset) { return (set | subset) == set; }
 
-/// A class number per row, of any arithmetic type. A label also serves as a one-hot target and as
-/// a candidate set of one.
+/// A view of B class numbers, one for each row, of any arithmetic type. A label also serves as a
+/// one-hot target and as a candidate set of one.
 template <class T, class Space = Host>
 struct Labels {
   static constexpr Field field = Field::labels;
   VectorView<const T, Space> labels;
 };
 
-/// A non-negative weight per row and class, usually a distribution: soft labels.
+/// A view of B x K soft labels. They must not be negative, and a row need not sum to 1.
 template <class T, class Space = Host>
 struct Targets {
   static constexpr Field field = Field::targets;
   MatrixView<const T, Space> targets;
 };
 
-/// A mask per row and class, non-zero for the classes that the row may have.
+/// A view of a B x K mask that is non-zero for the classes that a row may have.
 template <class T, class Space = Host>
 struct Candidates {
   static constexpr Field field = Field::candidates;
   MatrixView<const T, Space> candidates;
 };
 
-/// A distribution per row over its true class, for losses that keep it apart from the target.
+/// A view of B x K prior probabilities of each row's true class, for `EmObjective`.
 template <class T, class Space = Host>
 struct Prior {
   static constexpr Field field = Field::prior;
   MatrixView<const T, Space> prior;
 };
 
-/// A non-negative weight per row. A row of weight 0 is ignored, whatever it holds.
+/// A view of B non-negative weights. A row of weight 0 is ignored, whatever it holds.
 template <class T, class Space = Host>
 struct Weights {
   static constexpr Field field = Field::weights;
   VectorView<const T, Space> weights;
 };
 
-/// Says that input `i` was `mu` parts row `i` and `1 - mu` parts row `partners[i]` of the batch.
-/// Its loss is mixed likewise from the supervision of those two rows.
+/// Says that input `i` was `mu` times row `i` plus `1 - mu` times row `partners[i]` of the batch.
+/// Its loss is then the same blend of the losses under the supervision of those two rows.
+/// `draw_mixup` makes one.
 template <class T, class Space = Host>
 struct Mixup {
   static constexpr Field field = Field::mixup;
@@ -76,7 +82,8 @@ struct Mixup {
   VectorView<const double, Space> current_mu{};
 };
 
-/// A non-negative number per class, in proportion to its total probability over the data set.
+/// A view of K non-negative numbers, each in proportion to its class's total probability over the
+/// data set. `EmObjective` needs them under `Proxy::data_set`.
 template <class T, class Space = Host>
 struct ClassTotals {
   static constexpr Field field = Field::class_totals;
@@ -121,9 +128,14 @@ Mixup(S&&, double, VectorView<const double, detail::SpaceOf<S>> = {})
 template <VectorLike S>
 ClassTotals(S&&) -> ClassTotals<typename detail::Borrowed<S>::type, detail::SpaceOf<S>>;
 
-/// What is known of a batch: any of the fields above, each at most once. It holds views only.
-///
-///     candor::Supervision{candor::Labels{y}, candor::Weights{w}}
+/// What a loss is told about a batch: `Labels`, `Targets`, `Candidates`, `Prior`, `Weights`,
+/// `Mixup`, `ClassTotals` or `Complementary`, each at most once. It holds only views, so the data
+/// must outlive it.
+/// @code
+/// const std::vector<float> weights(labels.size(), 0.5F);
+/// const candor::Supervision known{candor::Labels{labels}, candor::Weights{weights}};
+/// candor::evaluate(candor::par, candor::CrossEntropy{}, logits, known, gradient);
+/// @endcode
 template <class... Parts>
 struct Supervision : Parts... {
   static constexpr Field fields = (Field::none | ... | Parts::field);
@@ -131,7 +143,7 @@ struct Supervision : Parts... {
   static_assert((0U + ... + static_cast<unsigned>(Parts::field)) == static_cast<unsigned>(fields),
                 "candor: a Supervision holds each field at most once");
 
-  /// This supervision and one more field.
+  /// Returns a copy of this supervision with one more field.
   template <class Part>
   [[nodiscard]] constexpr Supervision<Parts..., Part> with(const Part& part) const {
     return {static_cast<const Parts&>(*this)..., part};

@@ -6,9 +6,16 @@
 
 namespace candor {
 
-/// The memory that an updater reads a batch into. Each member makes room for a field and returns it
-/// for writing. Reusing one buffer avoids allocation; the next read into it ends the last one's
-/// views.
+/// The memory into which a label updater's `read` writes the supervision of a batch. Keep one
+/// buffer from batch to batch to avoid allocation. Each read invalidates the views that the last
+/// one returned.
+///
+/// Only your own updater calls the members. Each makes room for one field and returns a view to
+/// fill.
+/// @code
+/// candor::SupervisionBuffer buffer;
+/// const auto supervision = method.read(candor::par, ids, buffer);
+/// @endcode
 template <class T = float, class Space = Host>
 class SupervisionBuffer {
  public:

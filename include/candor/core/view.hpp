@@ -72,7 +72,12 @@ concept VectorLike = detail::StridedVector<S> || detail::Contiguous<S> || detail
 template <class S>
 concept MatrixLike = detail::StridedMatrix<S> || detail::EigenDense<S>;  // Or add .eval().
 
-/// A strided sequence in someone else's memory. Strides count elements.
+/// A view of a sequence whose memory it does not own. The stride counts elements, not bytes. Any
+/// `VectorLike` converts to it without a copy, and must outlive it. Positions are not checked.
+/// @code
+/// const candor::VectorView all{labels};
+/// const candor::VectorView<const candor::Index> every_second{labels.data(), all.size() / 2, 2};
+/// @endcode
 template <class T, class MemorySpace = Host>
 class VectorView {
  public:
@@ -114,7 +119,14 @@ class VectorView {
 template <VectorLike S>
 VectorView(S&&) -> VectorView<detail::Pointee<S>, detail::SpaceOf<S>>;
 
-/// A strided matrix in someone else's memory, a row per sample. Strides count elements.
+/// A view of a matrix whose memory it does not own, with a row for each sample. Use it to pass your
+/// own arrays without a copy. Strides count elements, not bytes. Any `MatrixLike` converts to it,
+/// and must outlive it. Row and column numbers are not checked.
+/// @code
+/// const candor::MatrixView row_major{logits.data(), rows, K};
+/// const candor::MatrixView column_major{logits.data(), rows, K, 1, rows};
+/// const auto first_ten_rows = row_major.slice(0, 10);
+/// @endcode
 template <class T, class MemorySpace = Host>
 class MatrixView {
  public:
@@ -122,6 +134,7 @@ class MatrixView {
 
   constexpr MatrixView() = default;
 
+  /// Element (i, j) is `data[i * row_stride + j * column_stride]`.
   constexpr MatrixView(T* data, Index rows, Index columns, Index row_stride, Index column_stride)
       : data_{data},
         rows_{rows},
@@ -133,7 +146,8 @@ class MatrixView {
   constexpr MatrixView(T* data, Index rows, Index columns)
       : MatrixView{data, rows, columns, columns, 1} {}
 
-  /// Row-major over a contiguous range, whose size must be `rows * columns`.
+  /// Row-major over a contiguous range. Throws `InvalidArgument` unless its size is
+  /// `rows * columns`.
   template <detail::Contiguous S>
     requires(detail::ViewableAs<S, T, Space> && !std::is_array_v<std::remove_reference_t<S>>)
   MatrixView(S&& source, Index rows, Index columns) : MatrixView{std::data(source), rows, columns} {

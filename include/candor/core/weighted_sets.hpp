@@ -12,12 +12,19 @@
 
 namespace candor {
 
-/// Candidate sets with a non-negative number for each candidate, such as votes or posteriors: an
-/// N x K table that is mostly 0. It takes 8 bytes per sample and 12 per entry.
+/// Candidate sets with a non-negative number for each candidate, such as counts of votes or
+/// probabilities. It is a sparse N x K table in which every row has an entry. It takes 8 bytes per
+/// sample and 12 per entry.
+/// @code
+/// const candor::WeightedSets counts{candor::Matrix<int>{{3, 0, 1}, {0, 2, 0}}};
+/// const double for_class_two = counts(/*sample=*/0, /*label=*/2);  // 1
+/// const candor::Index majority = counts.top(/*sample=*/1);         // 1
+/// @endcode
 template <class Space>
 class BasicWeightedSets {
  public:
-  /// `weights` has a number for each candidate of each sample, in their order.
+  /// `weights` has a number for each candidate of each sample, in their order. Throws
+  /// `InvalidArgument` if their count is another, or if one is negative or not finite.
   BasicWeightedSets(CandidateSets support, std::vector<double> weights)
       : support_{std::move(support)}, weights_{std::move(weights)} {
     const auto entries = detail::input_vector(weights_);
@@ -25,7 +32,7 @@ class BasicWeightedSets {
     detail::check_values("WeightedSets", "weights", entries, detail::non_negative);
   }
 
-  /// The entries of a dense table that are not 0.
+  /// Copies the entries of a dense N x K table that are not 0.
   template <MatrixLike S>
   explicit BasicWeightedSets(const S& table) : support_{table} {
     const auto entries = detail::input_matrix(table);
@@ -45,12 +52,13 @@ class BasicWeightedSets {
     return {weights_.data() + support_.offset(sample), support_[sample].size()};
   }
 
+  /// A sample's entry for the class `label`, or 0 if it has none.
   double operator()(Index sample, Index label) const { return host_view().weight(sample, label); }
 
-  /// The class with a sample's largest entry; of equals, the lowest.
+  /// The class with a sample's largest entry. In a tie it is the lowest class.
   [[nodiscard]] Index top(Index sample) const { return view().members[host_view().top(sample)]; }
 
-  /// The table with its zeros.
+  /// A dense N x K copy.
   [[nodiscard]] Matrix<double> matrix() const {
     Matrix<double> result(samples(), classes());
     const double* weight = weights_.data();

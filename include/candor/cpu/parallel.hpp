@@ -40,13 +40,23 @@ class TbbThreads {
 
 }  // namespace detail
 
-/// SIMD on oneTBB's threads, with the same results as `Sequential` to the last bit.
+/// The executor that runs SIMD code on oneTBB's threads. Its results are those of `Sequential` to
+/// the last bit.
 ///
-/// `Parallel{arena}` runs in a `tbb::task_arena`. Like `Sequential`, it has `for_each(count, task,
-/// cost)`, `concurrency()` and `instruction_set()`.
+/// `Parallel{arena}` runs in a `tbb::task_arena`, which must outlive it. Like `Sequential`, it has
+/// `concurrency()`, `instruction_set()` and `for_each(count, task, cost)`. The last calls `task(i)`
+/// for each i in [0, count), where `cost` is about how many numbers one task touches.
+/// @code
+/// tbb::task_arena four_threads{4};
+/// method.step(candor::Parallel{four_threads}, ids, logits, gradient);
+/// @endcode
 using Parallel = detail::CpuExecutor<detail::TbbThreads, detail::NativeIsa>;
 
-/// The usual executor. It is not inline, since its type follows each file's compiler flags.
+/// The usual executor. It runs in the caller's task arena, which by default has a thread for each
+/// core. It is not `inline`, since its type depends on each file's compiler flags.
+/// @code
+/// method.step(candor::par, ids, logits, gradient);
+/// @endcode
 constexpr Parallel par{};
 
 }  // namespace candor

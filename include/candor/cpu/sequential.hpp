@@ -16,11 +16,14 @@ class CallingThread {
 
 }  // namespace detail
 
-/// SIMD on the calling thread.
+/// The executor that runs SIMD code on the calling thread alone. It has the members of `Parallel`.
 using Sequential = detail::CpuExecutor<detail::CallingThread, detail::NativeIsa>;
 
-/// The executor for one thread. It is not inline, since its type follows each file's compiler
+/// The executor for one thread. It is not `inline`, since its type depends on each file's compiler
 /// flags.
+/// @code
+/// method.step(candor::seq, ids, logits, gradient);
+/// @endcode
 constexpr Sequential seq{};
 
 }  // namespace candor

@@ -20,16 +20,24 @@ class DeviceSearch;
 
 }  // namespace detail
 
-/// Runs kernels on a CUDA stream, which it borrows. Calls only queue work: `to_host` and
-/// `synchronize` wait for it.
+/// The executor that runs kernels on a CUDA stream, which it does not own. All arrays that are
+/// passed with it must be in device memory. `evaluate` and a method's `step` only queue work;
+/// `to_host` and `synchronize` wait for it.
 ///
 /// Copies share one workspace, so use them from one thread at a time, with the stream's device as
-/// the current one. The executor must outlive every graph that has captured its work.
+/// the current one. The executor must outlive every CUDA graph that has captured its work.
+/// @code
+/// const candor::Cuda gpu{stream};
+/// auto on_gpu = candor::to_device(gpu, candor::proden(candidates));
+/// const candor::MatrixView<float, candor::Device> outputs{pointer, rows, K};
+/// on_gpu.step(gpu, ids, outputs, gradient);
+/// gpu.synchronize();
+/// @endcode
 class Cuda : public detail::OneRank {
  public:
   using Space = Device;
 
-  /// By default it is the default stream. Throws `CudaError` if there is no device.
+  /// Without an argument it uses the default stream. Throws `CudaError` if there is no device.
   explicit Cuda(cudaStream_t stream = nullptr)
       : context_{std::make_shared<detail::StreamContext>(stream)} {}
 
@@ -45,7 +53,8 @@ class Cuda : public detail::OneRank {
     detail::each_index(context(), count, task);
   }
 
-  /// Uninitialised memory for the work that is queued in the current scope.
+  /// Uninitialised device memory for the work that is queued in the current scope. The result's
+  /// `matrix()` and `vector()` are views of it.
   template <class T>
   [[nodiscard]] detail::Scratch<T, Device> scratch(Index rows, Index columns = 1) const {
     return {context().workspace(), rows, columns};

@@ -56,7 +56,12 @@ class Memory<Device> {
 
 }  // namespace detail
 
-/// A vector that owns memory on the current CUDA device. It can be moved, not copied.
+/// A vector that owns memory on the current CUDA device. It can be moved, but not copied. Throws
+/// `CudaError` if the memory cannot be allocated.
+/// @code
+/// candor::DeviceVector<float> row_losses(rows);
+/// const candor::EvaluateOptions<float, candor::Device> options{.row_values = row_losses};
+/// @endcode
 template <class T>
 class DeviceVector {
  public:
@@ -67,7 +72,8 @@ class DeviceVector {
   /// The elements are unspecified.
   explicit DeviceVector(Index size) { resize(size); }
 
-  /// Leaves the elements unspecified, and allocates only beyond the largest size so far.
+  /// Changes the size, and leaves the elements unspecified. It allocates only beyond the largest
+  /// size so far.
   void resize(Index size) {
     memory_.reserve(detail::checked_count<T>("DeviceVector", size, 1) * sizeof(T));
     size_ = size;
@@ -86,7 +92,10 @@ class DeviceVector {
   Index size_ = 0;
 };
 
-/// The same for a row-major matrix.
+/// A row-major matrix that owns memory on the current CUDA device. It can be moved, but not copied.
+/// @code
+/// candor::DeviceMatrix<float> outputs(rows, K);
+/// @endcode
 template <class T>
 using DeviceMatrix = Matrix<T, Device>;
 

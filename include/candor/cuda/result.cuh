@@ -8,12 +8,13 @@
 
 namespace candor {
 
-/// A `LossResult` in device memory, which `to_host` reads. After each replay of a graph that has
-/// captured its call, it holds that replay's result. It can be moved, not copied.
+/// What `evaluate` and `step` return on a device: a `LossResult` in device memory, which `to_host`
+/// reads. If a CUDA graph has captured the call, it holds the result of the latest replay. It can
+/// be moved, but not copied.
 template <class Terms>
 class DeviceResult {
  public:
-  /// The address of the value, for kernels of your own.
+  /// The device address of the loss's value, for kernels of your own.
   [[nodiscard]] const double* device_value() const {
     return reinterpret_cast<const double*>(slot_.get());
   }

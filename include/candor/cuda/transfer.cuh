@@ -53,28 +53,40 @@ auto copy_array(const Cuda& executor, const S& source) {
 
 }  // namespace detail
 
-/// A copy of a vector or a matrix on the device, as a `DeviceVector` or a `DeviceMatrix`.
+/// Copies a vector or a matrix to the device, and returns a `DeviceVector` or a `DeviceMatrix`.
+/// Every `to_device` and `to_host` waits for the stream.
+/// @code
+/// const candor::Cuda gpu{stream};
+/// const candor::DeviceMatrix<float> outputs = candor::to_device(gpu, logits);
+/// auto on_gpu = candor::to_device(gpu, candor::proden(candidates));
+/// @endcode
 template <class S>
   requires VectorLike<S> || MatrixLike<S>
 auto to_device(const Cuda& executor, const S& source) {
   return detail::copy_array<Device>(executor, source);
 }
 
-/// A copy on the host, as a `std::vector` or a `Matrix`.
+/// Copies a vector or a matrix to the host, and returns a `std::vector` or a `Matrix`. Every
+/// `to_host` throws `InvalidArgument` if a kernel has met a bad value since the last wait.
+/// @code
+/// const candor::Cuda gpu{stream};
+/// const candor::Matrix<float> on_host = candor::to_host(gpu, gradient);
+/// @endcode
 template <class S>
   requires VectorLike<S> || MatrixLike<S>
 auto to_host(const Cuda& executor, const S& source) {
   return detail::copy_array<Host>(executor, source);
 }
 
-/// A copy on the host.
+/// Copies the result of `evaluate` or `step` to the host.
 template <class Terms>
 LossResult<Terms> to_host(const Cuda& executor, const DeviceResult<Terms>& result) {
   return result.unpack(
       detail::entry(executor, VectorView<detail::RowTotals, Device>{result.slot(), 1}, 0));
 }
 
-/// A copy on the device of a graph, or of a label updater or a method with all that it has learned.
+/// Copies a neighbour graph, a label updater or a method to the device, with all that it has
+/// learned.
 template <class U>
   requires requires(const U& source) { U::state(source); } || requires { U::gives; }
 OnDevice<U> to_device(const Cuda& executor, const U& source) {
@@ -84,7 +96,8 @@ OnDevice<U> to_device(const Cuda& executor, const U& source) {
   return detail::transferred<OnDevice<U>>(executor, source);
 }
 
-/// The way back, to look at the state or to go on with it on the CPU.
+/// Copies a neighbour graph, a label updater or a method back to the host, to look at its state or
+/// to go on with it on the CPU.
 template <class U>
   requires requires(const U& source) { U::state(source); }
 typename detail::Rebind<U, Host>::type to_host(const Cuda& executor, const U& source) {

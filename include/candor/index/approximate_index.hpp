@@ -31,11 +31,17 @@ SearchReport approximate_graph(const E& executor, View features, Index k, const 
 
 }  // namespace detail
 
-/// Most of each row's nearest others, in time that grows little faster than the number of rows.
+/// Finds most of each row's nearest neighbours, in time that grows little faster than the number of
+/// rows.
 ///
-/// It has no settings to tune: it measures its own recall on a sample, and works until that is high
-/// enough. Features are as for `ExactIndex`, and each similarity that it lists is exact.
-/// docs/neighbours.md has the method.
+/// It measures its recall on a sample of the rows, and works until that is as high as the options
+/// ask. Features are as for `ExactIndex`, and each similarity that it lists is exact. It runs on
+/// `seq` and `par`, and answers no queries. docs/neighbours.md has the method.
+/// @code
+/// const candor::ApproximateIndex index{{.recall = 0.95}};
+/// candor::NeighbourGraph graph;
+/// const bool good = index.build_graph(candor::par, features, 15, graph).reaches(0.95);
+/// @endcode
 class ApproximateIndex {
  public:
   ApproximateIndex() = default;
@@ -45,8 +51,9 @@ class ApproximateIndex {
 
   [[nodiscard]] const ApproximateIndexOptions& options() const { return options_; }
 
-  /// Each row's `k` nearest others, starting from `graph` if that is an earlier graph of as many
-  /// rows. On data without structure it gives up short of the recall, which the report shows.
+  /// Finds `k` near other rows for each row of `features` (N x d), and resizes `graph` to hold
+  /// them. It starts from `graph` if that is an earlier graph of as many rows. Returns the
+  /// estimated recall, which falls short of the one asked for if the data has no structure.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            NeighbourGraph& graph) const {

@@ -19,10 +19,11 @@ struct AutoIndexOptions {
   std::uint64_t seed = 0;
   /// At least 0: up to this many rows, the search is exact.
   Index max_exact_rows = 30'000;
-  /// Unless it is 0, an approximate search stops after about so many comparisons a row, and stands
-  /// whatever its recall. Its time then grows with the rows, even on data without structure.
+  /// Unless it is 0, an approximate search stops after about this many comparisons a row, and its
+  /// graph is kept whatever the recall. Its time is then in proportion to the number of rows, even
+  /// on data without structure.
   Index max_pairs_per_row = 0;
-  /// For an approximate search.
+  /// Is told the progress of an approximate search.
   OnProgress on_progress{};
 };
 
@@ -73,11 +74,18 @@ class SearchCosts {
 
 }  // namespace detail
 
-/// The default `FeatureIndex`: exact for few rows, and for many whichever search it expects to be
-/// faster. It begins with the approximate one, whose first steps show how hard the rows are. On a
-/// device and across ranks it is always exact.
+/// The default `FeatureIndex`, which chooses between `ExactIndex` and `ApproximateIndex`. For few
+/// rows it is exact. For many it begins the approximate search, and changes to the exact one if it
+/// expects that to be faster or the recall is not reached. On a device and across MPI ranks it is
+/// always exact.
+/// @code
+/// candor::NeighbourGraph graph;
+/// const auto report = candor::AutoIndex{}.build_graph(candor::par, features, 15, graph);
+/// const bool exact = report.kind == candor::SearchKind::exact;
+/// @endcode
 class AutoIndex {
  public:
+  /// On an `Mpi` executor it searches the rows of all ranks.
   static constexpr bool spans_ranks = true;
 
   AutoIndex() = default;
@@ -90,8 +98,9 @@ class AutoIndex {
 
   [[nodiscard]] const AutoIndexOptions& options() const { return options_; }
 
-  /// Each row's `k` nearest others, starting from `graph` if that is an earlier graph of as many
-  /// rows. The report says which search gave them.
+  /// Finds the `k` nearest other rows of each row of `features` (N x d), and resizes `graph` to
+  /// hold them. It starts from `graph` if that is an earlier graph of as many rows. The report says
+  /// which search was used.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            BasicNeighbourGraph<typename E::Space>& graph) const {
@@ -111,7 +120,7 @@ class AutoIndex {
     return exact().build_graph(executor, view, k, graph);
   }
 
-  /// As for `ExactIndex`: queries are always exact.
+  /// The same as `ExactIndex::prepare`: queries are always exact.
   template <Executor E, MatrixLike Features>
   [[nodiscard]] auto prepare(const E& executor, const Features& features) const {
     return exact().prepare(executor, features);

@@ -20,13 +20,22 @@ struct ExactIndexOptions {
   Metric metric = Metric::cosine;
 };
 
-/// The neighbours that a brute-force search in double finds, but for ties within float rounding.
+/// Finds the exact nearest neighbours, in time that grows with the square of the number of rows.
+/// They are those of a brute-force search in double, but for ties within float rounding.
 ///
 /// Features may be of any arithmetic type and layout, and are rounded to float. A NaN or an
 /// infinity among them throws `InvalidArgument`, and leaves the graph as it was. docs/neighbours.md
 /// has the method.
+/// @code
+/// const candor::ExactIndex index{{.metric = candor::Metric::euclidean}};
+/// candor::NeighbourGraph graph;
+/// index.build_graph(candor::par, features, 15, graph);
+/// const auto set = index.prepare(candor::par, features);
+/// set.query(candor::par, queries, 15, graph);
+/// @endcode
 class ExactIndex {
  public:
+  /// On an `Mpi` executor it searches the rows of all ranks.
   static constexpr bool spans_ranks = true;
 
   ExactIndex() = default;
@@ -34,8 +43,9 @@ class ExactIndex {
 
   [[nodiscard]] const ExactIndexOptions& options() const { return options_; }
 
-  /// Each row's `k` nearest others. If `graph` holds an earlier graph of as many rows, the search
-  /// starts from it, which can save time and never changes the outcome.
+  /// Finds the `k` nearest other rows of each row of `features` (N x d), and resizes `graph` to
+  /// hold them. If `graph` holds an earlier graph of as many rows, the search starts from it, which
+  /// can save time and never changes the outcome.
   template <Executor E, MatrixLike Features>
   SearchReport build_graph(const E& executor, const Features& features, Index k,
                            BasicNeighbourGraph<typename E::Space>& graph) const {
@@ -47,7 +57,9 @@ class ExactIndex {
     return {};
   }
 
-  /// A copy of the rows, ready for any number of `query(executor, queries, k, graph)` calls.
+  /// Returns a searchable copy of `features` (N x d). Its `query(executor, queries, k, graph)`
+  /// finds the `k` nearest of these rows for each row of `queries`, and can be called any number of
+  /// times.
   template <Executor E, MatrixLike Features>
   [[nodiscard]] typename E::ExactSearch prepare(const E& executor, const Features& features) const {
     const auto view = detail::input_matrix(features);

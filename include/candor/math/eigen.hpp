@@ -18,7 +18,11 @@ using EigenStorage =
 
 }  // namespace detail
 
-/// An `Eigen::Map` of the view's elements, without a copy.
+/// Returns an `Eigen::Map` of the view's elements, without a copy.
+/// @code
+/// candor::as_eigen(gradient.view()) *= 0.5F;
+/// const float largest = candor::as_eigen(logits.row(0)).maxCoeff();
+/// @endcode
 template <class T>
 auto as_eigen(MatrixView<T> view) {
   using Stride = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;

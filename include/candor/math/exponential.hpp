@@ -160,7 +160,12 @@ CANDOR_HOST_DEVICE Lanes<B> with_log_limits(Lanes<B> x, Lanes<B> logarithm) {
 
 namespace candor::math {
 
-/// e^x. Results below about twice the smallest normal number become 0.
+/// e^x in each lane. Results below about twice the smallest normal number become 0.
+/// @code
+/// using namespace candor::math;
+/// const auto f = [](auto x) { return log1p(exp(-x)) + log(expm1(x)) + pow(x, 0.7); };
+/// candor::transform(candor::par, f, losses, losses);
+/// @endcode
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> exp(Lanes<B> x) {
   using F = detail::Format<typename B::Scalar>;

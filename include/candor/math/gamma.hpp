@@ -81,14 +81,19 @@ CANDOR_HOST_DEVICE Lanes<B> with_gamma_limits(Lanes<B> x, Lanes<B> value, double
 // Each is defined for x > 0, and NaN elsewhere.
 namespace candor::math {
 
-/// log Gamma(x).
+/// The logarithm of the gamma function for x > 0, and NaN elsewhere.
+/// @code
+/// using namespace candor::math;
+/// const auto f = [](auto x) { return lgamma(x) + digamma(x) + trigamma(x); };
+/// candor::transform(candor::par, f, losses, losses);
+/// @endcode
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> lgamma(Lanes<B> x) {
   const Lanes<B> value = detail::at_least_one(x).lgamma() - select(x < 1, log(x), 0);
   return detail::with_gamma_limits(x, value, detail::infinity);
 }
 
-/// The derivative of `lgamma`.
+/// The derivative of `lgamma` for x > 0, and NaN elsewhere.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> digamma(Lanes<B> x) {
   const auto point = detail::at_least_one(x);
@@ -96,7 +101,7 @@ CANDOR_HOST_DEVICE Lanes<B> digamma(Lanes<B> x) {
   return detail::with_gamma_limits(x, value, detail::infinity);
 }
 
-/// The derivative of `digamma`.
+/// The derivative of `digamma` for x > 0, and NaN elsewhere.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> trigamma(Lanes<B> x) {
   const Lanes<B> value = detail::at_least_one(x).trigamma() + select(x < 1, 1 / (x * x), 0);

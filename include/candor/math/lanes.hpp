@@ -41,21 +41,33 @@ namespace candor::math {
 /// The outcome of a comparison, lane by lane.
 template <class Backend>
 struct Mask {
+  /// @cond
   typename Backend::Flags raw;
+  /// @endcond
 
   CANDOR_HOST_DEVICE friend Mask operator&&(Mask a, Mask b) { return {a.raw && b.raw}; }
   CANDOR_HOST_DEVICE friend Mask operator||(Mask a, Mask b) { return {a.raw || b.raw}; }
   CANDOR_HOST_DEVICE friend Mask operator!(Mask a) { return {!a.raw}; }
 };
 
-/// One or more floats or doubles. Any number converts to it, so `1 - p` and `0.5 * p` keep its
-/// type.
+/// One or more floats or doubles that are computed together: a SIMD register on the CPU, and one
+/// number on a GPU. The functions that you give to `Pointwise` and `transform` take these. Any
+/// number converts to it, so `1 - p` and `0.5 * p` keep its type. Use `select` in place of `if`.
+/// @code
+/// const auto f = []<class B>(candor::math::Lanes<B> x) {
+///   using namespace candor::math;
+///   return select(is_finite(x), fma(sqrt(abs(x)), 2, min(max(x, 0), 1)), 0);
+/// };
+/// candor::transform(candor::par, f, losses, losses);
+/// @endcode
 template <class Backend>
 struct Lanes {
   using Scalar = typename Backend::Scalar;
+  /// @cond
   using Register = typename Backend::Register;
 
   Register raw;
+  /// @endcond
 
   Lanes() = default;
 
@@ -63,11 +75,13 @@ struct Lanes {
     requires std::is_arithmetic_v<Number>
   CANDOR_HOST_DEVICE Lanes(Number value) : raw(static_cast<Scalar>(value)) {}
 
+  /// @cond
   CANDOR_HOST_DEVICE static Lanes wrap(Register raw) {
     Lanes lanes;
     lanes.raw = raw;
     return lanes;
   }
+  /// @endcond
 
   CANDOR_HOST_DEVICE friend Lanes operator-(Lanes a) { return wrap(-a.raw); }
   CANDOR_HOST_DEVICE friend Lanes operator+(Lanes a, Lanes b) { return wrap(a.raw + b.raw); }
@@ -97,7 +111,7 @@ CANDOR_HOST_DEVICE Lanes<B> select(Mask<B> mask, Operand<B> yes, Operand<B> no) 
   return Lanes<B>::wrap(B::select(mask.raw, yes.raw, no.raw));
 }
 
-/// Where `no` is a literal 0, a back end may have a shorter way.
+/// The same for an `int` as `no`. For 0, some instruction sets have a faster way.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> select(Mask<B> mask, Operand<B> yes, std::same_as<int> auto no) {
   if constexpr (requires { B::Native::keep(mask.raw, yes.raw); }) {
@@ -106,13 +120,13 @@ CANDOR_HOST_DEVICE Lanes<B> select(Mask<B> mask, Operand<B> yes, std::same_as<in
   return select(mask, yes, Lanes<B>{no});
 }
 
-/// With a NaN, `min` gives `b`, and `max` either argument.
+/// The smaller of each pair. If either is NaN, it gives `b`.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> min(Lanes<B> a, Operand<B> b) {
   return Lanes<B>::wrap(B::min(a.raw, b.raw));
 }
 
-/// The larger of each pair.
+/// The larger of each pair. If either is NaN, it may give either.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> max(Lanes<B> a, Operand<B> b) {
   return Lanes<B>::wrap(B::max(a.raw, b.raw));
@@ -124,7 +138,7 @@ CANDOR_HOST_DEVICE Lanes<B> fma(Lanes<B> a, Operand<B> b, Operand<B> c) {
   return Lanes<B>::wrap(B::fma(a.raw, b.raw, c.raw));
 }
 
-/// The magnitude.
+/// The absolute value.
 template <class B>
 CANDOR_HOST_DEVICE Lanes<B> abs(Lanes<B> a) {
   return Lanes<B>::wrap(B::abs(a.raw));
@@ -136,7 +150,7 @@ CANDOR_HOST_DEVICE Lanes<B> sqrt(Lanes<B> a) {
   return Lanes<B>::wrap(B::sqrt(a.raw));
 }
 
-/// Where a lane is neither NaN nor infinite.
+/// Whether each lane is neither NaN nor infinite.
 template <class B>
 CANDOR_HOST_DEVICE Mask<B> is_finite(Lanes<B> a) {
   return abs(a) < detail::infinity;

@@ -22,9 +22,12 @@ struct TransformKernel {
 
 }  // namespace detail
 
-/// `output[i] = function(input[i])` for a generic function of `math::Lanes`, many at a time.
-///
-///     candor::transform(candor::par, [](auto x) { return candor::math::digamma(x); }, in, out);
+/// Sets `output[i] = function(input[i])` for two vectors of the same size. `function` is generic:
+/// it takes and returns `math::Lanes`, so that it works on several entries at a time.
+/// @code
+/// std::vector<float> out(losses.size());
+/// candor::transform(candor::par, [](auto x) { return candor::math::exp(-x); }, losses, out);
+/// @endcode
 template <Executor E, class Function, VectorLike Input, VectorLike Output>
 void transform(const E& executor, Function function, const Input& input, Output&& output) {
   const auto from = detail::input_vector(input);
