@@ -19,8 +19,12 @@ struct CalibrationOptions {
   Index bins = 15;
 };
 
-/// The expected calibration error: the gap between accuracy and mean confidence in each bin,
-/// weighted by its share of the rows. It is 0 without rows.
+/// Returns the expected calibration error of `probabilities` (B x K) on B `labels`. The rows are
+/// put in bins by their largest probability. The error is the gap between a bin's accuracy and its
+/// mean confidence, averaged over the bins by their numbers of rows. It is 0 without rows.
+/// @code
+/// const double error = candor::calibration_error(candor::par, probabilities, labels);
+/// @endcode
 template <Executor E, MatrixLike Probabilities, VectorLike S>
 double calibration_error(const E& executor, const Probabilities& probabilities, const S& labels,
                          CalibrationOptions options = {}) {
@@ -68,8 +72,13 @@ struct TemperatureSlopeKernel {
 
 }  // namespace detail
 
-/// Temperature scaling: the T in [0.001, 1000] under which softmax(logits / T) has the least
-/// cross-entropy on `labels`; 1 if T makes no difference. Log-probabilities serve as logits too.
+/// Returns the temperature T in [0.001, 1000] under which softmax(logits / T) has the least
+/// cross-entropy on `labels`, or 1 if T makes no difference. `logits` is B x K, and may hold
+/// log-probabilities. Use rows that the network was not trained on. Throws `InvalidArgument` if a
+/// row holds NaN or +inf, or masks its own label.
+/// @code
+/// const double temperature = candor::fit_temperature(candor::par, logits, labels);
+/// @endcode
 template <Executor E, MatrixLike Logits, VectorLike S>
 double fit_temperature(const E& executor, const Logits& logits, const S& labels) {
   constexpr std::string_view where = "fit_temperature";

@@ -50,8 +50,12 @@ inline void draw_candidates(Index label, const std::vector<Index>& others,
 
 }  // namespace detail
 
-/// Simulated candidate sets around true labels, for experiments. No set is empty, and a row's set
-/// depends on the seed and that row alone.
+/// Returns simulated candidate sets for the true `labels`. Each wrong class enters a set with the
+/// chance `q`, and the true one with 1 - `eta`, on the condition that the set is not empty. Throws
+/// `InvalidArgument` if it could only be empty. A row's set depends only on the seed and that row.
+/// @code
+/// const auto sets = candor::candidate_noise(candor::par, labels, K, {.q = 0.3, .eta = 0.1});
+/// @endcode
 template <Executor E, VectorLike S>
 CandidateSets candidate_noise(const E& /*executor*/, const S& labels, Index classes,
                               const CandidateNoiseOptions& options) {

@@ -37,7 +37,12 @@ struct EntropyOptions {
   bool normalize = true;
 };
 
-/// The entropy of each row of probabilities.
+/// Returns the entropy of each row of `probabilities` (B x K), as a `std::vector`. By default it
+/// runs from 0 for a one-hot row to 1 for a uniform one; without `normalize` it is in nats. Throws
+/// `InvalidArgument` for an entry outside [0, 1].
+/// @code
+/// const std::vector<float> entropy = candor::predictive_entropy(candor::par, probabilities);
+/// @endcode
 template <Executor E, MatrixLike Probabilities>
 auto predictive_entropy(const E& executor, const Probabilities& probabilities,
                         EntropyOptions options = {}) {
@@ -53,11 +58,15 @@ auto predictive_entropy(const E& executor, const Probabilities& probabilities,
 
 /// For `sparse_rate`.
 struct SparseRateOptions {
-  /// In [0, 1].
+  /// In [0, 1]: a row counts if its largest probability is above this.
   double threshold = 0.99;
 };
 
-/// The share of the rows whose largest probability is above the threshold; 0 without rows.
+/// Returns the share of the rows of `probabilities` (B x K) whose largest entry is above the
+/// threshold, or 0 if there are no rows. Throws `InvalidArgument` for an entry outside [0, 1].
+/// @code
+/// const double confident = candor::sparse_rate(candor::par, probabilities, {.threshold = 0.9});
+/// @endcode
 template <Executor E, MatrixLike Probabilities>
 double sparse_rate(const E& executor, const Probabilities& probabilities,
                    SparseRateOptions options = {}) {

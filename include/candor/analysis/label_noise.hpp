@@ -15,7 +15,7 @@ namespace candor {
 
 /// For `symmetric_noise`, `asymmetric_noise` and `instance_dependent_noise`.
 struct LabelNoiseOptions {
-  /// eta, in [0, 1]: the chance that a label changes.
+  /// In [0, 1]: the chance that a label changes.
   double rate = 0;
   std::uint64_t seed = 0;
 };
@@ -70,7 +70,11 @@ inline void check_flip_rate(std::string_view where, double rate, Index classes) 
 
 }  // namespace detail
 
-/// With chance `rate`, a label becomes one of the other classes, uniformly.
+/// Returns a copy of `labels` with simulated errors. With the chance `rate`, a label becomes one of
+/// the other classes, all equally likely. A row's outcome depends only on the seed and that row.
+/// @code
+/// const auto noisy = candor::symmetric_noise(candor::par, labels, K, {.rate = 0.4, .seed = 1});
+/// @endcode
 template <Executor E, VectorLike S>
 std::vector<Index> symmetric_noise(const E& executor, const S& labels, Index classes,
                                    LabelNoiseOptions options) {
@@ -83,7 +87,12 @@ std::vector<Index> symmetric_noise(const E& executor, const S& labels, Index cla
                             });
 }
 
-/// With chance `rate`, a label y becomes `class_map[y]`. A class that maps to itself stays clean.
+/// Returns a copy of `labels` in which, with the chance `rate`, a label y becomes `class_map[y]`.
+/// The map has K entries. A class that maps to itself keeps its labels.
+/// @code
+/// const std::vector<int> class_map{0, 2, 1};  // Classes 1 and 2 are mistaken for each other.
+/// const auto noisy = candor::asymmetric_noise(candor::par, labels, class_map, {.rate = 0.3});
+/// @endcode
 template <Executor E, VectorLike S, VectorLike Map>
 std::vector<Index> asymmetric_noise(const E& executor, const S& labels, const Map& class_map,
                                     LabelNoiseOptions options) {
@@ -98,7 +107,12 @@ std::vector<Index> asymmetric_noise(const E& executor, const S& labels, const Ma
       });
 }
 
-/// A label j becomes k with chance `transition(j, k)`. Each row of the matrix must sum to 1.
+/// Returns a copy of `labels` in which a label j becomes k with the chance `transition(j, k)`. The
+/// matrix is K x K. Throws `InvalidArgument` unless each of its rows sums to 1.
+/// @code
+/// const candor::Matrix<double> transition{{0.9, 0.1}, {0.3, 0.7}};
+/// const auto noisy = candor::transition_noise(candor::par, labels, transition);
+/// @endcode
 template <Executor E, VectorLike S, MatrixLike Transition>
 std::vector<Index> transition_noise(const E& executor, const S& labels,
                                     const Transition& transition,
@@ -121,9 +135,14 @@ std::vector<Index> transition_noise(const E& executor, const S& labels,
                             });
 }
 
-/// Noise that depends on the features (Xia et al. 2020). Each row flips with its own chance, from a
-/// normal distribution around `rate` with deviation 0.1, cut to [0, 1]. Its new class is drawn from
-/// the softmax of x W_y over the other classes, with a standard normal d x K matrix W_y per class.
+/// Returns a copy of `labels` with simulated errors that depend on `features` (N x d). Each label
+/// changes with its own chance, drawn from a normal distribution around `rate` with the deviation
+/// 0.1, truncated to [0, 1]. For a row x of class y, the new class is drawn from the softmax of x
+/// W_y over the other classes, where W_y is a standard normal d x K matrix (Xia et al. 2020).
+/// @code
+/// const auto noisy =
+///     candor::instance_dependent_noise(candor::par, features, labels, K, {.rate = 0.2});
+/// @endcode
 template <Executor E, MatrixLike Features, VectorLike S>
 std::vector<Index> instance_dependent_noise(const E& executor, const Features& features,
                                             const S& labels, Index classes,

@@ -13,16 +13,17 @@
 
 namespace candor {
 
-/// Where `opinions` writes. A view left empty is skipped.
+/// The outputs of `opinions`. A view that is left empty is skipped.
 ///
-/// With evidence e and A = K + sum e, a row's beliefs and uncertainty add up to 1.
+/// With e a row's evidence for each class and A = K + sum e, its beliefs and its uncertainty add up
+/// to 1.
 template <class T, class Space = Host>
 struct Opinions {
-  /// (e + 1) / A: the belief, and the uncertainty spread evenly.
+  /// B x K: (e + 1) / A, which is the belief plus an even share of the uncertainty.
   MatrixView<T, Space> probabilities{};
-  /// e / A.
+  /// B x K: e / A.
   MatrixView<T, Space> belief{};
-  /// K / A.
+  /// B entries: K / A, which is 1 for a row without any evidence.
   VectorView<T, Space> uncertainty{};
 };
 
@@ -83,8 +84,8 @@ using MemberOf = std::remove_cvref_t<decltype(*std::begin(std::declval<const Mem
 
 }  // namespace detail
 
-/// The mean of the opinions of an ensemble, given a sequence of its members' logits for the same
-/// rows.
+/// Writes the mean opinion of an ensemble. `members` is a sequence of B x K matrices, each with one
+/// network's logits for the same rows. On a device there may be at most 16.
 template <Executor E, class Members>
   requires(!MatrixLike<Members> && MatrixLike<detail::MemberOf<Members>>)
 void opinions(const E& executor, const Evidential& loss, const Members& members,
@@ -124,9 +125,13 @@ void opinions(const E& executor, const Evidential& loss, const Members& members,
                  {local(output.probabilities), local(output.belief), local(output.uncertainty)}});
 }
 
-/// The subjective-logic opinions of a network trained with `loss`. A row with NaN or +inf gets NaN.
-///
-///     candor::opinions(candor::par, loss, logits, {.belief = belief, .uncertainty = uncertainty});
+/// Turns the logits (B x K) of a network that was trained with `Evidential` into a belief in each
+/// class and an uncertainty for each row. In subjective logic these are called an opinion. A row
+/// with NaN or +inf gets NaN. Throws `InvalidArgument` if `output` asks for nothing.
+/// @code
+/// std::vector<float> uncertainty(ids.size());
+/// candor::opinions(candor::par, candor::Evidential{}, logits, {.uncertainty = uncertainty});
+/// @endcode
 template <Executor E, MatrixLike Logits>
 void opinions(const E& executor, const Evidential& loss, const Logits& logits,
               const Opinions<ComputeType<detail::Element<Logits>>, typename E::Space>& output) {

@@ -13,8 +13,8 @@
 
 namespace candor {
 
-/// How far the scores of foreign rows lie above those of known ones. The first three are negative
-/// if they lie below.
+/// How far the scores of foreign (out-of-distribution) rows lie above those of known ones. The
+/// first three members are negative if they lie below.
 struct OutOfDistributionStatistics {
   /// The area between the two empirical distribution functions, which is the gap of the means.
   double cdf_area = 0;
@@ -116,8 +116,14 @@ inline OutOfDistributionStatistics rank_statistics(const std::vector<double>& kn
 
 }  // namespace detail
 
-/// Compares a score of uncertainty, such as `predictive_entropy`, on rows like the training data
-/// and on foreign rows. The time of the MMD grows with the square of their number.
+/// Measures how well a score of uncertainty, such as `predictive_entropy`, detects rows that are
+/// unlike the training data. `known` has the scores of rows like the training data, and `foreign`
+/// those of other rows. Each needs at least two, all finite. The time grows with the square of
+/// their number.
+/// @code
+/// const std::vector known{0.1, 0.2, 0.4}, foreign{0.3, 0.8, 0.9};
+/// const double auroc = candor::out_of_distribution_statistics(candor::par, known, foreign).auroc;
+/// @endcode
 template <Executor E, VectorLike Known, VectorLike Foreign>
 OutOfDistributionStatistics out_of_distribution_statistics(const E& executor, const Known& known,
                                                            const Foreign& foreign) {

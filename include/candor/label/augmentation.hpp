@@ -52,8 +52,14 @@ BasicCandidateSets<Space> with_gained_classes(const E& executor,
 
 }  // namespace detail
 
-/// The sets, each with its row's predicted class if the network is sure enough of it. That lets a
-/// true class back in which the given set misses.
+/// Returns a copy of the sets in which each also holds its sample's `predicted` class, if the
+/// `confidence` in that is above the threshold. This can recover a true class that the given set
+/// misses. Both vectors have N entries, and a confidence must be in [0, 1].
+/// @code
+/// const std::vector predicted{2, 0};  // for two samples
+/// const std::vector confidence{0.9, 0.3};
+/// const auto wider = candor::augment_candidates(candor::par, candidates, predicted, confidence);
+/// @endcode
 template <Executor E, VectorLike Predicted, VectorLike Confidence>
 CandidateSets augment_candidates(const E& executor, const CandidateSets& candidates,
                                  const Predicted& predicted, const Confidence& confidence,

@@ -18,8 +18,13 @@ struct ComplementaryLabelsOptions {
   std::uint64_t seed = 0;
 };
 
-/// Labels for `NegativeLearning`: in each epoch, a class drawn uniformly from those that are not
-/// among a sample's candidates. A sample that has every class as a candidate is ignored.
+/// A label updater for `NegativeLearning`, which gives each sample a class that it is not. In each
+/// epoch that class is drawn anew, uniformly from those outside the sample's candidates. A sample
+/// that has every class as a candidate gets the weight 0.
+/// @code
+/// const candor::ComplementaryLabels others{{labels, K}, {.seed = 1}};
+/// candor::Supervisor method{candor::NegativeLearning{}, others};
+/// @endcode
 template <class MemorySpace>
 class BasicComplementaryLabels : public Stateful<BasicComplementaryLabels<MemorySpace>> {
  public:
@@ -36,12 +41,14 @@ class BasicComplementaryLabels : public Stateful<BasicComplementaryLabels<Memory
   [[nodiscard]] const BasicCandidateSets<Space>& candidates() const { return sets_; }
   [[nodiscard]] const ComplementaryLabelsOptions& options() const { return options_; }
 
+  /// Changes to the draws of this epoch.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     epoch_ = progress.epoch;
     refresh(executor);
   }
 
+  /// Returns the drawn classes and the weights of the samples `ids`, in `buffer`.
   template <Executor E>
   Supervision<Labels<Index, Space>, Weights<float, Space>, Complementary> read(
       const E& executor, VectorView<const Index, Space> ids,

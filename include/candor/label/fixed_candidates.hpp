@@ -7,7 +7,11 @@
 
 namespace candor {
 
-/// Candidate sets that never change, with targets that are uniform over each set.
+/// A label updater for candidate sets that never change. It gives a batch its sets, and targets
+/// that are uniform on each set.
+/// @code
+/// candor::Supervisor method{candor::ClassifierConsistent{}, candor::FixedCandidates{candidates}};
+/// @endcode
 template <class T = float, class Space = Host>
 class FixedCandidates : public detail::CandidateWeights<FixedCandidates<T, Space>, T, Space> {
  public:

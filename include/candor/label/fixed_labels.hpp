@@ -9,7 +9,11 @@
 
 namespace candor {
 
-/// Plain labels that never change. It keeps its own copy of them.
+/// A label updater for plain labels that never change. It keeps its own copy of them. Where a
+/// function takes one, you can pass `{labels, K}`.
+/// @code
+/// candor::Supervisor method{candor::GeneralizedCrossEntropy{}, candor::FixedLabels{labels, K}};
+/// @endcode
 template <class MemorySpace>
 class BasicFixedLabels : public Stateful<BasicFixedLabels<MemorySpace>> {
  public:
@@ -17,6 +21,7 @@ class BasicFixedLabels : public Stateful<BasicFixedLabels<MemorySpace>> {
   static constexpr std::string_view name = "FixedLabels";
   static constexpr Field gives = Field::labels;
 
+  /// Copies N labels. Throws `InvalidArgument` unless each is a whole number in [0, `classes`).
   template <VectorLike S>
   BasicFixedLabels(const S& labels, Index classes)
       : classes_{detail::checked_classes(name, classes)} {
@@ -29,6 +34,7 @@ class BasicFixedLabels : public Stateful<BasicFixedLabels<MemorySpace>> {
   [[nodiscard]] Index classes() const { return classes_; }
   [[nodiscard]] VectorView<const std::int32_t, Space> labels() const { return labels_; }
 
+  /// Returns the labels of a batch of ids, in `buffer`.
   template <Executor E>
   Supervision<Labels<Index, Space>> read(const E& executor, VectorView<const Index, Space> batch,
                                          SupervisionBuffer<float, Space>& buffer) const {
@@ -44,10 +50,12 @@ class BasicFixedLabels : public Stateful<BasicFixedLabels<MemorySpace>> {
 
   /// Without samples.
   BasicFixedLabels() = default;
-  /// Nothing changes here, and a derived updater that learns must track its own.
+  /// It has no changes to track. A derived updater that learns must track its own.
   void track_changes() = delete;
+  /// @cond
   [[nodiscard]] std::uint32_t given_digest() const { return detail::digest_of(labels_); }
   static auto state(auto& self) { return declare::constant(self.classes_, self.labels_); }
+  /// @endcond
 
  private:
   Index classes_ = 0;

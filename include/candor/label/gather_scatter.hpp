@@ -65,7 +65,13 @@ void check_rows(std::string_view where, Rows rows, Index count, Table table) {
 
 }  // namespace detail
 
-/// Copies the rows `ids` of `table` to `rows`. On a device, the row of a bad id is 0.
+/// Copies the rows `ids` of `table` (N x K) to `rows` (B x K), on the host or on a device. It is
+/// for your own label updater. Both matrices must have the same element type and the column
+/// stride 1. A bad id throws `InvalidArgument`; on a device that is deferred, and its row is 0.
+/// @code
+/// candor::Matrix<float> table(samples, K), batch(std::ssize(ids), K);
+/// candor::gather(candor::par, table, ids, batch);
+/// @endcode
 template <Executor E, MatrixLike Table, MatrixLike Rows>
 void gather(const E& executor, const Table& table, VectorView<const Index, typename E::Space> ids,
             Rows&& rows) {
@@ -75,8 +81,13 @@ void gather(const E& executor, const Table& table, VectorView<const Index, typen
   detail::gather_rows(executor, from, executor.checked_ids("gather", ids, from.rows()), to);
 }
 
-/// Copies `rows` to the rows `ids` of `table`. One that begins with NaN changes nothing, and of the
-/// others with one id the last counts. A `Stateful` updater passes its `changes()`.
+/// Copies `rows` (B x K) to the rows `ids` of `table` (N x K): the reverse of `gather`. A row that
+/// begins with NaN changes nothing, and of the others with one id the last counts. A `Stateful`
+/// updater passes its `changes()`, so that other processes get these rows.
+/// @code
+/// candor::Matrix<float> table(samples, K);
+/// candor::scatter(candor::par, probabilities, ids, table);
+/// @endcode
 template <Executor E, MatrixLike Rows, MatrixLike Table>
 void scatter(const E& executor, const Rows& rows, VectorView<const Index, typename E::Space> ids,
              Table&& table, std::vector<Index>* changes = nullptr) {

@@ -26,15 +26,15 @@ namespace candor {
 
 /// For `KnnPseudoLabeller`.
 struct KnnPseudoLabellerOptions {
-  /// As in `PseudoLabelOptions`.
+  /// This and the next four are as in `PseudoLabelOptions`.
   Index k = PseudoLabelOptions{}.k;
   std::optional<double> temperature{};
   std::optional<double> own_similarity{};
   Quota quota = PseudoLabelOptions{}.quota;
   std::optional<double> delta{};
-  /// In [0, 1]: from the second epoch on, a prediction surer than this joins its row's candidates
-  /// for that epoch. 1 turns that off. Unset, it falls from 0.45 to 0.35, and from higher below 10
-  /// classes.
+  /// In [0, 1]: from the second epoch on, a predicted class with a probability above this joins its
+  /// sample's candidates for that epoch. 1 turns that off. Unset, it falls from 0.45 to 0.35 over
+  /// training; below 10 classes, both are higher by 0.5 / K - 0.05.
   std::optional<Schedule> threshold{};
   std::uint64_t seed = 0;
 };
@@ -49,14 +49,17 @@ struct SelectedLabels {
 
 }  // namespace detail
 
-/// PALS's labels (Saravanan, Manwani and Gandhi 2024). Before each epoch, neighbours in the
-/// network's feature space vote on each row's class, and the rows with the clearest votes are
-/// selected.
+/// The label updater of `pals`. Before each epoch, neighbours in the network's feature space vote
+/// on each sample's class, and the samples with the clearest votes are selected (Saravanan, Manwani
+/// and Gandhi 2024). `Search` is the `FeatureIndex` that finds the neighbours.
 ///
-/// `observe` every sample before the first `begin_epoch`, and again before each later one; then
-/// train on `training_ids()`. A selected row has its pseudo-label as target and only candidate, and
-/// any other row the weight 0. If nothing is selected, every row has a target uniform on its given
-/// set.
+/// Call `observe` on every sample before each `begin_epoch`, and then train on `training_ids()`. A
+/// selected sample has its voted class as its target and only candidate, and any other has the
+/// weight 0. If nothing is selected, every sample has a target that is uniform on its given set.
+/// @code
+/// const candor::KnnPseudoLabeller updater{candidates, {.k = 30}, candor::ExactIndex{}};
+/// candor::Supervisor method{candor::Focal{}, updater};
+/// @endcode
 template <class Search = AutoIndex, class MemorySpace = Host>
 class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>> {
  public:
@@ -76,7 +79,7 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
     threshold_at({});
   }
 
-  /// For crowd labels, given how many annotators chose each class.
+  /// For labels from several annotators. `votes` counts how many chose each class.
   template <std::same_as<WeightedSets> Votes>
   explicit KnnPseudoLabeller(Votes votes, KnnPseudoLabellerOptions options = {}, Search index = {})
       : KnnPseudoLabeller{votes.support(), options, std::move(index)} {
@@ -87,32 +90,36 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
   [[nodiscard]] Index classes() const { return sets_.classes(); }
   [[nodiscard]] const BasicCandidateSets<Space>& candidates() const { return sets_; }
   [[nodiscard]] const KnnPseudoLabellerOptions& options() const { return options_; }
-  /// The delta that is in force.
+  /// The option `delta`, or its default if that is unset.
   [[nodiscard]] double delta() const { return steps().selection.delta; }
 
-  // These five describe the current epoch, and throw before the first.
+  /// This epoch's selection and posteriors. This and the next four members throw `InvalidArgument`
+  /// before the first `begin_epoch`.
   [[nodiscard]] const BasicPseudoLabels<Space>& pseudo_labels() const {
     return epoch("pseudo_labels").labels;
   }
 
-  /// On a device they stay at one address from epoch to epoch.
+  /// This epoch's N ids, from `sample_selected`. On a device they stay at one address from epoch to
+  /// epoch.
   [[nodiscard]] std::conditional_t<std::is_same_v<Space, Host>, std::span<const Index>,
                                    VectorView<const Index, Space>>
   training_ids() const {
     return epoch("training_ids").ids;
   }
 
-  /// How many sets gained their row's predicted class.
+  /// How many sets gained their sample's predicted class in this epoch.
   [[nodiscard]] Index augmented() const { return epoch("augmented").augmented; }
-  /// How the graph was found, if the index says.
+  /// How this epoch's graph was found, if the index reports that.
   [[nodiscard]] std::optional<SearchReport> search_report() const { return epoch("search").search; }
 
+  /// This epoch's neighbours.
   [[nodiscard]] const BasicNeighbourGraph<Space>& graph() const {
     epoch("graph");
     return graph_;
   }
 
-  /// Keeps the features and the top prediction. A row that is not finite changes nothing.
+  /// Keeps the features (B x d) and the likeliest class of a batch of samples. A row that is not
+  /// finite changes nothing.
   template <Executor E, class T>
   void observe(const E& executor, VectorView<const Index, Space> batch,
                MatrixView<const T, Space> features,
@@ -149,7 +156,8 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
         E::spans_ranks ? nullptr : this->changes());
   }
 
-  /// Augments the sets, builds the graph, votes, selects, and draws the epoch's ids.
+  /// Adds confident predictions to the sets, builds the graph, votes, selects, and draws the
+  /// epoch's ids. Throws `InvalidArgument` if a sample has never been observed.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     detail::require_index<Search, E>();
@@ -186,7 +194,8 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
     refresh(executor);
   }
 
-  /// The row of a bad id gets the weight 0.
+  /// Returns the targets, candidates and weights of a batch of ids, in `buffer`. On a device, the
+  /// row of a bad id gets the weight 0.
   template <Executor E>
   Supervision<Targets<float, Space>, Candidates<std::uint8_t, Space>, Weights<float, Space>> read(
       const E& executor, VectorView<const Index, Space> batch,
@@ -249,6 +258,7 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
   /// Without samples.
   KnnPseudoLabeller() = default;
 
+  /// @cond
   void refresh(const auto& executor) {
     if (epoch_) resident_.write(executor, selected_labels());
   }
@@ -275,6 +285,7 @@ class KnnPseudoLabeller : public Stateful<KnnPseudoLabeller<Search, MemorySpace>
             [](auto& own, const auto& executor, auto& out) { own.save_epoch(executor, out); },
             [](auto& own, const auto& executor, auto& in) { own.load_epoch(executor, in); })};
   }
+  /// @endcond
 
  private:
   static constexpr std::int32_t unobserved = -1;

@@ -22,14 +22,17 @@ struct BasicLossMixture {
   VectorIn<Space, double> chance_wrong;
   /// One fit, or one per class.
   std::vector<MixtureFit> fits;
-  /// Given labels: the classes that have rows, and a chance above a half in each of them.
+  /// If labels were passed: the classes that have rows, and a `chance_wrong` above a half in every
+  /// one of them.
   std::vector<Index> lost_classes;
 
   friend bool operator==(const BasicLossMixture&, const BasicLossMixture&) = default;
 
+  /// @cond
   static auto state(auto& self) {
     return std::tie(self.chance_wrong, self.fits, self.lost_classes);
   }
+  /// @endcond
 };
 
 /// A mixture on the host.
@@ -146,7 +149,15 @@ LossMixture fit_own_losses(const E& executor, VectorView<const T> losses,
 
 }  // namespace detail
 
-/// Fits two Gaussians to the rows' finite losses by EM, from the best split of them in two.
+/// Estimates from each row's loss the chance that its label is wrong. A network fits right labels
+/// before wrong ones, so it fits two Gaussians to the losses by EM, and takes the higher one for
+/// the wrong labels. If the fit has only one peak, all chances are 0. Throws `InvalidArgument` for
+/// a loss that is not finite, and for `per_class`, which needs the labels.
+/// @code
+/// candor::evaluate(candor::par, candor::CrossEntropy{}, logits, labels, candor::no_gradient,
+///                  {.row_values = losses});
+/// const std::vector<double> chance = candor::fit_loss_mixture(candor::par, losses).chance_wrong;
+/// @endcode
 template <Executor E, VectorLike Losses>
 LossMixture fit_loss_mixture(const E& executor, const Losses& losses,
                              LossMixtureOptions options = {}) {

@@ -25,15 +25,19 @@ namespace candor {
 
 /// For `PlsPrior`.
 struct PlsPriorOptions {
-  /// At least 0. In these epochs a set's size is random, and no mixture is fitted.
+  /// At least 0. In these epochs the size of a set is random, and does not depend on the losses.
   Index warm_up_epochs = 10;
-  /// beta, in [0, 1]: the share of a sample's memory that an update keeps.
+  /// In [0, 1]: the share of a sample's `memory`, the moving average of its probabilities, that an
+  /// update keeps.
   double momentum = 0.9;
-  /// T, above 0: the covering class is drawn in proportion to memory^(1 / T).
+  /// Above 0: the class that `coverage` adds is drawn in proportion to memory^(1 / temperature).
   double temperature = 0.5;
-  /// Whether a set gets the covering class, and the classes that stand for its uncertainty.
+  /// Whether a set gets a class that is drawn from the memory, to make it likely to hold the true
+  /// one.
   bool coverage = true;
+  /// Whether a set gets further random classes, the more the likelier its label is to be wrong.
   bool uncertainty = true;
+  /// For the `fit_loss_mixture` that estimates how likely each label is to be wrong.
   LossMixtureOptions mixture{};
   std::uint64_t seed = 0;
   /// At least 1: the memory holds only this many of a sample's likeliest classes, in 8 bytes each,
@@ -42,22 +46,30 @@ struct PlsPriorOptions {
   std::optional<Index> kept_classes{};
 };
 
-/// The sets of a `PlsPrior`, as they stand.
+/// A summary of the current sets of a `PlsPrior`.
 struct PlsStatistics {
   /// The mean number of classes in a set.
   double set_size = 0;
-  /// The share of the sets that hold the true class, if the memory is right about it.
+  /// The expected share of the sets that hold the true class, if the memory gives its
+  /// probabilities.
   double coverage = 0;
   /// The share of the samples whose label was not their likeliest class when last observed.
   double noise_rate = 0;
 };
 
-/// Partial-label supervision (Liu et al. 2023): turns each noisy label into a set, drawn anew after
-/// each use. The set holds the label; a class from the network's memory of the sample, to cover the
-/// truth; and more classes the likelier the label is to be wrong.
+/// The label updater of `direction_agnostic_em`, which widens each noisy label to a random set of
+/// classes. PLS stands for partial-label supervision (Liu et al. 2023). A set holds the label, a
+/// class drawn from the moving average of the network's probabilities, and more classes the
+/// likelier the label is to be wrong. It is drawn anew in each epoch and after each update of its
+/// sample.
 ///
-/// The prior and the target are uniform on the set. Past the warm-up, `observe` every sample before
-/// `begin_epoch`.
+/// The prior and the target are uniform on the set. After the warm-up, call `observe` on every
+/// sample before each `begin_epoch`.
+/// @code
+/// const candor::PlsPrior prior{{labels, K}, {.warm_up_epochs = 5}};
+/// candor::Supervisor method{candor::CrossEntropy{}, prior};
+/// const double mean_size = method.updater().statistics(candor::par).set_size;
+/// @endcode
 template <class MemorySpace>
 class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
  public:
@@ -86,7 +98,7 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
   [[nodiscard]] Index classes() const { return given_.classes(); }
   [[nodiscard]] const PlsPriorOptions& options() const { return options_; }
 
-  /// The moving average of a sample's probabilities.
+  /// The moving average of a sample's K probabilities. Throws `InvalidArgument` for a bad id.
   [[nodiscard]] std::vector<float> memory(Index sample) const {
     detail::checked("memory", "sample", sample, {'[', 0, static_cast<double>(samples()), ')'});
     return memory_.row(sample);
@@ -104,6 +116,7 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
     return sets;
   }
 
+  /// Draws every sample's set, and returns a summary of them.
   template <Executor E>
   [[nodiscard]] PlsStatistics statistics(const E& executor) const {
     PlsStatistics sums;
@@ -117,7 +130,8 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
     return {sums.set_size / count, sums.coverage / count, sums.noise_rate / count};
   }
 
-  /// Keeps each sample's loss, and the class totals. A row with NaN or +inf keeps its last.
+  /// Keeps the loss of each sample in a batch, and adds to the class totals. It ignores the
+  /// features. A row with NaN or +inf changes nothing.
   template <Executor E, class Features>
   void observe(const E& executor, VectorView<const Index, Space> batch,
                const Features& /*features*/, MatrixView<const float, Space> log_probabilities) {
@@ -147,7 +161,8 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
         this->changes(detail::Pass::observe));
   }
 
-  /// Past the warm-up, fits the mixture.
+  /// After the warm-up, fits the mixture to the observed losses. It then throws `InvalidArgument`
+  /// if a sample has never been observed.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     if (progress.epoch < options_.warm_up_epochs) {
@@ -173,7 +188,8 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
     refresh(executor);
   }
 
-  /// The row of a bad id gets the label -1 and every class.
+  /// Returns the labels and sets of a batch of ids, in `buffer`. On a device, the row of a bad id
+  /// gets the label -1 and every class.
   template <Executor E>
   Supervision<Labels<Index, Space>, Targets<float, Space>, Candidates<std::uint8_t, Space>,
               Prior<float, Space>, ClassTotals<double, Space>>
@@ -215,6 +231,7 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
     return {{labels}, {prior}, {mask}, {prior}, {totals}};
   }
 
+  /// Moves the memory of a batch of ids toward their predictions, given as B x K log-probabilities.
   template <Executor E>
   void update(const E& executor, VectorView<const Index, Space> batch,
               MatrixView<const float, Space> log_probabilities) {
@@ -232,6 +249,7 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
   /// Without samples.
   BasicPlsPrior() = default;
 
+  /// @cond
   void refresh(const auto& executor) {
     resident_.write(executor, current_sets());
     if constexpr (std::is_same_v<Space, Host>) {
@@ -268,6 +286,7 @@ class BasicPlsPrior : public Stateful<BasicPlsPrior<MemorySpace>> {
                                       detail::read_mixture(in, own.samples(), own.classes()));
                           })};
   }
+  /// @endcond
 
  private:
   [[nodiscard]] detail::PlsSets current_sets() const {

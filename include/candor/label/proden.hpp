@@ -22,9 +22,14 @@ struct ProdenRule {
 
 }  // namespace detail
 
-/// The softmax of logits, or of log-probabilities, over each row's candidates alone.
-///
-/// A row with NaN or +inf, or whose candidates are all masked, gets NaN.
+/// Writes the softmax of each row of `logits` over its candidates alone, and 0 for the other
+/// classes. All three matrices are B x K. `candidates` is a mask with a non-zero entry in each row,
+/// and `logits` may be log-probabilities. A row with NaN or +inf, or whose candidates all have the
+/// logit -inf, gets NaN.
+/// @code
+/// candor::Matrix<float> weights(samples, K);  // Here the batch is the whole data set.
+/// candor::candidate_softmax(candor::par, logits, candidates.mask(), weights);
+/// @endcode
 template <Executor E, MatrixLike Logits, MatrixLike Mask, MatrixLike Output>
 void candidate_softmax(const E& executor, const Logits& logits, const Mask& candidates,
                        Output&& weights) {
@@ -35,8 +40,14 @@ void candidate_softmax(const E& executor, const Logits& logits, const Mask& cand
   detail::reweight<detail::ProdenRule>(executor, scores, mask, output);
 }
 
-/// PRODEN (Lv et al. 2020): label weights on candidate sets, set by `candidate_softmax` after each
-/// batch. `label_weights()` returns them.
+/// The label updater of `proden`, for candidate sets. A sample's target starts uniform on its set,
+/// and after each step on it becomes the `candidate_softmax` of its logits (Lv et al. 2020).
+/// `label_weights()` returns the targets as an N x K matrix, and `label_weights(sample)` those of
+/// one sample's candidates.
+/// @code
+/// candor::Supervisor method{candor::Focal{}, candor::Proden{candidates}};
+/// const candor::Matrix<float> learned = method.updater().label_weights();
+/// @endcode
 template <class T = float, class Space = Host>
 class Proden : public detail::CandidateWeights<Proden<T, Space>, T, Space> {
  public:
@@ -50,6 +61,7 @@ class Proden : public detail::CandidateWeights<Proden<T, Space>, T, Space> {
 
   explicit Proden(CandidateSets candidates) : Proden::CandidateWeights{std::move(candidates)} {}
 
+  /// Replaces the targets of the samples `ids`, from their B x K log-probabilities.
   template <Executor E>
   void update(const E& executor, VectorView<const Index, Space> ids,
               MatrixView<const T, Space> log_probabilities) {

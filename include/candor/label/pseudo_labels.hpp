@@ -17,27 +17,33 @@ namespace candor {
 struct PseudoLabelOptions {
   /// At least 0: how many neighbours vote, beside the row itself.
   Index k = 15;
-  /// As in `VoteOptions`. Only for the cosine may it be unset: it is in the similarity's units.
+  /// As in `VoteOptions`. It is in the units of the similarity, so it must be set for any metric
+  /// but the cosine.
   std::optional<double> temperature{};
-  /// Unset, it follows the index's metric: 1 for cosine and 0 for distances.
+  /// As in `VoteOptions`. Unset, it is 1 for the cosine and 0 for `Metric::euclidean`. It must be
+  /// set for the inner product.
   std::optional<double> own_similarity{};
   /// As in `SelectionOptions`.
   Quota quota = SelectionOptions{}.quota;
-  /// Unset, it is 0.25, or 0.75 for the votes of a crowd.
+  /// As in `SelectionOptions`. Unset, it is 0.25, or 0.75 for labels from several annotators.
   std::optional<double> delta{};
 };
 
-/// The selected rows, with their labels; and for every row a posterior, whose `top(row)`
-/// is the best guess at its class.
+/// What `knn_pseudo_labels` returns: the selected rows with their labels, and a posterior for every
+/// row.
 template <class Space>
 struct BasicPseudoLabels : BasicSelection<Space> {
+  /// Each class's share of the neighbours' votes. `posterior.top(i)` is the best guess at the class
+  /// of row `i`.
   BasicWeightedSets<Space> posterior;
 
   friend bool operator==(const BasicPseudoLabels&, const BasicPseudoLabels&) = default;
 
+  /// @cond
   static auto state(auto& self) {
     return std::tie(self.labels, self.quotas, self.selected, self.posterior);
   }
+  /// @endcond
 };
 
 /// Pseudo-labels on the host.
@@ -123,10 +129,13 @@ PseudoLabels pseudo_labels(const E& executor, I& index, const Features& features
 
 }  // namespace detail
 
-/// Cleans labels with embeddings alone: PALS's neighbour graph, two votes and selection, in one
-/// call.
-///
-///     auto clean = candor::knn_pseudo_labels(candor::par, embeddings, {labels, K});
+/// Cleans labels with `features` (N x d) alone, without training a network. It finds each row's
+/// neighbours, and then calls `candidate_vote`, `label_vote` and `select_rows`. In the result,
+/// `labels[i]` is the class of a selected row, and -1 for any other.
+/// @code
+/// const auto clean = candor::knn_pseudo_labels(candor::par, embeddings, {labels, K});
+/// const candor::Index best_guess = clean.posterior.top(/*sample=*/0);
+/// @endcode
 template <Executor E, MatrixLike Features, class Search = AutoIndex>
 PseudoLabels knn_pseudo_labels(const E& executor, const Features& features,
                                const CandidateSets& candidates,
@@ -134,7 +143,7 @@ PseudoLabels knn_pseudo_labels(const E& executor, const Features& features,
   return detail::pseudo_labels(executor, index, features, candidates, candidates, options);
 }
 
-/// The same for crowd labels, given how many annotators chose each class.
+/// The same for labels from several annotators. `votes` counts how many chose each class.
 template <Executor E, MatrixLike Features, std::same_as<WeightedSets> Votes,
           class Search = AutoIndex>
 PseudoLabels knn_pseudo_labels(const E& executor, const Features& features, const Votes& votes,

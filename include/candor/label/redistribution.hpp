@@ -27,11 +27,17 @@ struct RedistributionRule {
 
 }  // namespace detail
 
-/// RobustPLL's closed form (Fuchs and Kalinke 2025): each candidate keeps its probability, and gets
-/// an equal share of what lies outside the set. These weights are the nearest to p in squared
-/// error.
+/// Moves each row's probability onto its candidates: each keeps its own, and gets an equal share of
+/// what lies outside the set. Of all distributions on the set, this is the nearest in squared error
+/// (Fuchs and Kalinke 2025).
 ///
-/// A masked class is no candidate. A row with NaN, or with no candidate left, gets NaN.
+/// All three matrices are B x K, and `candidates` is a mask. A class with the log-probability -inf
+/// is no candidate. A row with NaN, or with no candidate left, gets NaN.
+/// @code
+/// candor::log_probabilities(candor::par, method.loss(), logits, logits);
+/// candor::Matrix<float> weights(samples, K);  // Here the batch is the whole data set.
+/// candor::redistribute(candor::par, logits, candidates.mask(), weights);
+/// @endcode
 template <Executor E, MatrixLike LogProbabilities, MatrixLike Mask, MatrixLike Output>
 void redistribute(const E& executor, const LogProbabilities& log_probabilities,
                   const Mask& candidates, Output&& weights) {
@@ -43,8 +49,12 @@ void redistribute(const E& executor, const LogProbabilities& log_probabilities,
   detail::reweight<detail::RedistributionRule>(executor, log_p, mask, output);
 }
 
-/// Label weights on candidate sets, set by `redistribute` after each batch. `label_weights()`
-/// returns them.
+/// The label updater of `robust_pll`, for candidate sets. A sample's target starts uniform on its
+/// set, and after each step on it is set by `redistribute`. `label_weights()` returns the targets,
+/// as for `Proden`.
+/// @code
+/// candor::Supervisor method{candor::CrossEntropy{}, candor::Redistribution{candidates}};
+/// @endcode
 template <class T = float, class Space = Host>
 class Redistribution : public detail::CandidateWeights<Redistribution<T, Space>, T, Space> {
  public:
@@ -59,6 +69,7 @@ class Redistribution : public detail::CandidateWeights<Redistribution<T, Space>,
   explicit Redistribution(CandidateSets candidates)
       : Redistribution::CandidateWeights{std::move(candidates)} {}
 
+  /// Replaces the targets of the samples `ids`, from their B x K log-probabilities.
   template <Executor E>
   void update(const E& executor, VectorView<const Index, Space> ids,
               MatrixView<const T, Space> log_probabilities) {

@@ -15,8 +15,8 @@
 
 namespace candor {
 
-/// How many rows a class may select. Its *count* is the number of rows whose top posterior class it
-/// is, and whose candidate it is.
+/// How many rows `select_rows` may choose for a class. The *count* of a class is the number of rows
+/// that have it both as their likeliest class and as a candidate.
 enum class Quota : std::uint8_t {
   quantile,   ///< The same for all classes: the delta-quantile of the counts that are not 0.
   own_count,  ///< Its own count, for imbalanced classes.
@@ -25,18 +25,21 @@ enum class Quota : std::uint8_t {
 /// For `select_rows` and `class_quotas`.
 struct SelectionOptions {
   Quota quota = Quota::quantile;
-  /// delta, in [0, 1]. The paper uses 0.25, and 0.75 for crowd labels.
+  /// In [0, 1]: the quantile for `Quota::quantile`. PALS uses 0.25, and 0.75 for labels from
+  /// several annotators.
   double delta = 0.25;
 };
 
 /// The rows that `select_rows` has chosen to train on.
 template <class Space>
 struct BasicSelection {
+  /// The label of a row that was not selected.
   static constexpr Index unselected = -1;
 
   /// For each row, its class or `unselected`.
   VectorIn<Space, Index> labels;
-  /// For each class. All are 0 if no row's top class is a candidate, and nothing is then selected.
+  /// The quota of each class. All are 0 if no row's likeliest class is a candidate, and nothing is
+  /// then selected.
   std::vector<Index> quotas;
   /// How many rows have a class.
   Index selected = 0;
@@ -160,7 +163,12 @@ BasicSelection<Space> selection_of(const E& executor, const BasicWeightedSets<Sp
 
 }  // namespace detail
 
-/// The quota of each class.
+/// Returns how many rows `select_rows` may choose for each of the K classes: see `Quota`. Throws
+/// `InvalidArgument` unless `posterior` and `candidates` have the same samples and classes.
+/// @code
+/// const candor::WeightedSets posterior{probabilities};
+/// const auto quotas = candor::class_quotas(candor::par, posterior, candidates, {.delta = 0.5});
+/// @endcode
 template <Executor E>
 std::vector<Index> class_quotas(const E& executor, const WeightedSets& posterior,
                                 const CandidateSets& candidates, SelectionOptions options = {}) {
@@ -168,8 +176,14 @@ std::vector<Index> class_quotas(const E& executor, const WeightedSets& posterior
   return detail::quotas_of(executor, posterior, candidates, options);
 }
 
-/// Each class takes, up to its quota, the rows that have it as a candidate: the highest posterior
-/// first, then the lowest row. A row taken twice keeps the likelier class, then the lower one.
+/// Chooses the rows to train on, and a class for each. `posterior` has each sample's class
+/// probabilities, as from `label_vote`. Each class takes, up to its quota, the rows that have it as
+/// a candidate: the highest posterior first, then the lowest row. A row that is taken twice keeps
+/// the likelier class, then the lower one.
+/// @code
+/// const candor::WeightedSets posterior{probabilities};
+/// const candor::Selection chosen = candor::select_rows(candor::par, posterior, candidates);
+/// @endcode
 template <Executor E>
 Selection select_rows(const E& executor, const WeightedSets& posterior,
                       const CandidateSets& candidates, SelectionOptions options = {}) {
@@ -184,8 +198,12 @@ struct SamplingOptions {
   Index step = 0;
 };
 
-/// An epoch's ids: as many as there are rows, drawn with replacement from the selected ones. If
-/// none is selected, it is every row once, shuffled.
+/// Returns N ids to train on in an epoch, drawn with replacement from the selected rows. If no row
+/// is selected, it returns every id once, shuffled.
+/// @code
+/// const auto chosen = candor::knn_pseudo_labels(candor::par, embeddings, candidates);
+/// const auto order = candor::sample_selected(candor::par, chosen, {.step = epoch});
+/// @endcode
 template <Executor E>
 VectorIn<typename E::Space, Index> sample_selected(
     const E& executor, const BasicSelection<typename E::Space>& selection,

@@ -83,8 +83,14 @@ struct TransitionPosteriorKernel {
 
 }  // namespace detail
 
-/// Estimates T from each row's probabilities over its true class, and its given label:
-/// T(j, k) is the share of class j's mass that has the label k. This is EM's M-step.
+/// Estimates how labels go wrong, as a K x K matrix T in which T(j, k) is the chance of the label k
+/// for the true class j. `probabilities` (N x K) has each row's distribution over its true class,
+/// and `labels` its given label. T(j, k) is the share of class j's total probability that lies on
+/// rows with the label k, which is the M-step of EM. A class without probability gets a row of the
+/// identity.
+/// @code
+/// const auto transition = candor::transition_matrix(candor::par, probabilities, labels);
+/// @endcode
 template <Executor E, MatrixLike Probabilities, VectorLike S>
 Matrix<double> transition_matrix(const E& executor, const Probabilities& probabilities,
                                  const S& labels) {
@@ -97,8 +103,14 @@ Matrix<double> transition_matrix(const E& executor, const Probabilities& probabi
   return detail::transition_of(std::move(counts).by_label());
 }
 
-/// EM's E-step: a row's posterior is in proportion to q_j T(j, label). Where all those products are
-/// 0, it stays q. `posterior` may be `probabilities`.
+/// Combines each row's probabilities q with its given label, by Bayes' rule. The posterior of class
+/// j is in proportion to q_j T(j, label), which is the E-step of EM; where all those products are
+/// 0, it stays q. `probabilities` and `posterior` are B x K and may be the same memory, and
+/// `transition` is K x K.
+/// @code
+/// const auto transition = candor::transition_matrix(candor::par, probabilities, labels);
+/// candor::transition_posterior(candor::par, probabilities, labels, transition, probabilities);
+/// @endcode
 template <Executor E, MatrixLike Probabilities, VectorLike S, MatrixLike Transition,
           MatrixLike Output>
 void transition_posterior(const E& executor, const Probabilities& probabilities, const S& labels,
@@ -124,7 +136,12 @@ void transition_posterior(const E& executor, const Probabilities& probabilities,
              detail::local(output)});
 }
 
-/// The mean absolute difference of two transition matrices, per entry.
+/// Returns the mean absolute difference between the entries of two K x K transition matrices.
+/// Throws `InvalidArgument` for an entry outside [0, 1].
+/// @code
+/// const candor::Matrix<double> estimate{{0.8, 0.2}, {0, 1}}, truth{{1, 0}, {0, 1}};
+/// const double error = candor::transition_error(estimate, truth);  // 0.1
+/// @endcode
 template <MatrixLike Estimate, MatrixLike Truth>
 double transition_error(const Estimate& estimate, const Truth& truth) {
   constexpr std::string_view where = "transition_error";

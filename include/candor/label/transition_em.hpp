@@ -21,11 +21,11 @@ struct TransitionEmOptions {
   /// At least 1. In these epochs, and in any before the first update, the target is the given
   /// label.
   Index warm_up_epochs = 3;
-  /// In [1e-6, 1e6]: q is in proportion to the network's probabilities to the power 1 /
+  /// In [1e-6, 1e6]: the kept probabilities q are in proportion to the network's, to the power 1 /
   /// temperature. At 1, the textbook EM, a network that can memorise its labels drives the matrix
   /// to the identity.
   double temperature = 0.5;
-  /// As in `PlsPriorOptions`, for the table of q, which also keeps the given label's entry.
+  /// As in `PlsPriorOptions`, for the table of q. The given label's entry is always kept too.
   std::optional<Index> kept_classes{};
 };
 
@@ -49,11 +49,16 @@ struct SharpenKernel {
 
 }  // namespace detail
 
-/// The classic EM on a transition matrix, for a network with one head.
+/// The label updater of `transition_em`, which learns how often each true class gets each label.
 ///
-/// It keeps the probabilities q of each sample's last update. The target is their
+/// It keeps the network's probabilities q from each sample's last update. The target is their
 /// `transition_posterior`, and before each epoch the matrix becomes the `transition_matrix` of
-/// those posteriors.
+/// those posteriors. During the warm-up the target is the given label.
+/// @code
+/// const candor::TransitionEm updater{{labels, K}, {.warm_up_epochs = 5}};
+/// candor::Supervisor method{candor::Focal{}, updater};
+/// const double zero_as_one = method.updater().transition()(0, 1);
+/// @endcode
 template <class MemorySpace>
 class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
  public:
@@ -75,10 +80,12 @@ class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
   [[nodiscard]] Index samples() const { return given_.samples(); }
   [[nodiscard]] Index classes() const { return given_.classes(); }
   [[nodiscard]] const TransitionEmOptions& options() const { return options_; }
-  /// T, which during the warm-up is the identity.
+  /// The K x K matrix whose entry (j, k) is the chance of the label k for the true class j. During
+  /// the warm-up it is the identity.
   [[nodiscard]] const Matrix<double>& transition() const { return transition_; }
 
-  /// The M-step. The first is on q itself, since EM never leaves the identity.
+  /// Estimates the matrix anew: the M-step. The first estimate is from q itself, since EM would
+  /// never leave the identity.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     const bool updated = detail::entry(executor, detail::entries_of(updates_), 0) > 0;
@@ -101,7 +108,8 @@ class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
     refresh(executor);
   }
 
-  /// The E-step. The row of a bad id gets the label -1.
+  /// Returns the labels of the samples `ids` and their posteriors, in `buffer`: the E-step. On a
+  /// device, the row of a bad id gets the label -1.
   template <Executor E>
   Supervision<Labels<Index, Space>, Targets<float, Space>> read(
       const E& executor, VectorView<const Index, Space> ids,
@@ -125,6 +133,7 @@ class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
     return {{labels}, {targets}};
   }
 
+  /// Replaces q for a batch of ids, from their B x K log-probabilities.
   template <Executor E>
   void update(const E& executor, VectorView<const Index, Space> batch,
               MatrixView<const float, Space> log_probabilities) {
@@ -140,6 +149,7 @@ class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
   /// Without samples.
   BasicTransitionEm() = default;
 
+  /// @cond
   void refresh(const auto& executor) {
     detail::transfer(executor, Matrix<float>{transition_.view().transposed()}, by_label_);
     resident_.write(executor, estimating_);
@@ -163,6 +173,7 @@ class BasicTransitionEm : public Stateful<BasicTransitionEm<MemorySpace>> {
         detail::update_counts(one_count(self)),
         declare::global("estimating", self.estimating_)};
   }
+  /// @endcond
 
  private:
   /// The one count, as that of every sample.

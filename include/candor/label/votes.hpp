@@ -21,7 +21,7 @@ namespace candor {
 struct VoteOptions {
   /// Above 0: a voter has the weight exp(similarity / temperature). The default is for the cosine.
   double temperature = 0.1;
-  /// That of a row to itself: 1 for cosine, and 0 for `Metric::euclidean`.
+  /// The similarity of a row to itself: 1 for `Metric::cosine`, and 0 for `Metric::euclidean`.
   double own_similarity = 1;
 };
 
@@ -184,15 +184,21 @@ std::vector<Index> checked_winners(const E& executor, const NeighbourGraph& grap
 
 }  // namespace detail
 
-/// The first vote: each voter gives its weight to all of its candidates. Returns each row's winner,
-/// which is the lowest class in a tie.
+/// Returns a class for each of the N samples, by a vote of the sample and its neighbours in
+/// `graph`. Each voter gives the weight exp(similarity / temperature) to all of its candidates. The
+/// class with the most weight wins, and in a tie the lowest. This is the first vote of `pals`.
+/// @code
+/// candor::NeighbourGraph graph;
+/// candor::AutoIndex{}.build_graph(candor::par, features, 15, graph);
+/// const auto winners = candor::candidate_vote(candor::par, graph, candidates);
+/// @endcode
 template <Executor E>
 std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph,
                                   const CandidateSets& candidates, VoteOptions options = {}) {
   return detail::checked_winners(executor, graph, candidates, options);
 }
 
-/// The first vote for crowd labels: a voter splits its weight as its annotators split their
+/// The same for labels from several annotators. A voter splits its weight in proportion to its
 /// `votes`.
 template <Executor E>
 std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph,
@@ -200,8 +206,15 @@ std::vector<Index> candidate_vote(const E& executor, const NeighbourGraph& graph
   return detail::checked_winners(executor, graph, votes, options);
 }
 
-/// The second vote: each voter gives its weight to its label. Returns each row's shares, which sum
-/// to 1.
+/// Returns a distribution over the classes for each of the N samples, by a vote of the sample and
+/// its neighbours in `graph`. Each voter gives the weight exp(similarity / temperature) to its
+/// entry in `labels`. This is the second vote of `pals`, where the labels come from
+/// `candidate_vote`.
+/// @code
+/// candor::NeighbourGraph graph;
+/// candor::AutoIndex{}.build_graph(candor::par, features, 15, graph);
+/// const candor::WeightedSets posterior = candor::label_vote(candor::par, graph, labels, K);
+/// @endcode
 template <Executor E, VectorLike S>
 WeightedSets label_vote(const E& executor, const NeighbourGraph& graph, const S& labels,
                         Index classes, VoteOptions options = {}) {

@@ -10,10 +10,20 @@ struct CrossEntropyOptions {
   double smoothing = 0;
 };
 
-/// -sum t'_j log p_j, with t' = (1 - r) t + r / K.
+/// Cross-entropy, with optional label smoothing. With p the softmax of a row's logits, t its target
+/// and r the smoothing, the row's loss is
+///
+///     -sum ((1 - r) t_j + r / K) log p_j
+///
+/// @code
+/// const candor::CrossEntropy loss{{.smoothing = 0.1}};
+/// candor::evaluate(candor::par, loss, logits, labels, gradient);
+/// @endcode
 class CrossEntropy : public detail::SoftmaxLoss<CrossEntropy> {
  public:
+  /// @cond
   static constexpr bool is_light = true;
+  /// @endcond
 
   CrossEntropy() = default;
   explicit CrossEntropy(CrossEntropyOptions options) : options_{options} {
@@ -22,6 +32,7 @@ class CrossEntropy : public detail::SoftmaxLoss<CrossEntropy> {
 
   [[nodiscard]] const CrossEntropyOptions& options() const { return options_; }
 
+  /// @cond
   template <class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
@@ -46,6 +57,7 @@ class CrossEntropy : public detail::SoftmaxLoss<CrossEntropy> {
           return kept * slope(j) - select(detail::is_live(z[j]), even_share, 0);
         });
   }
+  /// @endcond
 
  private:
   CrossEntropyOptions options_;

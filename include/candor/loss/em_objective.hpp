@@ -13,17 +13,19 @@
 
 namespace candor {
 
-/// Which causes which: the class y and the input x.
+/// Which causal direction `EmObjective` assumes. Under `y_to_x` the class y causes the input x, and
+/// the E-step uses the prior. Under `x_to_y` the input causes the class, and it does not.
 enum class Direction : std::uint8_t { y_to_x, x_to_y };
 
-/// The rows over which the proxy p(x | y) is normalised.
+/// The rows over which `EmObjective` sums each class's probability, to get its totals S. The name
+/// is the paper's, where q_j / S_j is a proxy for p(x | y).
 enum class Proxy : std::uint8_t {
   batch,     ///< With a gradient through the sums.
   data_set,  ///< By the supervision's `ClassTotals`, which are constants.
 };
 
-/// The defaults are those of the authors' program. The paper's text has `reverse_prior_term` and
-/// `Proxy::data_set`.
+/// For `EmObjective`. The defaults are those of the authors' program. The paper's text has
+/// `reverse_prior_term` and `Proxy::data_set`.
 struct EmObjectiveOptions {
   Direction direction = Direction::y_to_x;
   /// KL(q || a) in place of KL(a || q).
@@ -38,11 +40,21 @@ struct EmTerms {
   double e_step_term = 0;
 };
 
-/// The direction-agnostic EM objective (Liu et al. 2023), on a clean head q and a noisy head r:
+/// The loss of `direction_agnostic_em`, for a network with two `Heads`. The clean head's softmax q
+/// predicts the true class, and the noisy head's softmax r predicts the given label. It needs
+/// `Labels` and a `Prior`, and is the sum of three terms, in which ~ means "in proportion to" (Liu
+/// et al. 2023):
 ///
 ///     cross_entropy = -log r_label
 ///     prior_term    = KL(a || q)    a_j ~ prior_j q_j / S_j, and S_j is the total of q_j
 ///     e_step_term   = KL(q || b)    b ~ r prior, or r for `x_to_y`; q is a constant here
+///
+/// @code
+/// const auto& [clean, noisy] = net.both_heads(ids);
+/// const candor::Supervision known{candor::Labels{labels}, candor::Prior{probabilities}};
+/// candor::evaluate(candor::par, candor::EmObjective{}, candor::Heads{clean, noisy}, known,
+///                  candor::Heads{of_clean, of_noisy});
+/// @endcode
 class EmObjective {
  public:
   using Terms = EmTerms;
@@ -188,8 +200,13 @@ struct EmPosteriorKernel {
 
 }  // namespace detail
 
-/// The E-step of `EmObjective`: the posterior b over each row's true class, from the noisy head's
-/// logits and the prior. A row with NaN or +inf gets NaN.
+/// Writes the posterior b of `EmObjective` over each row's true class. It is the softmax of
+/// `noisy_logits`, times `prior` under `Direction::y_to_x`, and normalised. All three matrices are
+/// B x K. A row with NaN or +inf among its logits gets NaN.
+/// @code
+/// const candor::Matrix<float> prior(logits.rows(), K, 1.0F / static_cast<float>(K));
+/// candor::em_posterior(candor::par, logits, prior, probabilities);
+/// @endcode
 template <Executor E, MatrixLike Logits, MatrixLike PriorTable, MatrixLike Output>
 void em_posterior(const E& executor, const Logits& noisy_logits, const PriorTable& prior,
                   Output&& posterior, EmPosteriorOptions options = {}) {

@@ -119,15 +119,22 @@ auto check_and_evaluate(const E& executor, const L& loss, const Logits& logits,
 
 }  // namespace detail
 
-/// The value of `loss` on a batch, and its gradient with respect to the logits, in one pass.
+/// Computes the value of `loss` on a batch, and its gradient with respect to the logits.
 ///
-/// - `logits`: a matrix with a row per sample and a column per class; -inf masks a class.
-/// - `supervision`: a vector of labels, a matrix of targets or candidates, or a `Supervision`.
-/// - `gradient`: a matrix of the same shape (it may be the logits), or `no_gradient`.
+/// - `logits` is B x K, or `Heads` for `EmObjective`. A logit of -inf masks its class.
+/// - `supervision` is a vector of B labels, a B x K matrix of targets (floating point) or of
+///   candidates (integers), or a `Supervision`.
+/// - `gradient` has the shape of the logits, and may be the same memory. With `no_gradient`, only
+///   the value is computed.
 ///
-/// Bad arguments throw `InvalidArgument` before anything is written. A row with NaN or +inf among
-/// its logits does not: the result reports it, and the value is not finite. On a device, a bad
-/// value in an array is thrown by the next host read, and the result is a `DeviceResult`.
+/// Returns a `LossResult`. Bad arguments throw `InvalidArgument` before anything is written. A row
+/// with NaN or +inf among its logits does not throw: the result reports it, and the value is not
+/// finite. On a device the result is a `DeviceResult`, and a bad value in an array is thrown by the
+/// next call that waits for the stream.
+/// @code
+/// const auto result = candor::evaluate(candor::par, candor::Focal{}, logits, labels, gradient);
+/// if (result.finite()) net.backward(gradient);
+/// @endcode
 template <Executor E, class L, detail::Outputs Logits, class S, class Gradient>
 auto evaluate(const E& executor, const L& loss, const Logits& logits, const S& supervision,
               Gradient&& gradient, const detail::OptionsFor<Logits>& options = {}) {

@@ -12,7 +12,8 @@ namespace candor {
 
 /// For `Evidential`.
 struct EvidentialOptions {
-  /// The paper uses ReLU, which loses whole classes when there are many.
+  /// How a logit becomes evidence. The paper uses ReLU, under which a class whose logits are all
+  /// negative gets no gradient and is never learned.
   Activation activation = Activation::softplus;
   /// lambda, at least 0: the weight of the KL term. Unset, it is `default_kl_weight(K)`.
   std::optional<Schedule> kl_weight{};
@@ -20,8 +21,9 @@ struct EvidentialOptions {
 
 /// The parts of `Evidential`.
 struct EvidentialTerms {
+  /// The expected squared error.
   double fit = 0;
-  /// Before its weight lambda.
+  /// The KL term, before it is multiplied by lambda.
   double kl = 0;
   /// Rows with no evidence for any class. Under ReLU that is common, and they get no gradient.
   Index rows_without_evidence = 0;
@@ -44,52 +46,70 @@ inline Schedule kl_ramp(double ceiling) { return Schedule::linear(0, ceiling, 0.
 
 }  // namespace detail
 
-/// Rises from 0 over the first half of training, to `factor` times min(1, (16 / K)^4).
+/// The default schedule for the weight of the KL term in `Evidential`, times `factor`. It rises
+/// from 0 over the first half of training, to `factor` times min(1, (16 / K)^4).
+/// @code
+/// const candor::Evidential loss{{.kl_weight = candor::default_kl_weight(K, /*factor=*/2)}};
+/// @endcode
 inline Schedule default_kl_weight(Index classes, double factor = 1) {
   detail::checked("default_kl_weight", "factor", factor, detail::non_negative);
   const detail::Number count = detail::checked_classes("default_kl_weight", classes);
   return detail::kl_ramp(factor * detail::kl_ceiling(count).raw);
 }
 
-/// RobustPLL's loss (Fuchs and Kalinke 2025). The logits are evidence for a Dirichlet distribution;
-/// the loss is its expected squared error from the target, plus lambda times the divergence from
-/// flat of the evidence for classes that are not candidates.
+/// The loss of `robust_pll`, for a network that also says how uncertain it is. Each logit becomes
+/// non-negative evidence e_j, and e + 1 are the parameters of a Dirichlet distribution over the
+/// class probabilities (Fuchs and Kalinke 2025).
+///
+/// A row's loss is the expected squared error from the target, plus lambda times a KL divergence
+/// that penalises evidence for classes that are not candidates. It needs targets and candidates, or
+/// labels. Read the network's outputs with `probabilities` or `opinions`, not with a softmax.
+/// @code
+/// const auto loss = candor::Evidential{}.at({.epoch = epoch, .epochs = epochs});
+/// const double kl = candor::evaluate(candor::par, loss, logits, labels, gradient).terms.kl;
+/// @endcode
 class Evidential : public detail::RowLoss<Evidential> {
  public:
   using Terms = EvidentialTerms;
   static constexpr Field needs = Field::targets | Field::candidates;
+  /// @cond
   static constexpr std::size_t terms = 2;
   static constexpr std::size_t counters = 1;
   static constexpr int arrays = 3;
   static constexpr bool has_distribution = true;
+  /// @endcond
 
   Evidential() = default;
   explicit Evidential(EvidentialOptions options) : options_{options}, scheduled_{scheduled({})} {}
 
   [[nodiscard]] const EvidentialOptions& options() const { return options_; }
 
-  /// The weight that is in force: that of epoch 0, unless this loss came from `at`.
+  /// The current lambda for this many classes: that of epoch 0, unless this loss came from `at`.
   [[nodiscard]] double kl_weight(Index classes) const {
     return lambda_for(detail::Number{classes}).raw;
   }
 
-  /// This loss with its schedule at `progress`.
+  /// Returns this loss with the lambda of another epoch. A `Supervisor` calls it in `begin_epoch`.
   [[nodiscard]] Evidential at(Progress progress) const {
     Evidential result = *this;
     result.scheduled_ = scheduled(progress);
     return result;
   }
 
+  /// Whether lambda changes with the epoch.
   [[nodiscard]] bool depends_on_epoch() const {
     return !options_.kl_weight || !options_.kl_weight->is_constant();
   }
 
+  /// Called by `candor::log_probabilities`. The probabilities are the Dirichlet distribution's
+  /// mean.
   template <class E, class Z, class T>
   void log_probabilities(const E& executor, MatrixView<const Z, typename E::Space> logits,
                          MatrixView<T, typename E::Space> output) const {
     detail::write_log_probabilities(executor, *this, logits, output);
   }
 
+  /// @cond
   template <class Row>
   CANDOR_HOST_DEVICE detail::Dirichlet<Row> distribution(Row& row,
                                                          const detail::Logits<Row>& logits) const {
@@ -134,6 +154,7 @@ class Evidential : public detail::RowLoss<Evidential> {
         },
         dirichlet);
   }
+  /// @endcond
 
  private:
   template <class Real>

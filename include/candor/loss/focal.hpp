@@ -6,7 +6,7 @@ namespace candor {
 
 /// For `Focal` and `NormalizedFocal`.
 struct FocalOptions {
-  /// gamma, at least 0: how strongly rows that are already fitted are played down.
+  /// At least 0: how strongly rows that are already fitted are weighted down. At 0 they are not.
   double gamma = 0.5;
   /// Treats (1 - p)^gamma as a constant in the gradient, as the authors of sparse regularisation
   /// do.
@@ -30,7 +30,14 @@ CANDOR_HOST_DEVICE auto focal_function(FocalOptions options) {
 
 }  // namespace detail
 
-/// -sum t_j (1 - p_j)^gamma log p_j (Lin et al. 2017).
+/// The focal loss: cross-entropy with less weight on the rows that the network already fits. With p
+/// the softmax and t the target, a row's loss is (Lin et al. 2017)
+///
+///     -sum t_j (1 - p_j)^gamma log p_j
+///
+/// @code
+/// candor::evaluate(candor::par, candor::Focal{{.gamma = 2}}, logits, labels, gradient);
+/// @endcode
 class Focal : public detail::SoftmaxLoss<Focal> {
  public:
   Focal() = default;
@@ -40,12 +47,14 @@ class Focal : public detail::SoftmaxLoss<Focal> {
 
   [[nodiscard]] const FocalOptions& options() const { return options_; }
 
+  /// @cond
   template <class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
     return detail::expectation(row, softmax, truth.target,
                                detail::focal_function<typename Row::Real>(options_));
   }
+  /// @endcond
 
  private:
   FocalOptions options_;

@@ -10,7 +10,15 @@ struct GeneralizedCrossEntropyOptions {
   double q = 0.7;
 };
 
-/// sum t_j (1 - p_j^q) / q (Zhang and Sabuncu 2018).
+/// A loss between cross-entropy, which learns fast, and the mean absolute error, which resists
+/// wrong labels. With p the softmax and t the target, a row's loss is (Zhang and Sabuncu 2018)
+///
+///     sum t_j (1 - p_j^q) / q
+///
+/// @code
+/// const candor::GeneralizedCrossEntropy loss{{.q = 0.5}};
+/// candor::evaluate(candor::par, loss, logits, labels, gradient);
+/// @endcode
 class GeneralizedCrossEntropy : public detail::SoftmaxLoss<GeneralizedCrossEntropy> {
  public:
   GeneralizedCrossEntropy() = default;
@@ -20,6 +28,7 @@ class GeneralizedCrossEntropy : public detail::SoftmaxLoss<GeneralizedCrossEntro
 
   [[nodiscard]] const GeneralizedCrossEntropyOptions& options() const { return options_; }
 
+  /// @cond
   template <class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
@@ -29,6 +38,7 @@ class GeneralizedCrossEntropy : public detail::SoftmaxLoss<GeneralizedCrossEntro
       return ValueAndSlope{-expm1(q * x.log_p) * inverse, -exp(q * x.log_p)};
     });
   }
+  /// @endcond
 
  private:
   GeneralizedCrossEntropyOptions options_;

@@ -4,9 +4,17 @@
 
 namespace candor {
 
-/// 2 sum t_j (1 - p_j): for a plain label, the L1 distance from p (Ghosh et al. 2017).
+/// The L1 distance between the softmax and a one-hot label. It resists wrong labels, but learns
+/// slowly. With p the softmax and t the target, a row's loss is (Ghosh et al. 2017)
+///
+///     2 sum t_j (1 - p_j)
+///
+/// @code
+/// candor::evaluate(candor::par, candor::MeanAbsoluteError{}, logits, labels, gradient);
+/// @endcode
 class MeanAbsoluteError : public detail::SoftmaxLoss<MeanAbsoluteError> {
  public:
+  /// @cond
   template <class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
@@ -14,6 +22,7 @@ class MeanAbsoluteError : public detail::SoftmaxLoss<MeanAbsoluteError> {
       return ValueAndSlope{2 * x.complement, -2 * x.p};
     });
   }
+  /// @endcond
 };
 
 }  // namespace candor

@@ -4,10 +4,19 @@
 
 namespace candor {
 
-/// -sum t_j log(1 - p_j), where the target names classes that the row is *not* (Kim et al. 2019).
+/// The loss for complementary labels, which name a class that a row is *not*. It lowers that
+/// class's probability. With p the softmax and t the target, a row's loss is (Kim et al. 2019)
+///
+///     -sum t_j log(1 - p_j)
+///
+/// @code
+/// const std::vector<int> is_not{3, 0, 7};  // for a batch of three rows
+/// candor::evaluate(candor::par, candor::NegativeLearning{}, logits, is_not, gradient);
+/// @endcode
 class NegativeLearning : public detail::SoftmaxLoss<NegativeLearning> {
  public:
   static constexpr Field needs = Field::targets | Field::complementary;
+  /// @cond
   static constexpr int arrays = 4;
 
   template <class Row, class Known>
@@ -25,6 +34,7 @@ class NegativeLearning : public detail::SoftmaxLoss<NegativeLearning> {
         row.sum([&](const auto& j) { return select(is_minor(j), 0, truth.target[j]); });
     return minor + detail::weighted(weight, detail::surprise_of_set(row, softmax, is_minor));
   }
+  /// @endcond
 };
 
 }  // namespace candor

@@ -8,11 +8,17 @@ namespace candor {
 
 /// For `PartiallyHuberized`.
 struct PartiallyHuberizedOptions {
-  /// tau, above 0: the steepest slope in p.
+  /// Above 0: the largest slope of the loss as a function of the label's probability.
   double tau = 10;
 };
 
-/// Cross-entropy, continued by its tangent below p = 1 / tau (Menon et al. 2020).
+/// Cross-entropy with a limited slope, so that a label which the network finds very unlikely has
+/// little effect. With p the label's probability, the loss is -log p from p = 1 / tau on, and the
+/// tangent 1 + log tau - tau p below that (Menon et al. 2020).
+/// @code
+/// const candor::PartiallyHuberized loss{{.tau = 5}};
+/// candor::evaluate(candor::par, loss, logits, labels, gradient);
+/// @endcode
 class PartiallyHuberized : public detail::SoftmaxLoss<PartiallyHuberized> {
  public:
   PartiallyHuberized() : PartiallyHuberized{PartiallyHuberizedOptions{}} {}
@@ -24,6 +30,7 @@ class PartiallyHuberized : public detail::SoftmaxLoss<PartiallyHuberized> {
 
   [[nodiscard]] const PartiallyHuberizedOptions& options() const { return options_; }
 
+  /// @cond
   template <class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
@@ -34,6 +41,7 @@ class PartiallyHuberized : public detail::SoftmaxLoss<PartiallyHuberized> {
       return ValueAndSlope{select(scaled >= 1, -x.log_p, intercept - scaled), -min(scaled, 1)};
     });
   }
+  /// @endcond
 
  private:
   PartiallyHuberizedOptions options_;

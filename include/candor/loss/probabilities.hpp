@@ -89,14 +89,23 @@ auto checked_log_probabilities(std::string_view where, const E& executor, const 
 
 }  // namespace detail
 
-/// The logarithms of the class probabilities that a network trained with `loss` means by its
-/// logits. A masked class gets -inf, and a row with NaN or +inf gets NaN. `output` may be `logits`.
+/// Writes the logarithms of what `probabilities` writes. `logits` and `output` are B x K, and may
+/// be the same memory. A masked class gets -inf, and a row with NaN or +inf gets NaN.
+/// @code
+/// candor::log_probabilities(candor::par, method.loss(), logits, logits);
+/// @endcode
 template <Executor E, class L, MatrixLike Logits, MatrixLike Output>
 void log_probabilities(const E& executor, const L& loss, const Logits& logits, Output&& output) {
   detail::checked_log_probabilities("log_probabilities", executor, loss, logits, output);
 }
 
-/// The probabilities themselves: see `log_probabilities`.
+/// Turns the logits of a network that was trained with `loss` into class probabilities. That is the
+/// softmax for all the library's losses but `Sparse` and `Evidential`. `logits` and `output` are
+/// B x K, and may be the same memory. A masked class gets 0, and a row with NaN or +inf gets NaN.
+/// @code
+/// candor::Matrix<float> p(logits.rows(), K);
+/// candor::probabilities(candor::par, method.loss(), logits, p);
+/// @endcode
 template <Executor E, class L, MatrixLike Logits, MatrixLike Output>
 void probabilities(const E& executor, const L& loss, const Logits& logits, Output&& output) {
   const auto values =

@@ -12,7 +12,15 @@ struct ReverseCrossEntropyOptions {
   double floor = 1e-4;
 };
 
-/// -sum p_j log max(t_j, floor) (Wang et al. 2019).
+/// Cross-entropy with the prediction and the target swapped. It is bounded, and usually added to
+/// another loss, as in `symmetric_cross_entropy`. With p the softmax and t the target, a row's loss
+/// is (Wang et al. 2019)
+///
+///     -sum p_j log max(t_j, floor)
+///
+/// @code
+/// candor::evaluate(candor::par, candor::ReverseCrossEntropy{}, logits, labels, gradient);
+/// @endcode
 class ReverseCrossEntropy : public detail::SoftmaxLoss<ReverseCrossEntropy> {
  public:
   ReverseCrossEntropy() : ReverseCrossEntropy{ReverseCrossEntropyOptions{}} {}
@@ -23,6 +31,7 @@ class ReverseCrossEntropy : public detail::SoftmaxLoss<ReverseCrossEntropy> {
 
   [[nodiscard]] const ReverseCrossEntropyOptions& options() const { return options_; }
 
+  /// @cond
   template <class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
@@ -35,6 +44,7 @@ class ReverseCrossEntropy : public detail::SoftmaxLoss<ReverseCrossEntropy> {
     // Linear in p, so each class's share is its slope too.
     return detail::make_term(value, value, [=](const auto& j) -> Real { return shares[j]; });
   }
+  /// @endcond
 
  private:
   template <class Real>

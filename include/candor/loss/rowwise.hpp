@@ -52,23 +52,21 @@ bool write_target(const S& supervision, Index row, VectorView<double> target) {
 
 }  // namespace detail
 
-/// Your own loss, as any function of one row. It gets weights, mixup, the options and the rules for
-/// unusual rows from the library. It runs on the CPU's threads; `Pointwise` is also vectorised.
+/// Makes a loss of your own function of one row. The library adds weights, mixup, the options and
+/// the handling of rows that are not finite. It runs on the CPU's threads, and unlike `Pointwise`
+/// it is not vectorised.
 ///
-/// `Function` takes the row's logits and target as `VectorView<const double>`. It writes the
-/// derivative by the logits to a `VectorView<double>` of zeros, and returns the value:
-///
-///     candor::Rowwise squared{[](auto logits, auto target, auto gradient) {
-///       double value = 0;
-///       for (candor::Index j = 0; j < logits.size(); ++j) {
-///         gradient[j] = logits[j] - target[j];
-///         value += gradient[j] * gradient[j] / 2;
-///       }
-///       return value;
-///     }};
-///
-/// A label comes as a one-hot target, and a masked class as -inf. It never sees a logit that is NaN
-/// or +inf, but it may see the target of an ignored row.
+/// `Function` takes the row's K logits and K targets as `VectorView<const double>`. It writes the
+/// gradient to a `VectorView<double>` of zeros, and returns the value. A label comes as a one-hot
+/// target, and a masked class as -inf. It never sees a logit that is NaN or +inf, but it may see
+/// the target of an ignored row.
+/// @code
+/// const candor::Rowwise squared{[](auto z, auto target, auto slope) {
+///   for (candor::Index j = 0; j < z.size(); ++j) slope[j] = z[j] - target[j];
+///   return candor::as_eigen(slope).squaredNorm() / 2;
+/// }};
+/// candor::evaluate(candor::par, squared, logits, labels, gradient);
+/// @endcode
 template <class Function>
 class Rowwise {
   static_assert(

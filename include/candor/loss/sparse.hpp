@@ -11,7 +11,7 @@
 
 namespace candor {
 
-/// The defaults are the paper's for CIFAR-10, but with a constant lambda.
+/// For `Sparse`. The defaults are those of `sparse_presets::cifar10`, but with a constant lambda.
 struct SparseOptions {
   /// tau, above 0: the temperature of the softmax s.
   double tau = 0.5;
@@ -23,15 +23,16 @@ struct SparseOptions {
   bool normalize = true;
   /// In [0, 1): the penalty takes smaller probabilities as this one, without a gradient.
   double floor = 1e-7;
-  /// The temperature of the probabilities that updaters and reports see. Unset, it is tau; but 0.1
-  /// with `normalize`, under which s itself can never be confident.
+  /// Above 0: the temperature that `probabilities` and label updaters use. Unset, it is tau, or 0.1
+  /// with `normalize`, under which s itself can never be near one-hot.
   std::optional<double> report_tau{};
 };
 
 /// The parts of `Sparse`.
 struct SparseTerms {
+  /// The value of the wrapped loss.
   double base = 0;
-  /// Before its weight lambda.
+  /// The penalty, before it is multiplied by lambda.
   double penalty = 0;
 };
 
@@ -73,8 +74,15 @@ struct Sharpening {
 
 }  // namespace detail
 
-/// Sparse regularisation (Zhou et al. 2021): `Base` on a sharpened softmax s, plus lambda times
-/// sum s_j^p. Pushing outputs toward one-hot makes any loss robust to wrong labels.
+/// Sparse regularisation: a penalty that pushes the outputs toward one-hot, which makes the loss
+/// `Base` robust to wrong labels. With s the softmax of the logits at the temperature tau, a row's
+/// loss is `Base` on s, plus lambda times sum s_j^p (Zhou et al. 2021). `Base` may be a `Sum`, or
+/// any loss that a `Sum` takes.
+/// @code
+/// const candor::Sparse loss{candor::CrossEntropy{}, candor::sparse_presets::cifar10()};
+/// const auto current = loss.at({.epoch = epoch, .epochs = epochs});
+/// candor::evaluate(candor::par, current, logits, labels, gradient);
+/// @endcode
 template <class Base>
 class Sparse : public detail::RowLoss<Sparse<Base>> {
   static_assert(
@@ -84,8 +92,10 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
  public:
   using Terms = SparseTerms;
   static constexpr Field needs = Base::needs;
+  /// @cond
   static constexpr std::size_t terms = 2;
   static constexpr int arrays = Base::arrays + 2;
+  /// @endcond
 
   Sparse() : Sparse{Base{}} {}
 
@@ -102,18 +112,20 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
   [[nodiscard]] const Base& base() const { return base_; }
   [[nodiscard]] const SparseOptions& options() const { return options_; }
 
-  /// The weight that is in force: that of epoch 0, unless this loss came from `at`.
+  /// The penalty's current weight: that of epoch 0, unless this loss came from `at`.
   [[nodiscard]] double lambda() const { return lambda_; }
 
-  /// This loss with its schedule at `progress`.
+  /// Returns this loss with the lambda of another epoch. A `Supervisor` calls it in `begin_epoch`.
   [[nodiscard]] Sparse at(Progress progress) const {
     Sparse result = *this;
     result.lambda_ = lambda_at(progress);
     return result;
   }
 
+  /// Whether lambda changes with the epoch.
   [[nodiscard]] bool depends_on_epoch() const { return !options_.lambda.is_constant(); }
 
+  /// Called by `candor::log_probabilities`. It uses the temperature `report_tau`.
   template <class E, class Z, class T>
   void log_probabilities(const E& executor, MatrixView<const Z, typename E::Space> logits,
                          MatrixView<T, typename E::Space> output) const {
@@ -121,6 +133,7 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
                                     logits, output);
   }
 
+  /// @cond
   [[nodiscard]] bool refuses_masks() const { return options_.normalize; }
 
   template <class Row, class Known>
@@ -157,6 +170,7 @@ class Sparse : public detail::RowLoss<Sparse<Base>> {
     finish(std::array{total.value, base.value, penalty.value},
            [&](const auto& j) { return scale * fma(direction(j), -along, inner[j]); });
   }
+  /// @endcond
 
  private:
   static constexpr std::string_view where = "Sparse";

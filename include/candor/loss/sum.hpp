@@ -10,9 +10,12 @@
 
 namespace candor {
 
-/// A weighted sum of losses on one shared softmax, in one kernel.
-///
-///     candor::Sum sce{{0.1, 1.0}, candor::CrossEntropy{}, candor::ReverseCrossEntropy{}};
+/// A weighted sum of losses, computed from one softmax in one kernel. The parts may be `Pointwise`,
+/// or any of the library's losses but `Sparse`, `Evidential`, `EmObjective` and `Rowwise`.
+/// @code
+/// const candor::Sum loss{{0.1, 1.0}, candor::CrossEntropy{}, candor::ReverseCrossEntropy{}};
+/// candor::evaluate(candor::par, loss, logits, labels, gradient);
+/// @endcode
 template <class... Losses>
 class Sum : public detail::SoftmaxLoss<Sum<Losses...>> {
   static_assert(sizeof...(Losses) > 0 && (detail::OnSoftmax<Losses> && ...),
@@ -20,14 +23,18 @@ class Sum : public detail::SoftmaxLoss<Sum<Losses...>> {
                 "Sparse goes around it");
 
  public:
+  /// The number of losses.
   static constexpr std::size_t size = sizeof...(Losses);
   static constexpr Field needs = (Losses::needs | ...);
+  /// @cond
   static constexpr int arrays = (1 + ... + (Losses::arrays - 1));
+  /// @endcond
 
-  /// Each with the weight 1.
+  /// Gives each loss the weight 1.
   explicit Sum(Losses... losses) : losses_{std::move(losses)...} { weights_.fill(1); }
 
-  /// A weight of at least 0 for each loss. A built-in array, since braces can then be counted.
+  /// Takes a weight of at least 0 for each loss, in braces. Another number of weights does not
+  /// compile.
   template <std::size_t N>
   Sum(const double (&weights)[N], Losses... losses)  // NOLINT(*-avoid-c-arrays)
       : losses_{std::move(losses)...} {
@@ -39,6 +46,7 @@ class Sum : public detail::SoftmaxLoss<Sum<Losses...>> {
   [[nodiscard]] const std::array<double, size>& weights() const { return weights_; }
   [[nodiscard]] const std::tuple<Losses...>& losses() const { return losses_; }
 
+  /// @cond
   template <std::size_t I = 0, class Row, class Known>
   CANDOR_HOST_DEVICE auto term(Row& row, const detail::Softmax<Row>& softmax,
                                const Known& truth) const {
@@ -49,6 +57,7 @@ class Sum : public detail::SoftmaxLoss<Sum<Losses...>> {
       return own + term<I + 1>(row, softmax, truth);
     }
   }
+  /// @endcond
 
  private:
   std::array<double, size> weights_{};

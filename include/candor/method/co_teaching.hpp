@@ -61,8 +61,14 @@ void weigh_by_peer(const E& executor, S known, EvaluateOptions<T, Space> options
 
 }  // namespace detail
 
-/// Sets the weights of the rows with the largest losses to 0. Of the rows that have weight, the
-/// floor of `share` stay, and one at least. NaN counts as largest, and a tie keeps the lower row.
+/// Sets the weights of the rows with the largest losses to 0, since their labels are the likeliest
+/// to be wrong. `losses` and `weights` have B entries. Of the rows that have a weight above 0,
+/// `share` are kept, rounded down but at least one. NaN counts as the largest loss, and a tie keeps
+/// the lower row.
+/// @code
+/// std::vector<float> weights(losses.size(), 1);
+/// candor::keep_small_losses(candor::par, losses, weights, {.share = 0.8});
+/// @endcode
 template <Executor E, VectorLike Losses, VectorLike Output>
 void keep_small_losses(const E& executor, const Losses& losses, Output&& weights,
                        SmallLossOptions options) {
@@ -80,15 +86,22 @@ void keep_small_losses(const E& executor, const Losses& losses, Output&& weights
 
 /// For `CoTeaching`.
 struct CoTeachingOptions {
-  /// In [0, 1): the share of wrong labels, which is the share of a batch that is dropped in the
-  /// end.
+  /// In [0, 1): the share of wrong labels that you expect. That share of each batch is dropped once
+  /// `ramp_epochs` have passed.
   double noise_rate = 0.2;
   /// At least 1: the dropped share rises from 0 over this many epochs.
   Index ramp_epochs = 10;
 };
 
-/// Co-teaching (Han et al. 2018): each of two networks trains on the rows on which the other has
-/// the smallest loss. Each network has its own copy of the method.
+/// Co-teaching, which trains two networks at once on noisy labels. Each learns only from the rows
+/// of a batch on which the other has the smallest loss (Han et al. 2018). It wraps any `Supervisor`
+/// whose loss has one head, and gives each network its own copy of it.
+/// @code
+/// candor::Supervisor plain{candor::CrossEntropy{}, candor::FixedLabels{labels, K}};
+/// candor::CoTeaching pair{plain, {.noise_rate = 0.4}};
+/// pair.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// pair.step(candor::par, ids, logits, other_logits, gradient, other_gradient);
+/// @endcode
 template <class L, class U>
 class CoTeaching {
   static_assert(detail::heads_of<L> == 1, "candor: CoTeaching takes a loss on one head");
@@ -111,7 +124,8 @@ class CoTeaching {
 
   [[nodiscard]] const CoTeachingOptions& options() const { return options_; }
 
-  /// The two networks' methods. If they `observe`, show each its own network's pass.
+  /// The two networks' methods. If they need `observe`, call it on each with its own network's
+  /// outputs.
   [[nodiscard]] std::array<Member, 2>& members() { return members_; }
   [[nodiscard]] const std::array<Member, 2>& members() const { return members_; }
 
@@ -122,14 +136,22 @@ class CoTeaching {
     return 1 - options_.noise_rate * std::min(done, 1.0);
   }
 
+  /// Call this before each epoch. It begins the epoch of both methods, and sets `kept_share()`.
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     for (Member& member : members_) member.begin_epoch(executor, progress);
     refresh(executor);
   }
 
-  /// One step of both networks on the samples `ids`. Returns their two results. The options are for
-  /// both, so they can have no `row_values`.
+  /// One step of both networks on the samples `ids`. The logits and the gradients are B x K, and
+  /// each gradient must be apart from the other network's matrices. Returns an array of the two
+  /// results. The options serve both networks, so `row_values` and `Reduction::none` throw
+  /// `InvalidArgument`.
+  /// @code
+  /// candor::CoTeaching pair{method};
+  /// const auto [first, second] =
+  ///     pair.step(candor::par, ids, logits, other_logits, gradient, other_gradient);
+  /// @endcode
   template <Executor E, VectorLike Ids, MatrixLike Logits, MatrixLike Gradient>
   auto step(const E& executor, const Ids& ids, const Logits& first_logits,
             const Logits& second_logits, Gradient&& first_gradient, Gradient&& second_gradient,
@@ -174,6 +196,7 @@ class CoTeaching {
     });
   }
 
+  /// Writes both methods, for `save_checkpoint`.
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
     out.write("policy", "CoTeaching");
@@ -181,6 +204,7 @@ class CoTeaching {
     out.save(executor, "second", members_[1]);
   }
 
+  /// Reads what `save` wrote, for `load_checkpoint`.
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
     in.expect("policy", "CoTeaching");

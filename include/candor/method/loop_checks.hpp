@@ -10,8 +10,8 @@
 
 namespace candor {
 
-/// The slips in a training loop that a method refuses with `InvalidArgument`. Each is raised only
-/// once the result is certainly wrong, and `set_checks` turns it off.
+/// The mistakes in a training loop for which a method throws `InvalidArgument`. It throws only once
+/// the result is certainly wrong. Pass this to `set_checks` to turn a check off.
 struct LoopChecks {
   /// Labels were passed in place of sample ids.
   bool ids = true;

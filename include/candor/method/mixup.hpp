@@ -16,12 +16,13 @@ namespace candor {
 
 /// For `draw_mixup`.
 struct MixupOptions {
-  /// alpha, above 0: mu is the larger of x and 1 - x, for x from Beta(alpha, alpha).
+  /// In [1e-6, 1e6]: mu is the larger of x and 1 - x, for x drawn from Beta(alpha, alpha).
   double alpha = 1;
-  /// The batch is this many views of the same samples, one below the other. Each is mixed alike.
+  /// The batch consists of this many views (augmentations) of the same samples, one below the
+  /// other. All views are mixed in the same way.
   Index views = 1;
   std::uint64_t seed = 0;
-  /// Give each batch a step of its own.
+  /// Give each batch another number, since the same seed and step give the same draw.
   Index step = 0;
 };
 
@@ -63,8 +64,13 @@ struct MixKernel {
 
 }  // namespace detail
 
-/// Fills `partners`, which has an entry per row of the batch, with a shuffle of the rows, and draws
-/// mu. Returns the field for `mix` and for the loss; it views `partners`.
+/// Draws how a batch is to be mixed: a partner for each row, and the share mu in [0.5, 1] that a
+/// row keeps of itself. `partners` must have B entries, and is filled with a shuffle of the row
+/// numbers. Returns a `Mixup` that views it, for `mix` and `Supervisor::mixed_step`.
+/// @code
+/// std::vector<candor::Index> partners(ids.size());
+/// const auto mixup = candor::draw_mixup(partners, {.alpha = 0.4, .step = step});
+/// @endcode
 template <VectorLike S>
 auto draw_mixup(S& partners, MixupOptions options = {}) {
   constexpr std::string_view where = "draw_mixup";
@@ -89,9 +95,13 @@ auto draw_mixup(S& partners, MixupOptions options = {}) {
   return Mixup<Id>{rows, 1 / (1 + std::exp(-gap))};
 }
 
-/// Row i of `output` becomes mu times row i of `inputs`, plus 1 - mu times its partner's row. It is
-/// for inputs, and for targets where a loss elsewhere needs them mixed. `output` must be other
-/// memory.
+/// Sets row i of `output` to mu times row i of `inputs`, plus 1 - mu times its partner's row. Both
+/// have B rows and the same width. Throws `InvalidArgument` if they are the same memory. Targets
+/// need no mixing for the library's losses, which take the `Mixup` itself.
+/// @code
+/// std::vector<candor::Index> partners(ids.size());
+/// candor::mix(candor::par, candor::draw_mixup(partners, {.step = step}), inputs, mixed);
+/// @endcode
 template <Executor E, class Id, MatrixLike Inputs, MatrixLike Output>
 void mix(const E& executor, const Mixup<Id, typename E::Space>& mixup, const Inputs& inputs,
          Output&& output) {

@@ -18,7 +18,7 @@ struct NlnlOptions {
   /// begin.
   double selective_from = 1.0 / 3;
   double positive_from = 2.0 / 3;
-  /// gamma, in [0, 1): the probability that a label must pass in the third stage.
+  /// In [0, 1): the third stage trains on the rows whose label has a probability above this.
   double threshold = 0.5;
   std::uint64_t seed = 0;
 };
@@ -133,14 +133,24 @@ class NlnlLoss {
 
 }  // namespace detail
 
-/// NLNL (Kim et al. 2019). "It is not class k" is rarely wrong even if the label is, so training
-/// starts with that, and ends on the labels that it has confirmed. A step's `count` says how many
-/// rows were trained on.
+/// NLNL, or negative learning for noisy labels. Training begins on complementary labels: for a
+/// random class other than a sample's label, "it is not this class" is rarely wrong even if the
+/// label is. It ends with cross-entropy on the labels that the network then agrees with (Kim et al.
+/// 2019).
+///
+/// It is a `Supervisor`, and `begin_epoch` chooses the `NlnlStage`. The `count` in a step's result
+/// says how many rows were trained on. The option `ignore_label` throws `InvalidArgument`.
+/// @code
+/// candor::Nlnl method{{labels, K}};
+/// method.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// const candor::Index used = method.step(candor::par, ids, net.forward(ids), gradient).count;
+/// @endcode
 template <class Space>
 class BasicNlnl : public Supervisor<detail::NlnlLoss, detail::NlnlLabels<Space>> {
   using Base = Supervisor<detail::NlnlLoss, detail::NlnlLabels<Space>>;
 
  public:
+  /// `given` is `{labels, K}`.
   explicit BasicNlnl(const FixedLabels& given, NlnlOptions options = {})
       : Base{{options, given.classes()},
              detail::NlnlLabels<Space>{{given.labels(), given.classes()}, {options.seed}}} {}
@@ -151,16 +161,19 @@ class BasicNlnl : public Supervisor<detail::NlnlLoss, detail::NlnlLabels<Space>>
     return result;
   }
 
-  /// For `probabilities`: every stage means the softmax by its logits.
+  /// The loss to pass to `probabilities`, which in every stage are the softmax of the logits.
   [[nodiscard]] static CrossEntropy loss() { return {}; }
+  /// The stage of the current epoch.
   [[nodiscard]] NlnlStage stage() const { return Base::loss().stage(); }
 
+  /// Writes the epoch and the seed, for `save_checkpoint`.
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
     out.write("policy", "Nlnl");
     out.save(executor, "negative", static_cast<const Base&>(*this));
   }
 
+  /// Reads what `save` wrote, for `load_checkpoint`.
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
     in.expect("policy", "Nlnl");

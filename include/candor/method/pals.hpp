@@ -10,8 +10,18 @@
 
 namespace candor {
 
-/// PALS (Saravanan, Manwani and Gandhi 2024): cross-entropy with smoothing 0.5 on the labels of
-/// `KnnPseudoLabeller`. The paper trains it under mixup.
+/// Returns PALS, a method for labels or candidate sets that may miss the true class. Before each
+/// epoch, neighbours in the network's feature space vote on each sample's class, and the samples
+/// with the clearest votes are trained on. It is `CrossEntropy` with smoothing 0.5 on a
+/// `KnnPseudoLabeller` (Saravanan, Manwani and Gandhi 2024). The paper trains it under mixup.
+/// @code
+/// auto method = candor::pals({labels, K});
+/// // In each epoch:
+/// method.observe(candor::par, all_ids, features, logits);  // or batch by batch
+/// method.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// for (const auto& ids : batches_of(method.training_ids()))
+///   method.step(candor::par, ids, net.forward(ids), gradient);
+/// @endcode
 template <class Search = AutoIndex>
 Supervisor<CrossEntropy, KnnPseudoLabeller<Search>> pals(CandidateSets candidates,
                                                          KnnPseudoLabellerOptions options = {},
@@ -20,7 +30,7 @@ Supervisor<CrossEntropy, KnnPseudoLabeller<Search>> pals(CandidateSets candidate
           KnnPseudoLabeller<Search>{std::move(candidates), options, std::move(index)}};
 }
 
-/// The same for crowd labels, given how many annotators chose each class.
+/// The same for labels from several annotators. `votes` counts how many chose each class.
 template <class Search = AutoIndex, std::same_as<WeightedSets> Votes>
 Supervisor<CrossEntropy, KnnPseudoLabeller<Search>> pals(Votes votes,
                                                          KnnPseudoLabellerOptions options = {},

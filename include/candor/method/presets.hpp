@@ -13,49 +13,79 @@
 // Published compositions and settings.
 namespace candor {
 
-/// PRODEN (Lv et al. 2020): cross-entropy on the label weights of `Proden`.
+/// Returns PRODEN, a method for candidate sets that always hold the true class. It is
+/// `CrossEntropy` on targets that start uniform on each set, and then follow the network's softmax
+/// over that set (Lv et al. 2020). `T` is the type of those targets.
+/// @code
+/// auto method = candor::proden(candidates);
+/// method.step(candor::par, ids, net.forward(ids), gradient);
+/// @endcode
 template <class T = float>
 Supervisor<CrossEntropy, Proden<T>> proden(CandidateSets candidates) {
   return {CrossEntropy{}, Proden<T>{std::move(candidates)}};
 }
 
-/// The weights of a loss's active part, which fits, and of its passive part, which resists noise.
+/// For `symmetric_cross_entropy` and `active_passive_loss`.
 struct ActivePassiveOptions {
+  /// At least 0: the weight of the first, or active, part, which fits the labels.
   double alpha = 1;
+  /// At least 0: the weight of the second, or passive, part, which resists wrong labels.
   double beta = 1;
 };
 
-/// SCE (Wang et al. 2019): alpha CE + beta RCE.
+/// Returns alpha times `CrossEntropy` plus beta times `ReverseCrossEntropy`, a loss that resists
+/// wrong labels (Wang et al. 2019).
+/// @code
+/// const auto loss = candor::symmetric_cross_entropy({.alpha = 0.1, .beta = 1});
+/// candor::evaluate(candor::par, loss, logits, labels, gradient);
+/// @endcode
 inline Sum<CrossEntropy, ReverseCrossEntropy> symmetric_cross_entropy(
     ActivePassiveOptions options = {}) {
   return {{options.alpha, options.beta}, CrossEntropy{}, ReverseCrossEntropy{}};
 }
 
-/// APL (Ma et al. 2020): alpha NCE + beta RCE. `Sum` makes the paper's other pairs.
+/// Returns alpha times `NormalizedCrossEntropy` plus beta times `ReverseCrossEntropy`. Both parts
+/// are bounded, so it resists wrong labels (Ma et al. 2020). `Sum` makes the paper's other pairs.
+/// @code
+/// const auto loss = candor::active_passive_loss({.alpha = 10, .beta = 1});
+/// candor::evaluate(candor::par, loss, logits, labels, gradient);
+/// @endcode
 inline Sum<NormalizedCrossEntropy, ReverseCrossEntropy> active_passive_loss(
     ActivePassiveOptions options = {}) {
   return {{options.alpha, options.beta}, NormalizedCrossEntropy{}, ReverseCrossEntropy{}};
 }
 
-/// The settings of `Sparse` in Zhou et al. 2021, for convolutional networks.
+/// The published settings of `Sparse`, for convolutional networks (Zhou et al. 2021).
 namespace sparse_presets {
 
-/// For MNIST.
+/// The settings for MNIST.
+/// @code
+/// const candor::Sparse loss{candor::CrossEntropy{}, candor::sparse_presets::mnist()};
+/// @endcode
 inline SparseOptions mnist() {
   return {.tau = 0.1, .p = 0.1, .lambda = Schedule::geometric(4, 2, 5), .normalize = false};
 }
 
-/// For CIFAR-10.
+/// The settings for CIFAR-10.
+/// @code
+/// const candor::Sparse loss{candor::CrossEntropy{}, candor::sparse_presets::cifar10()};
+/// @endcode
 inline SparseOptions cifar10() {
   return {.tau = 0.5, .p = 0.1, .lambda = Schedule::geometric(1.2, 1.03)};
 }
 
-/// For CIFAR-100 with symmetric noise.
+/// The settings for CIFAR-100 with symmetric noise.
+/// @code
+/// const candor::Sparse loss{candor::CrossEntropy{}, candor::sparse_presets::cifar100()};
+/// @endcode
 inline SparseOptions cifar100() {
   return {.tau = 0.5, .p = 0.01, .lambda = Schedule::geometric(4, 1.02)};
 }
 
-/// For CIFAR-100 with asymmetric noise.
+/// The settings for CIFAR-100 with asymmetric noise.
+/// @code
+/// const candor::Sparse loss{candor::Focal{}, candor::sparse_presets::cifar100_asymmetric()};
+/// @endcode
 inline SparseOptions cifar100_asymmetric() {
   return {.tau = 0.5, .p = 0.01, .lambda = Schedule::geometric(10, 1.02)};
 }

@@ -9,7 +9,14 @@
 
 namespace candor {
 
-/// RobustPLL (Fuchs and Kalinke 2025). It assumes that the true class is always a candidate.
+/// Returns RobustPLL, a method for candidate sets that always hold the true class. The trained
+/// network also says how uncertain it is: see `opinions`. It is `Evidential` on a `Redistribution`
+/// (Fuchs and Kalinke 2025). `T` is the type of the label weights.
+/// @code
+/// auto method = candor::robust_pll(candidates);
+/// method.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// method.step(candor::par, ids, net.forward(ids), gradient);
+/// @endcode
 template <class T = float>
 Supervisor<Evidential, Redistribution<T>> robust_pll(CandidateSets candidates,
                                                      EvidentialOptions options = {}) {
@@ -21,8 +28,13 @@ struct RobustPllEnsembleOptions {
   Activation activation = EvidentialOptions{}.activation;
 };
 
-/// The five methods of RobustPLL's ensemble, with 0.5, 1, 2, 4 and 8 times the default KL weight.
-/// Train a network with each, and pass their logits together to `opinions`.
+/// Returns five `robust_pll` methods, with 0.5, 1, 2, 4 and 8 times the default KL weight. Train a
+/// network with each, and pass their logits together to `opinions`.
+/// @code
+/// auto methods = candor::robust_pll_ensemble(candidates);
+/// for (auto& each : methods) each.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// methods[0].step(candor::par, ids, net.forward(ids), gradient);  // and so for each network
+/// @endcode
 template <class T = float>
 std::array<Supervisor<Evidential, Redistribution<T>>, 5> robust_pll_ensemble(
     const CandidateSets& candidates, RobustPllEnsembleOptions options = {}) {

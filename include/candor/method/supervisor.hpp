@@ -39,11 +39,19 @@ struct PropagateNanKernel {
 
 }  // namespace detail
 
-/// A method: a `Loss`, and a `LabelUpdater` that gives it its supervision.
+/// A training method: a `Loss`, and a `LabelUpdater` that keeps the labels by sample id and may
+/// revise them from the network's predictions. Functions such as `proden` and `pals` return one.
+/// You keep the network, the optimiser and the loop, and call `step` in place of your loss.
 ///
-/// `step` is `read`, `evaluate` and `update` in turn. Call them apart for mixup, for several views,
-/// for validation, or to skip a step. On the host, const members may run on several threads at
-/// once.
+/// On the host, const members may run on several threads at once.
+/// @code
+/// candor::Supervisor method{candor::Focal{}, candor::FixedLabels{labels, K}};
+/// method.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// for (const auto& ids : batches) {
+///   method.step(candor::par, ids, net.forward(ids), gradient);
+///   net.backward(gradient);
+/// }
+/// @endcode
 template <class L, class U>
 class Supervisor {
   static_assert(requires { L::needs; }, "candor: a Supervisor's first part must be a Loss");
@@ -51,21 +59,28 @@ class Supervisor {
       requires { U::gives; }, "candor: a Supervisor's second part must be a LabelUpdater");
 
  public:
+  /// The type in which the updater computes: float, or double.
   using Scalar = detail::ScalarOf<U>;
   /// Where the updater keeps its state, and so where all arguments must lie.
   using Space = detail::SpaceOf<U>;
+  /// The type of the buffer that `read` takes.
   using Buffer = SupervisionBuffer<Scalar, Space>;
 
+  /// It does not compile unless the updater gives every field that the loss needs.
   Supervisor(L loss, U updater) : loss_{std::move(loss)}, updater_{std::move(updater)} {
     detail::require_updater_fields<L::needs, U::gives>();
   }
 
-  /// The loss, with its schedules at the current epoch.
+  /// The label updater, to look at what it has learned.
   [[nodiscard]] const L& loss() const { return *loss_; }  // NOLINT(*-unchecked-optional-access)
   [[nodiscard]] const U& updater() const { return updater_; }
+  /// What `begin_epoch` was last given.
   [[nodiscard]] Progress progress() const { return progress_; }
 
-  /// Chooses which slips in a loop are refused. By default all are.
+  /// Chooses which mistakes in a training loop throw `InvalidArgument`. By default all do.
+  /// @code
+  /// method.set_checks({.ids = false});
+  /// @endcode
   void set_checks(LoopChecks checks) { watch_.checks = checks; }
 
   /// @cond
@@ -73,7 +88,11 @@ class Supervisor {
   void expect_epochs() { expects_epochs_ = true; }
   /// @endcond
 
-  /// Moves the schedules on, and lets the updater prepare the epoch.
+  /// Call this before each epoch. It sets the loss's schedules to that epoch, and lets the updater
+  /// prepare it. Throws `InvalidArgument` unless `epoch` is in [0, `epochs`).
+  /// @code
+  /// method.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+  /// @endcode
   template <Executor E>
   void begin_epoch(const E& executor, Progress progress) {
     check_executor<E>();
@@ -97,14 +116,24 @@ class Supervisor {
     move_to(executor, progress, std::move(scheduled));
   }
 
-  /// The supervision of the samples `ids`, as views that are good until `buffer` is used again.
+  /// Returns the current `Supervision` of the samples `ids`. It consists of views into `buffer`,
+  /// which are valid until that is used again.
+  /// @code
+  /// candor::SupervisionBuffer buffer;
+  /// const auto supervision = method.read(candor::par, ids, buffer);
+  /// @endcode
   template <Executor E, VectorLike Ids>
   auto read(const E& executor, const Ids& ids, Buffer& buffer) const {
     return with_ids(executor, "read", ids,
                     [&](auto checked) { return read_checked(executor, "read", checked, buffer); });
   }
 
-  /// `candor::evaluate` with this method's loss.
+  /// Calls `candor::evaluate` with this method's loss, and changes no labels. Use it for
+  /// validation, or on what `read` returns, perhaps with more fields.
+  /// @code
+  /// const double validation_loss =
+  ///     method.evaluate(candor::par, logits, labels, candor::no_gradient).value;
+  /// @endcode
   template <Executor E, detail::Outputs Logits, class S, class Gradient>
   auto evaluate(const E& executor, const Logits& logits, const S& supervision, Gradient&& gradient,
                 const detail::OptionsFor<Logits>& options = {}) const {
@@ -115,9 +144,12 @@ class Supervisor {
     return evaluate_loss(executor, logits, supervision, gradient, options);
   }
 
-  /// Lets the updater learn from the logits of the samples `ids`, which must not be of mixed
-  /// inputs. A row with NaN or +inf changes nothing; of the other rows with one id, the last
-  /// counts.
+  /// Lets the updater learn from the logits (B x K) of the samples `ids`, without computing a loss.
+  /// They must not be the logits of mixed inputs. A row with NaN or +inf changes nothing; of the
+  /// other rows with one id, the last counts.
+  /// @code
+  /// method.update(candor::par, ids, net.forward(ids));
+  /// @endcode
   template <Executor E, VectorLike Ids, detail::Outputs Logits>
   void update(const E& executor, const Ids& ids, const Logits& logits) {
     with_ids(executor, "update", ids, [&](auto checked) {
@@ -128,8 +160,15 @@ class Supervisor {
     });
   }
 
-  /// Shows the updater a part of the pass over the whole data set that some methods make before
-  /// `begin_epoch`. It does nothing unless `observes`.
+  /// Gives the updater the network's `features` (B x d) and `logits` (B x K) for the samples `ids`.
+  /// Some methods, such as `pals`, need this for the whole data set before `begin_epoch`. Unless
+  /// `observes` is true, it only checks its arguments.
+  /// @code
+  /// for (const auto& ids : all_rows) {
+  ///   const auto& logits = net.forward(ids);
+  ///   method.observe(candor::par, ids, net.features(), logits);
+  /// }
+  /// @endcode
   template <Executor E, VectorLike Ids, MatrixLike Features, detail::Outputs Logits>
   void observe(const E& executor, const Ids& ids, const Features& features, const Logits& logits) {
     with_ids(executor, "observe", ids, [&](auto checked) {
@@ -153,7 +192,8 @@ class Supervisor {
             MatrixView<const Scalar, Space>{nullptr, detail::input_vector(ids).size(), 0}, logits);
   }
 
-  /// The ids to train on in this epoch, from an updater that chooses them. They may repeat.
+  /// The ids to train on in this epoch, if the updater chooses them, as that of `pals` does. They
+  /// may repeat.
   [[nodiscard]] auto training_ids() const
     requires requires(const U& updater) { updater.training_ids(); }
   {
@@ -163,7 +203,17 @@ class Supervisor {
   /// Whether the updater wants `observe` to be called.
   static constexpr bool observes = detail::names_observe<U> || requires { &U::observe; };
 
-  /// One training step: writes the gradient, updates the labels and returns the loss's result.
+  /// One training step on the samples `ids`, in place of your loss. It reads their supervision,
+  /// writes the gradient of the loss, and lets the updater learn: `read`, `evaluate` and `update`
+  /// in turn.
+  ///
+  /// `ids` has B entries, and `logits` and `gradient` are B x K, or `Heads`. The options and the
+  /// result are those of `candor::evaluate`. Throws `InvalidArgument` for a wrong shape or an id
+  /// outside [0, N).
+  /// @code
+  /// const double loss = method.step(candor::par, ids, net.forward(ids), gradient).value;
+  /// net.backward(gradient);
+  /// @endcode
   template <Executor E, VectorLike Ids, detail::Outputs Logits, class Gradient>
   auto step(const E& executor, const Ids& ids, const Logits& logits, Gradient&& gradient,
             const detail::OptionsFor<Logits>& options = {}) {
@@ -181,8 +231,15 @@ class Supervisor {
     });
   }
 
-  /// A step on the logits of inputs that `mixup` has mixed, from which the updater must not learn.
-  /// It is `read` and `evaluate` in turn, but faster if the samples have a few of many classes.
+  /// A step on the logits of inputs that `mixup` has mixed. The updater does not learn from them,
+  /// so call `update` or `observe` with unmixed ones. It equals `read` and then `evaluate` with
+  /// `mixup` added, but is faster if each sample has only a few of many classes.
+  /// @code
+  /// std::vector<candor::Index> partners(ids.size());
+  /// const auto mixup = candor::draw_mixup(partners, {.step = step});
+  /// candor::mix(candor::par, mixup, inputs, mixed);
+  /// method.mixed_step(candor::par, ids, mixup, net.forward(mixed), gradient);
+  /// @endcode
   template <Executor E, VectorLike Ids, class P, detail::Outputs Logits, class Gradient>
   auto mixed_step(const E& executor, const Ids& ids, const Mixup<P, Space>& mixup,
                   const Logits& logits, Gradient&& gradient,
@@ -210,6 +267,7 @@ class Supervisor {
   }
   /// @endcond
 
+  /// Writes the epoch and the updater's state, for `save_checkpoint`.
   template <Executor E>
   void save(const E& executor, CheckpointWriter& out) const {
     check_executor<E>();
@@ -219,6 +277,7 @@ class Supervisor {
     out.save(executor, "updater", updater_);
   }
 
+  /// Reads what `save` wrote, for `load_checkpoint`.
   template <Executor E>
   void load(const E& executor, CheckpointReader& in) {
     check_executor<E>();
@@ -232,7 +291,7 @@ class Supervisor {
     });
   }
 
-  /// From now on it notes which samples change, for `export_changes`.
+  /// Starts to record which samples change, for `export_changes`. `Mpi` calls it by itself.
   void track_changes() {
     static_assert(
         !learns || requires(U& updater) { updater.track_changes(); },
@@ -241,12 +300,14 @@ class Supervisor {
     if constexpr (learns) updater_.track_changes();
   }
 
+  /// Writes the samples that have changed, for `export_changes`.
   template <Executor E>
   void save_changes([[maybe_unused]] const E& executor,
                     [[maybe_unused]] CheckpointWriter& out) const {
     if constexpr (learns) updater_.save_changes(executor, out);
   }
 
+  /// Reads the changes of all copies, for `merge_changes`.
   template <Executor E>
   void load_changes([[maybe_unused]] const E& executor,
                     [[maybe_unused]] std::span<CheckpointReader> copies) {
