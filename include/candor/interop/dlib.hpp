@@ -16,13 +16,19 @@
 
 namespace candor {
 
-/// What a `DlibLoss` on a method takes in place of a label. A number converts to it.
+/// A sample's id, which a `DlibLoss` on a method takes in place of a label. A number converts to
+/// it.
+/// @code
+/// const std::vector<candor::DlibSample> batch{17, 4, 256};
+/// const auto held_out = candor::DlibSample::for_testing(3);
+/// @endcode
 class DlibSample {
  public:
   constexpr DlibSample() = default;
   constexpr DlibSample(Index id) : id_{id} {}
 
-  /// For a test step, from which the method must not learn. dlib does not tell a loss which it is.
+  /// An id for a test step, which dlib does not tell apart from a training step. The method does
+  /// not learn from a batch that holds such an id.
   static constexpr DlibSample for_testing(Index id) {
     DlibSample sample{id};
     sample.learns_ = false;
@@ -30,6 +36,7 @@ class DlibSample {
   }
 
   [[nodiscard]] constexpr Index id() const { return id_; }
+  /// False if it came from `for_testing`.
   [[nodiscard]] constexpr bool learns() const { return learns_; }
 
  private:
@@ -37,11 +44,16 @@ class DlibSample {
   bool learns_ = true;
 };
 
-/// A `Loss` or a `Supervisor` as a dlib loss layer, on top of logits: K of them, or 2K for two
-/// heads. It predicts the class with the largest (clean) logit.
+/// A `Loss` or a `Supervisor` as a dlib loss layer. The layer below must give K logits, or 2K for
+/// two heads, the clean ones first. It predicts the class with the largest (clean) logit.
 ///
-/// A loss takes labels. A method takes `DlibSample`s, and is borrowed: a `dnn_trainer` uses it from
-/// a thread of its own, so call `trainer.get_net()` before you touch it.
+/// With a loss it trains on labels, and with a method on `DlibSample` ids. It does not own the
+/// method, which must outlive it. A `dnn_trainer` uses the method from a thread of its own, so call
+/// `trainer.get_net()`, which waits, before you use it yourself.
+/// @code
+/// using Loss = candor::DlibLoss<decltype(method)>;
+/// dlib::add_loss_layer<Loss, Body> network{Loss{candor::par, method}};  // Body: your layers
+/// @endcode
 template <class Policy, class E = Parallel>
 class DlibLoss {
   using Layer = detail::Layer<Policy, E>;
@@ -86,7 +98,7 @@ class DlibLoss {
     return layer_.evaluate(where, outputs, keys.vector(), gradient, options_, learns);
   }
 
-  /// A method's checkpoint goes along, so that a trainer's synchronisation file resumes it too.
+  /// Writes the method's checkpoint too, so that a trainer's synchronisation file also resumes it.
   friend void serialize(const DlibLoss& loss, std::ostream& out) {
     std::ostringstream state;
     if constexpr (has_state) {
@@ -97,7 +109,7 @@ class DlibLoss {
     dlib::serialize(state.str(), out);
   }
 
-  /// A layer without a method skips the checkpoint.
+  /// Loads that checkpoint into the layer's method. A layer without a method skips it.
   friend void deserialize([[maybe_unused]] DlibLoss& loss, std::istream& in) {
     std::string text;
     dlib::deserialize(text, in);

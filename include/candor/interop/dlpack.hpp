@@ -122,17 +122,24 @@ DLTensor dlpack_tensor(std::string_view where, const DLManagedTensorVersioned& m
 
 namespace dlpack {
 
-/// A view of a `DLTensor`, or of a managed one, whose owner it leaves as it is. Its type and device
-/// must be those asked for; booleans are seen as `const std::uint8_t`.
-///
-///     auto logits = candor::dlpack::matrix_view<const float>(tensor);
+/// Returns a view of a DLPack tensor with two axes, without a copy and without taking ownership.
+/// `Tensor` is `DLTensor`, `DLManagedTensor` or `DLManagedTensorVersioned`. Throws
+/// `InvalidArgument` unless its type is `T` and its device is `Space`, or if it is read-only and
+/// `T` is not const. Booleans are viewed as `const std::uint8_t`.
+/// @code
+/// const auto input = candor::dlpack::matrix_view<const float>(logits);
+/// const auto output = candor::dlpack::matrix_view<float>(gradient);
+/// @endcode
 template <class T, class Space = Host, class Tensor>
 MatrixView<T, Space> matrix_view(const Tensor& tensor) {
   constexpr std::string_view where = "dlpack::matrix_view";
   return detail::dlpack_view<T, Space>(where, detail::dlpack_tensor<T>(where, tensor), 2);
 }
 
-/// The same for a tensor with one axis.
+/// The same as `matrix_view`, for a tensor with one axis.
+/// @code
+/// const auto batch = candor::dlpack::vector_view<const std::int64_t>(ids);
+/// @endcode
 template <class T, class Space = Host, class Tensor>
 VectorView<T, Space> vector_view(const Tensor& tensor) {
   constexpr std::string_view where = "dlpack::vector_view";

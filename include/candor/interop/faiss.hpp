@@ -145,10 +145,16 @@ class FaissSearch {
 
 }  // namespace detail
 
-/// Any FAISS index as a `FeatureIndex`, with the members of `ExactIndex`.
+/// A `FeatureIndex` that searches with any FAISS index, by default an exact one.
 ///
-/// FAISS runs on its own OpenMP threads, whatever the executor, and takes no warm start. Where more
-/// than eight rows tie for the last place, it chooses among them.
+/// FAISS runs on its own OpenMP threads, whatever the executor, and does not start from an earlier
+/// graph. Where more than eight rows tie for the last place, it chooses among them.
+/// @code
+/// const candor::FaissIndex index{{.metric = candor::Metric::euclidean}};
+/// candor::NeighbourGraph graph;
+/// index.build_graph(candor::par, features, 15, graph);
+/// index.prepare(candor::par, features).query(candor::par, queries, 15, graph);
+/// @endcode
 class FaissIndex {
  public:
   FaissIndex() = default;
@@ -156,6 +162,8 @@ class FaissIndex {
 
   [[nodiscard]] const FaissIndexOptions& options() const { return options_; }
 
+  /// Finds the `k` nearest other rows of each row of `features` (N x d), and resizes `graph` to
+  /// hold them. Throws `InvalidArgument` for a feature that is not finite, or too large for FAISS.
   template <Executor E, MatrixLike Features>
   void build_graph(const E& executor, const Features& features, Index k,
                    NeighbourGraph& graph) const {
@@ -164,6 +172,7 @@ class FaissIndex {
     graph = prepare(executor, features).graph(k);
   }
 
+  /// Returns a searchable copy of `features` (N x d), with a `query` as for `ExactIndex::prepare`.
   template <Executor E, MatrixLike Features>
   [[nodiscard]] detail::FaissSearch prepare(const E& /*executor*/, const Features& features) const {
     const auto view = detail::input_matrix(features);

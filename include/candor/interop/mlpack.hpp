@@ -16,7 +16,11 @@ namespace candor {
 
 namespace armadillo {
 
-/// A view of an Armadillo matrix with a row for each of its columns, which are mlpack's samples.
+/// Returns a transposed view of an Armadillo matrix, without a copy. mlpack has a column for each
+/// sample, and Candor a row.
+/// @code
+/// const candor::MatrixView<double> by_sample = candor::armadillo::matrix_view(inputs);
+/// @endcode
 template <class Mat>
 auto matrix_view(Mat& matrix) {
   return MatrixView{matrix.memptr(), static_cast<Index>(matrix.n_cols),
@@ -25,12 +29,16 @@ auto matrix_view(Mat& matrix) {
 
 }  // namespace armadillo
 
-/// A `Loss` or a `Supervisor` as the output layer of an `mlpack::FFN`, which must end in logits: K
-/// of them, or 2K for two heads.
+/// A `Loss` or a `Supervisor` as the output layer of an `mlpack::FFN`. The network must end in K
+/// logits, or in 2K for two heads, the clean ones first.
 ///
-/// For a loss, the responses are one row of labels, or K rows of targets, whose entries above 0
-/// are also the candidates. For a method they are one
-/// row of sample ids; the layer borrows the method, and updates it with each gradient.
+/// For a loss, the responses are one row of labels, or K rows of targets, whose entries above 0 are
+/// also the candidates. For a method they are one row of sample ids. The layer updates the method
+/// with each gradient and does not own it, so the method must outlive the network.
+/// @code
+/// using Loss = candor::MlpackLoss<decltype(method)>;
+/// mlpack::FFN<Loss> network{Loss{candor::par, method}};
+/// @endcode
 template <class Policy, class Mat = arma::mat, class E = Parallel>
 class MlpackLoss {
   using Layer = detail::Layer<Policy, E>;
@@ -39,7 +47,8 @@ class MlpackLoss {
  public:
   MlpackLoss() = default;
 
-  /// The default is the sum, as in mlpack's own losses.
+  /// The default reduction is the sum, as in mlpack's own losses. Throws `InvalidArgument` if the
+  /// elements of `Mat` cannot hold every sample id exactly.
   MlpackLoss(const E& executor, typename Layer::Argument policy,
              const EvaluateOptions<T>& options = {.reduction = Reduction::sum})
       : layer_{executor, policy}, options_{options} {
@@ -53,10 +62,12 @@ class MlpackLoss {
 
   // NOLINTBEGIN(readability-identifier-naming): mlpack calls these.
 
+  /// Called by mlpack. Returns the loss, and does not update a method.
   T Forward(const Mat& prediction, const Mat& responses) const {
     return static_cast<T>(evaluate(prediction, responses, {}));
   }
 
+  /// Called by mlpack. Resizes and writes the gradient, and updates a method.
   void Backward(const Mat& prediction, const Mat& responses, Mat& gradient) const {
     gradient.set_size(arma::size(prediction));
     evaluate(prediction, responses, armadillo::matrix_view(gradient));
@@ -96,6 +107,11 @@ class MlpackLoss {
 
 /// A callback for ensmallen's optimisers that calls `begin(progress)` before each epoch, as a
 /// method's `begin_epoch` needs, and ends training after `epochs`.
+/// Pass it to the network's `Train`, and set the optimiser's `MaxIterations()` to 0.
+/// @code
+/// const auto begin = [&](candor::Progress now) { method.begin_epoch(candor::par, now); };
+/// candor::EnsmallenEpochs callback{epochs, begin};
+/// @endcode
 template <class Begin>
 class EnsmallenEpochs {
  public:

@@ -15,12 +15,20 @@
 
 namespace candor {
 
-/// The executor `E` on each rank of a communicator, for data-parallel training. The ranks' batches
-/// count as one, in the order of the ranks, and their copies of a method stay alike.
+/// An executor for data-parallel training, which runs `seq` or `par` on each rank of an MPI
+/// communicator. The ranks' batches count as one, in the order of the ranks, and their copies of a
+/// method stay alike. A mean is over all ranks' rows, so add up the network's gradients, and do not
+/// average them.
 ///
 /// Every rank must make the same calls, from one thread at a time. If one fails or leaves, the
-/// others throw `RankError` and do not wait for it. Let the executor and its copies go before
+/// others throw `RankError` and do not wait for it. Destroy the executor and its copies before
 /// `MPI_Finalize`. docs/mpi.md says which calls span the ranks.
+/// @code
+/// const candor::Mpi world{candor::par, MPI_COMM_WORLD};
+/// auto method = candor::proden(candidates);   // all labels, on every rank
+/// method.step(world, ids, logits, gradient);  // this rank's part of the batch
+/// world.sum(network_gradient);
+/// @endcode
 template <class E>
 class Mpi : public E {
   static_assert(detail::OnHost<E> && !E::spans_ranks, "candor: Mpi takes seq or par");
@@ -29,13 +37,20 @@ class Mpi : public E {
   Mpi(const E& local, MPI_Comm communicator)
       : E{local}, ranks_{std::make_shared<detail::Ranks>(communicator)} {}
 
+  /// This process's rank in the communicator.
   [[nodiscard]] int rank() const { return ranks_->rank(); }
+  /// The number of ranks.
   [[nodiscard]] int size() const { return ranks_->size(); }
 
-  /// For work that concerns this rank alone.
+  /// The wrapped executor, for work on this rank alone, such as validation.
   [[nodiscard]] const E& local() const { return *this; }
 
-  /// This rank's share of so many rows: an even one, unless `with_own_rows` has said otherwise.
+  /// The range that this rank owns of a data set with this many rows. The shares are even, unless
+  /// this executor came from `with_own_rows`; another total then throws `InvalidArgument`.
+  /// @code
+  /// const candor::Mpi world{candor::par, MPI_COMM_WORLD};
+  /// const candor::Shard own = world.own_rows(samples);
+  /// @endcode
   [[nodiscard]] Shard own_rows(Index rows) const {
     detail::checked("own_rows", "rows", rows, detail::non_negative);
     if (total_ >= 0 && rows != total_) {
@@ -46,8 +61,12 @@ class Mpi : public E {
     return {first_of(rank()), first_of(rank() + 1) - first_of(rank())};
   }
 
-  /// A copy under which this rank owns `count` rows of the data set, after those of the lower
-  /// ranks.
+  /// Returns a copy under which this rank owns `count` rows of the data set, after those of the
+  /// lower ranks. Every rank must call it.
+  /// @code
+  /// const candor::Mpi world{candor::par, MPI_COMM_WORLD};
+  /// const auto uneven = world.with_own_rows(own_features.rows());
+  /// @endcode
   [[nodiscard]] Mpi with_own_rows(Index count) const {
     deferring_errors(
         [&] { detail::checked("with_own_rows", "count", count, detail::non_negative); });
@@ -58,14 +77,19 @@ class Mpi : public E {
     return copy;
   }
 
-  /// Returns `work()`. If that throws on any rank, all throw `RankError`.
+  /// Calls `work()` and returns its result. If it throws on any rank, all ranks throw `RankError`.
+  /// Every rank must call it.
+  /// @code
+  /// const candor::Mpi world{candor::par, MPI_COMM_WORLD};
+  /// const auto sets = world.together([&] { return candor::CandidateSets{labels, K}; });
+  /// @endcode
   template <class Work>
   auto together(Work work) const {
     return ranks_->together(work);
   }
 
   /// Replaces a number, a vector or a matrix by its sum over the ranks, as a network's gradient
-  /// needs.
+  /// needs. Every rank must call it with the same shape.
   template <class Values>
   void sum(Values&& values) const {
     const auto view = detail::as_record(values);

@@ -15,13 +15,20 @@ namespace candor::libtorch {
 
 /// The executor for tensors on a GPU. Each call runs on its logits' device, and on the stream that
 /// is PyTorch's current one there. Copies share a `Cuda` executor for each stream.
+/// @code
+/// const candor::libtorch::CurrentStream gpu;
+/// auto on_gpu = gpu.run(logits.device(), [&](const candor::Cuda& cuda) {
+///   return candor::to_device(cuda, candor::proden(candidates));
+/// });
+/// candor::libtorch::step<candor::libtorch::Dtypes<float>>(gpu, on_gpu, ids, logits);
+/// @endcode
 class CurrentStream : public candor::detail::OneRank {
  public:
   using Space = Device;
   static constexpr c10::DeviceType device_type = c10::DeviceType::CUDA;
 
-  /// Returns `work(that Cuda executor)`, with `device` as the current one meanwhile. It is for
-  /// `to_device`, `to_host`, `begin_epoch` and checkpoints.
+  /// Makes `device` the current one, calls `work` with the `Cuda` executor of its current stream,
+  /// and returns the result. Use it for `to_device`, `to_host`, `begin_epoch` and checkpoints.
   template <class Work>
   auto run(c10::Device device, Work work) const {
     const c10::cuda::CUDAGuard guard{device};

@@ -16,20 +16,30 @@
 /// first template argument shortens compilation.
 namespace candor::libtorch {
 
-/// A view of a tensor's elements, for the rest of the library. Its type must be `T`; booleans are
-/// seen as `const std::uint8_t`.
+/// Returns a view of a tensor with two axes, without a copy, for the rest of the library. Throws
+/// `InvalidArgument` unless its type is `T` and it lies in `Space`. Booleans are viewed as
+/// `const std::uint8_t`.
+/// @code
+/// const candor::MatrixView<const float> view = candor::libtorch::matrix_view<const float>(logits);
+/// @endcode
 template <class T, class Space = Host>
 MatrixView<T, Space> matrix_view(const at::Tensor& tensor) {
   return detail::viewer_of<Space>("matrix_view", tensor).template matrix<T>("the tensor", tensor);
 }
 
-/// The same for a tensor with one axis.
+/// The same as `matrix_view`, for a tensor with one axis.
+/// @code
+/// const candor::FixedLabels given{candor::libtorch::vector_view<const std::int64_t>(labels), K};
+/// @endcode
 template <class T, class Space = Host>
 VectorView<T, Space> vector_view(const at::Tensor& tensor) {
   return detail::viewer_of<Space>("vector_view", tensor).template vector<T>("the tensor", tensor);
 }
 
-/// A copy on the CPU of a vector or a matrix, such as a method's `training_ids()`.
+/// Copies a vector or a matrix on the host, such as a method's `training_ids()`, to a CPU tensor.
+/// @code
+/// const at::Tensor learned = candor::libtorch::to_tensor(method.updater().label_weights());
+/// @endcode
 template <class S>
 at::Tensor to_tensor(const S& source) {
   const auto view = detail::as_record(source);
@@ -43,7 +53,13 @@ at::Tensor to_tensor(const S& source) {
   return VectorLike<S> ? tensor.squeeze(1) : tensor;
 }
 
-/// The value of a loss, as a `Result`. Its backward pass goes by the arguments as they are now.
+/// Computes a loss on `logits` (B x K), and returns a `Result` whose `value` is in the autograd
+/// graph. The backward pass uses the supervision as it is now, even if that changes in between.
+/// Only the logits get a gradient: a target, prior or weight that requires one throws
+/// `InvalidArgument`.
+/// @code
+/// candor::libtorch::evaluate(candor::par, candor::Focal{}, logits, labels).value.backward();
+/// @endcode
 template <class Types = AllDtypes, class E, class L, class Logits>
 auto evaluate(const E& executor, const L& loss, const Logits& logits,
               const Supervision& supervision, const Options& options = {}) {
@@ -80,7 +96,7 @@ auto evaluate(const E& executor, const L& loss, const Logits& logits,
   });
 }
 
-/// The same for labels, or for a matrix of targets (floating point) or of candidates.
+/// The same for B labels, or for a B x K matrix of targets (floating point) or of candidates.
 template <class Types = AllDtypes, class E, class L, class Logits, std::same_as<at::Tensor> Tensor>
 auto evaluate(const E& executor, const L& loss, const Logits& logits, const Tensor& truth,
               const Options& options = {}) {
@@ -146,7 +162,12 @@ void with_batch(std::string_view where, const E& executor, const at::Tensor& sam
 
 }  // namespace detail
 
-/// A method's loss on the samples `ids`, after which it updates its labels.
+/// One training step of a method on the samples `ids`: it computes the loss, and updates the
+/// labels. Returns a `Result` whose `value` is in the autograd graph. Mixup in the options throws
+/// `InvalidArgument`; for that, call `evaluate` and `update` apart.
+/// @code
+/// candor::libtorch::step(candor::par, method, ids, logits).value.backward();
+/// @endcode
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 auto step(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, const Logits& logits,
           const Options& options = {}) {
@@ -161,7 +182,12 @@ auto step(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids, co
           const auto& typed) { return method.step(core, samples, heads, gradient, typed); });
 }
 
-/// The loss alone, for mixup and validation. `buffer` is free again when it returns.
+/// Computes a method's loss on the samples `ids` without updating its labels, for mixup or
+/// validation. `buffer` can be used again as soon as it returns.
+/// @code
+/// candor::SupervisionBuffer buffer;
+/// const auto result = candor::libtorch::evaluate(candor::par, method, ids, logits, buffer);
+/// @endcode
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 auto evaluate(const E& executor, const Supervisor<L, U>& method, const at::Tensor& ids,
               const Logits& logits, typename Supervisor<L, U>::Buffer& buffer,
@@ -177,7 +203,10 @@ auto evaluate(const E& executor, const Supervisor<L, U>& method, const at::Tenso
       });
 }
 
-/// The update alone.
+/// Lets a method learn from the logits (B x K) of the samples `ids`, as `Supervisor::update` does.
+/// @code
+/// candor::libtorch::update(candor::par, method, ids, logits);
+/// @endcode
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 void update(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
             const Logits& logits) {
@@ -187,7 +216,11 @@ void update(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
                             });
 }
 
-/// As `Supervisor::observe`. `features` may be undefined if the method needs none.
+/// Gives a method the `features` (B x d) and `logits` (B x K) of the samples `ids`, as
+/// `Supervisor::observe` does. `features` may be undefined if the method needs none.
+/// @code
+/// candor::libtorch::observe(candor::par, method, ids, /*features=*/{}, logits);
+/// @endcode
 template <class Types = AllDtypes, class E, class L, class U, class Logits>
 void observe(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
              const at::Tensor& features, const Logits& logits) {
@@ -201,7 +234,12 @@ void observe(const E& executor, Supervisor<L, U>& method, const at::Tensor& ids,
       });
 }
 
-/// As `candor::probabilities`, of the clean head. They have no gradient.
+/// Returns the B x K class probabilities of a network that was trained with `loss`, as
+/// `candor::probabilities` writes them. Of two heads, pass the clean one. The result has no
+/// gradient.
+/// @code
+/// const at::Tensor p = candor::libtorch::probabilities(candor::par, method.loss(), logits);
+/// @endcode
 template <class Types = AllDtypes, class E, class L>
 at::Tensor probabilities(const E& executor, const L& loss, const at::Tensor& logits) {
   constexpr std::string_view where = "probabilities";
@@ -217,7 +255,12 @@ at::Tensor probabilities(const E& executor, const L& loss, const at::Tensor& log
   });
 }
 
-/// As `candor::draw_mixup`, for a batch of `inputs` with any number of axes, on their device.
+/// Draws partners and mu as `candor::draw_mixup` does, for a batch of `inputs` whose first axis is
+/// the rows. The partners lie on the inputs' device. Pass the result to `mix`, and to `evaluate` in
+/// its `Options`.
+/// @code
+/// const candor::libtorch::Options options{.mixup = candor::libtorch::draw_mixup(inputs)};
+/// @endcode
 inline Mixup draw_mixup(const at::Tensor& inputs, MixupOptions options = {}) {
   if (!inputs.defined() || inputs.dim() == 0) detail::fail("draw_mixup", "inputs must have rows");
   const at::Tensor partners = at::empty({inputs.size(0)}, at::kLong);
@@ -226,7 +269,12 @@ inline Mixup draw_mixup(const at::Tensor& inputs, MixupOptions options = {}) {
   return {partners.to(inputs.device()), mu};
 }
 
-/// The blend of `inputs` that `mixup` stands for. Gradients flow through it.
+/// Returns mu times each row of `inputs`, plus 1 - mu times its partner's row. Gradients flow
+/// through it.
+/// @code
+/// const auto mixup = candor::libtorch::draw_mixup(inputs, {.step = step});
+/// const at::Tensor blended = candor::libtorch::mix(mixup, inputs);
+/// @endcode
 inline at::Tensor mix(const Mixup& mixup, const at::Tensor& inputs) {
   return inputs.index_select(0, mixup.partners).lerp(inputs, mixup.mu);
 }
