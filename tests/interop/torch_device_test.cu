@@ -3,6 +3,8 @@
 #include <candor/cuda.cuh>
 #ifdef __CUDACC__
 #include <candor/interop/torch.cuh>
+
+#include "manual/torch_cuda.hpp"
 #endif
 
 #include "interop/tensors.hpp"

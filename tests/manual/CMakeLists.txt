@@ -1,28 +1,56 @@
-# Copies the manual's C++ blocks to manual/<word>.hpp, by the word after ```cpp, or "core". The
-# tests of that adapter include it. A block of types stands as it is, and any other in a function
-# that sees the names in context.hpp.
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-set(words core updater cuda dlib dlpack faiss mlpack mpi torch xgboost)
+# Copies the C++ blocks of the manual, and the @code examples of the headers, to manual/<word>.hpp.
+# The word is the one after ```cpp or that of the header's adapter, and else "core". The tests of
+# that adapter include it. A block of types stands as it is, and any other in a function that sees
+# the names in context.hpp.
+set(root ${PROJECT_SOURCE_DIR})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/docs/*.md ${root}/include/*.hpp ${root}/include/*.cuh)
+# The tutorials are whole programs, and have tests of their own.
+list(FILTER sources EXCLUDE REGEX "^docs/tutorials/")
+set(words core updater cuda dlib dlpack faiss mlpack mpi torch torch_cuda xgboost)
+
+# Rewrites `text`, which is that of `header`, so that its examples are marked as a page's are.
+function(candor_fence_examples header)
+  set(word core)
+  if(header MATCHES "/interop/(detail/)?([a-z]+)" AND CMAKE_MATCH_2 IN_LIST words)
+    set(word ${CMAKE_MATCH_2})
+  endif()
+  if(header MATCHES "[.]cuh$")
+    string(REPLACE core_ "" word ${word}_cuda)
+  endif()
+  string(REGEX REPLACE "\n */// ?" "\n" text "${text}")
+  string(REPLACE "\n@code\n" "\n```cpp ${word}\n" text "${text}")
+  string(REPLACE "\n@endcode\n" "\n```\n" text "${text}")
+  if(text MATCHES "[@\\](end)?code")
+    message(FATAL_ERROR "In ${header}, write /// @code and /// @endcode on lines of their own")
+  endif()
+  set(text "${text}" PARENT_SCOPE)
+endfunction()
 
 set(count 0)
-foreach(page ${pages})
-  file(READ ${page} rest)
-  cmake_path(GET page FILENAME name)
-  while(rest MATCHES "```cpp ?([a-z]*)\n([^`]*)```(.*)")
+foreach(source README.md ${sources})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/${source})
+  file(READ ${root}/${source} text)
+  if(source MATCHES "^include/")
+    candor_fence_examples(${source})
+  endif()
+  while(text MATCHES "```cpp ?([a-z_]*)\n(.*)")
     set(word "${CMAKE_MATCH_1}")
-    set(code "${CMAKE_MATCH_2}")
-    set(rest "${CMAKE_MATCH_3}")
+    set(text "${CMAKE_MATCH_2}")
+    string(FIND "${text}" "```" end)
+    string(SUBSTRING "${text}" 0 ${end} code)
     if(NOT word)
       set(word core)
     elseif(NOT word IN_LIST words)
-      message(FATAL_ERROR "No test compiles the blocks of ${name} that are marked ${word}")
+      message(FATAL_ERROR "No test compiles the blocks of ${source} that are marked ${word}")
     endif()
     math(EXPR count "${count} + 1")
     if(NOT code MATCHES "^(struct|class|template) ")
       set(code "struct Block${count} : Context {\nvoid run() {\n${code}}\n};\n")
+    elseif(source MATCHES "^include/")
+      # The tests use the manual's types by name, while two examples may use the same name.
+      set(code "namespace block${count} {\n${code}}\n")
     endif()
-    string(APPEND blocks_${word} "\n// ${name}\n${code}")
+    string(APPEND blocks_${word} "\n// ${source}\n${code}")
   endwhile()
 endforeach()
 

@@ -8,12 +8,14 @@
 #include <vector>
 
 #include <candor/policies.hpp>
-#ifndef CANDOR_MANUAL_cuda
+#if !defined(CANDOR_MANUAL_cuda) && !defined(CANDOR_MANUAL_torch_cuda)
 #include <Eigen/Core>
 #include <candor/candor.hpp>
+#include <candor/interop/eigen.hpp>
 #endif
 
-// The names that the manual's code takes for granted. That code is compiled and never called.
+// The names that the code of the manual and of the headers' examples takes for granted. That code
+// is compiled and never called.
 namespace manual {
 
 using Ids = std::vector<candor::Index>;
@@ -41,6 +43,8 @@ struct Loop {
   std::vector<candor::VerifiedRow> verified;
   Table embeddings, features, queries, inputs, mixed, logits, gradient, of_clean, of_noisy;
   Table cross_validated, own_features, own_logits, network_gradient;
+  Table probabilities, other_logits, other_gradient;
+  std::vector<float> losses;
   Network net;
   candor::Supervisor<candor::CrossEntropy, candor::Proden<>> method;
 };
@@ -59,8 +63,8 @@ struct Context : Loop {
 #elif defined(CANDOR_MANUAL_mlpack)
   arma::mat inputs, ids;
   ens::Adam optimizer;
-#elif defined(CANDOR_MANUAL_torch)
-  at::Tensor ids, labels, logits;
+#elif defined(CANDOR_MANUAL_torch) || defined(CANDOR_MANUAL_torch_cuda)
+  at::Tensor ids, labels, inputs, logits;
 #endif
 };
 
