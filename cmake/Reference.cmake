@@ -10,15 +10,17 @@ set(DOXYGEN_PROJECT_NAME Candor)
 set(DOXYGEN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/reference)
 set(DOXYGEN_FILE_PATTERNS *.hpp *.cuh)
 set(DOXYGEN_EXTENSION_MAPPING cuh=C++)
-set(DOXYGEN_EXCLUDE_SYMBOLS *detail *detail::* *::term *::formula *::arrays *::counters *::distribution *::refuses_masks
-                            candor::Evidential::terms candor::Sparse::terms *::raw *::wrap *::Register
-                            *::state *::refresh *::given_digest *::is_light)
+# This hides no members of a class. Those stand between @cond and @endcond.
+set(DOXYGEN_EXCLUDE_SYMBOLS *detail *detail::*)
 set(DOXYGEN_STRIP_FROM_PATH ${PROJECT_SOURCE_DIR}/include)
 set(DOXYGEN_STRIP_FROM_INC_PATH ${PROJECT_SOURCE_DIR}/include)
 set(DOXYGEN_MACRO_EXPANSION YES)
 set(DOXYGEN_EXPAND_ONLY_PREDEF YES)
 set(DOXYGEN_PREDEFINED CANDOR_HOST_DEVICE= CANDOR_NOINLINE=)
 set(DOXYGEN_JAVADOC_AUTOBRIEF YES)
+# For tests/headers/examples.py.
+set(DOXYGEN_GENERATE_XML YES)
+set(DOXYGEN_XML_PROGRAMLISTING NO)
 set(DOXYGEN_HAVE_DOT NO)
 set(DOXYGEN_SHOW_FILES NO)
 set(DOXYGEN_QUIET YES)

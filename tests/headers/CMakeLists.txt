@@ -30,9 +30,11 @@ endforeach()
 add_test(NAME "includes point one way" COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/include/candor -P
                                                ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 find_package(Doxygen QUIET)
-if(DOXYGEN_FOUND AND PROJECT_IS_TOP_LEVEL)
+find_program(CANDOR_REFERENCE_PYTHON python3)
+if(DOXYGEN_FOUND AND CANDOR_REFERENCE_PYTHON AND PROJECT_IS_TOP_LEVEL)
   add_test(NAME "the reference builds, with every public name"
-           COMMAND ${CMAKE_COMMAND} -DBINARY=${PROJECT_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/reference.cmake)
+           COMMAND ${CMAKE_COMMAND} -DBINARY=${PROJECT_BINARY_DIR} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+                   -DPYTHON=${CANDOR_REFERENCE_PYTHON} -P ${CMAKE_CURRENT_SOURCE_DIR}/reference.cmake)
   set_tests_properties("the reference builds, with every public name" PROPERTIES RESOURCE_LOCK build_tree)
 endif()
 set_property(DIRECTORY PROPERTY LABELS headers)
