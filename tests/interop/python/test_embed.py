@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 import embed
+import imagecodecs
 import numpy as np
 import pytest
 import torch
@@ -97,15 +98,25 @@ def test_deep_images_keep_their_shades(name, values):
     assert np.array_equal(reread(Image.fromarray(values), name), PICTURE)
 
 
-def test_twelve_bits_of_colour_in_sixteen():
+@pytest.mark.parametrize("top", [255, 4095, 65535])
+def test_all_sixteen_bits_of_colour_count(top):
     def chunk(data):
         return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
 
     # Pillow cannot write these.
     header = chunk(b"IHDR" + struct.pack(">2I5B", 2, 1, 16, 2, 0, 0, 0))
-    pixels = chunk(b"IDAT" + zlib.compress(struct.pack(">B6H", 0, 4095, 0, 0, 0, 2048, 4095)))
+    pixels = chunk(b"IDAT" + zlib.compress(struct.pack(">B6H", 0, top, 0, 0, 0, top // 5, top)))
     file = write("a.png", b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND"))
-    assert np.asarray(read_image(Path(file))).tolist() == [[[255, 0, 0], [0, 136, 255]]]
+    assert np.asarray(read_image(Path(file))).tolist() == [[[255, 0, 0], [0, 51, 255]]]
+
+
+@pytest.mark.parametrize("planar", [False, True])
+def test_a_tiff_of_deep_colour(planar):
+    colours = np.array([[[0, 1020, 4], [8, 12, 400]]], "u2")
+    layout = {"photometric": "rgb", "planarconfig": "separate" if planar else "contig"}
+    stored = np.moveaxis(colours, -1, 0).copy() if planar else colours
+    file = write("a.tif", imagecodecs.tiff_encode(stored, **layout))
+    assert np.array_equal(read_image(Path(file)), colours // 4)
 
 
 def test_a_tiff_of_unsigned_32_bits():
