@@ -17,8 +17,8 @@ void check_kept(const Subject& subject, const std::string& file, std::string_vie
 
 TEST_CASE("two epochs, a checkpoint and two more are four straight") {
   // The file's seed is the one that counts.
-  const auto fresh = Pupils{.seed = 77}.subjects();
-  for (const auto& entry : Pupils{}.trained()) {
+  const auto fresh = Pupils{.seed = 77}.all_subjects();
+  for (const auto& entry : Pupils::trained(Pupils{}.all_subjects())) {
     CAPTURE(entry.first);
     const Subject& unbroken = entry.second;
     const Subject& resumed = fresh.at(entry.first);
@@ -72,6 +72,16 @@ TEST_CASE("each policy's newest file opens, whole") {
   }
 }
 
+TEST_CASE("a Consensus with shortlists, or with votes and verified rows, opens whole") {
+  for (const auto& entry : Pupils{.seed = 77}.fitted_subjects()) {
+    CAPTURE(entry.first);
+    const std::string file = bytes_in(fixture(entry.first, 2));
+    entry.second.load(file);
+    CHECK(entry.second.save() == file);
+    CHECK(std::ranges::all_of(entry.second.epoch(2), [](double x) { return std::isfinite(x); }));
+  }
+}
+
 TEST_CASE("a Consensus of format 1 opens whole, and goes on without validation rows") {
   const std::string file = bytes_in(fixture("consensus", 1));
   const Subject opened = Pupils{.seed = 77}.subjects().at("consensus");
@@ -90,7 +100,7 @@ TEST_CASE("write the files of policies whose records have changed", "[.fixtures]
     for (const Record& record : records_of(file)) found.push_back(record.name);
     return found;
   };
-  for (const auto& [name, subject] : Pupils{}.trained()) {
+  for (const auto& [name, subject] : Pupils::trained(Pupils{}.all_subjects())) {
     if (exists(fixture(name, 2)) ||
         (exists(fixture(name, 1)) && names(bytes_in(fixture(name, 1))) == names(subject.save()))) {
       continue;

@@ -34,7 +34,19 @@ struct Subject {
   /// Each returns the gradients that it has led to.
   std::function<std::vector<double>(Index epoch)> epoch;
   std::function<std::vector<double>()> step;
+  /// These do nothing for a policy that shares no changes.
+  std::function<void()> track_changes = [] {};
+  std::function<std::string()> export_changes = [] { return std::string{}; };
+  std::function<void(const std::string&)> merge_changes = [](const std::string& /*bytes*/) {};
 };
+
+using Subjects = std::map<std::string, Subject>;
+
+inline std::vector<std::string> saved_all(const Subjects& subjects) {
+  std::vector<std::string> files;
+  for (const auto& entry : subjects) files.push_back(entry.second.save());
+  return files;
+}
 
 struct Pupils {
   std::vector<Index> labels{0, 1, 2, 0, 1, 6};
@@ -87,12 +99,20 @@ struct Pupils {
       method->begin_epoch(candor::seq, {number, 4});
       return step(*method, z);
     };
-    return {[method] { return saved(*method); },
-            [method](const std::string& bytes) { load(*method, bytes); }, epoch,
-            [method, *this] { return step(*method, logits(7)); }};
+    Subject result{[method] { return saved(*method); },
+                   [method](const std::string& bytes) { load(*method, bytes); }, epoch,
+                   [method, *this] { return step(*method, logits(7)); }};
+    if constexpr (requires { method->track_changes(); }) {
+      result.track_changes = [method] { method->track_changes(); };
+      result.export_changes = [method] { return candor::export_changes(candor::seq, *method); };
+      result.merge_changes = [method](const std::string& bytes) {
+        candor::merge_changes(candor::seq, *method, std::vector{bytes});
+      };
+    }
+    return result;
   }
 
-  [[nodiscard]] std::map<std::string, Subject> subjects() const {
+  [[nodiscard]] Subjects subjects() const {
     using namespace candor;
     const auto em = [&](std::optional<Index> kept) {
       return subject(
@@ -127,9 +147,37 @@ struct Pupils {
     };
   }
 
+  /// The other forms of `Consensus`, whose tables come from a fit.
+  [[nodiscard]] Subjects fitted_subjects() const {
+    using namespace candor;
+    const auto held_out = [](const Pupils& pupils) {
+      Matrix<float> table = pupils.logits(0);
+      probabilities(seq, CrossEntropy{}, table, table);
+      return table;
+    };
+    const Pupils many{labels, 40, seed};
+    const Consensus listed{many.sets(), held_out(many), {.seed = seed, .kept_classes = 2}};
+    std::vector<Vote> votes;
+    for (Index i = 0; const Index label : labels) {
+      votes.insert(votes.end(), {{i, 0, label}, {i, 1, i % 3}, {i, 2, i % 2}});
+      ++i;
+    }
+    const Evidence evidence{Annotations{votes, std::ssize(labels), classes}, {{1, 1}, {4, 2}}};
+    const Consensus weighed{weigh_evidence(seq, held_out(*this), evidence), {.seed = seed}};
+    return {{"consensus_shortlists", many.subject(Supervisor{CrossEntropy{}, listed})},
+            {"consensus_evidence", subject(Supervisor{CrossEntropy{}, weighed})}};
+  }
+
+  [[nodiscard]] Subjects all_subjects() const {
+    Subjects all = subjects();
+    all.merge(fitted_subjects());
+    return all;
+  }
+
   /// After two epochs.
-  [[nodiscard]] std::map<std::string, Subject> trained() const {
-    auto all = subjects();
+  [[nodiscard]] Subjects trained() const { return trained(subjects()); }
+
+  static Subjects trained(Subjects all) {
     for (const auto& entry : all) {
       for (const Index epoch : {0, 1}) entry.second.epoch(epoch);
     }

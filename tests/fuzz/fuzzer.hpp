@@ -15,6 +15,10 @@ std::vector<std::string> seeds();
 /// It must end normally, whatever the bytes.
 void try_input(const std::string& bytes);
 
+inline void require(bool holds) {
+  if (!holds) std::abort();
+}
+
 }  // namespace test
 
 // NOLINTBEGIN(readability-identifier-naming, misc-definitions-in-headers, concurrency-mt-unsafe)

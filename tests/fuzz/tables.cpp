@@ -18,10 +18,30 @@ namespace {
 
 constexpr std::string_view parser = CANDOR_PARSER;
 
-/// As the trainer tells them apart.
-std::string_view parser_for(const std::string& bytes) {
-  if (bytes.starts_with("\x93NUM")) return "npy";
-  return bytes.starts_with(std::string(2, 0)) ? "idx" : "csv";
+/// As the trainer tells the formats apart.
+bool is_for_parser(const std::string& bytes) {
+  if (bytes.starts_with("\x93NUM")) return parser == "npy";
+  if (bytes.starts_with(std::string(2, 0))) return parser == "idx";
+  return parser != "npy" && parser != "idx";
+}
+
+/// The roles in which a file is read, beside sound ones.
+std::vector<trainer::DataFiles> uses_of(const fs::path& file, const TemporaryFolder& folder) {
+  static const fs::path sound = folder.write("sound", "0\n1\n0\n1\n");
+  static const fs::path with_ids = folder.write("ids", "id,x\nA,0.5\nB,1\nC,0\nD,2\n");
+  std::vector<trainer::DataFiles> uses;
+  for (const fs::path& features : {sound, with_ids}) {
+    if (parser != "csv" && parser != "answers")
+      uses.emplace_back(trainer::DataFiles{{}, features}).annotations = file;
+    if (parser != "csv" && parser != "votes")
+      uses.emplace_back(trainer::DataFiles{{}, features, sound}).verified = {file};
+  }
+  if (parser == "votes" || parser == "answers") return uses;
+  uses.insert(uses.end(), {{{}, file, sound, file},
+                           {{}, sound, file, sound, file},
+                           {{}, with_ids, file},
+                           {{.label_column = "-1"}, file, {}, file}});
+  return uses;
 }
 
 bool is_finite(const trainer::Features& x) {
@@ -45,11 +65,18 @@ std::vector<std::string> seeds() {
     return {idx(8, {4, 1, 2}, bytes_of<char>(values)), idx(8, {4}, "abab"),
             idx(13, {4, 2}, bytes_of<float>(values, std::endian::big))};
   }
+  if (parser == "votes") {
+    return {"row,worker,label\n0,a,0\n0,b,1\n3,a,1\n", "0,a,cat\n1,b,dog\n2,a,abstain\n",
+            "ann,bob\ncat,\n?,dog\ncat,cat\ndog,dog\n", "row;r1;r2\n3;-1;0\n1;1;1\n0;0;NA\n",
+            "id,rater_id,answer\nA,1,x\nB,1,y\nD,2,x\n"};
+  }
+  if (parser == "answers") {
+    return {"row,given,answer\n0,0,1\n1,1,\n", "id,label\nA,1\nC,?\n",
+            "\xef\xbb\xbfrow;id;given;suggested;score;answer\r\n2;C;0;1;0,9;1\r\n"};
+  }
   return {"a,b,kind\n1,2.5,cat\n3,4e1,dog\n5,6,cat|dog\n7,8,\n",
           "0\n1\nNA\n1\n",
           "id,on,fee,at,kind\nA,13/1/24 9:00,$1.5,é,x\nB,1 May 2024,,é,y\nC,,(2),a,x\nD,,3%,a,y\n",
-          "row,worker,label\n0,a,0\n0,b,1\n3,a,1\n",
-          "row,given,answer\n0,0,1\n1,1,\n",
           "\xef\xbb\xbfTitle\r\n\r\n;a;kind\r\n0;1.200,5;x\r\n1;2,5;x\r\n2;3;y\r\n3;4;?\r\n",
           "\"['x', 'y']\"\nx\ny\n{x}\n",
           "1\t0\t2\n0\t1\t1\n1\t1\t0\n0\t3\t1\n",
@@ -57,21 +84,13 @@ std::vector<std::string> seeds() {
 }
 
 void try_input(const std::string& bytes) {
-  if (parser_for(bytes) != parser) return;
+  if (!is_for_parser(bytes)) return;
   static const TemporaryFolder folder;
-  static const fs::path sound = folder.write("sound", "0\n1\n0\n1\n");
-  const fs::path file = folder.write("input", bytes);
-  std::array ways{trainer::DataFiles{{}, file, sound, file},
-                  trainer::DataFiles{{}, sound, file, sound, file},
-                  trainer::DataFiles{{.label_column = "-1"}, file, {}, file},
-                  trainer::DataFiles{{}, sound}, trainer::DataFiles{{}, sound, sound}};
-  ways[3].annotations = file;
-  ways[4].verified = {file};
-  for (trainer::DataFiles& files : ways) {
+  for (trainer::DataFiles& files : uses_of(folder.write("input", bytes), folder)) {
     files.wants_pictures = files.centred = true;
     try {
       const trainer::Dataset data = trainer::read_dataset(files);
-      if (!is_finite(data.features) || !is_finite(data.test_features)) std::abort();
+      require(is_finite(data.features) && is_finite(data.test_features));
     } catch (const std::runtime_error& error) {
       if (!std::string_view{error.what()}.starts_with(folder.path().string())) throw;
     }

@@ -1,6 +1,8 @@
 #include <sstream>
 
 #include "trainer/input/data_files.hpp"
+#include "trainer/input/input_file.hpp"
+#include "trainer/mixed_table.hpp"
 #include "trainer/task.hpp"
 #include "trainer/training.hpp"
 
@@ -62,6 +64,66 @@ TEST_CASE_METHOD(Task, "candor-train --resume survives kill -9", "[checkpoint]")
   CHECK(summary().at("losses") == losses);
   CHECK(std::distance(fs::directory_iterator{path() / "out"}, {}) == 10);
 }
+
+/// A table for boosted trees, with three annotators' votes and a file of answers.
+struct CrowdTask : Task {
+  static constexpr const char* flags =
+      "--features table.csv --ignore-column kind --annotations votes.csv --verified answers.csv "
+      "--test-features table.csv --epochs 40 --out out --resume";
+
+  CrowdTask() {
+    static constexpr std::array kinds{"oak", "elm", "ash"};
+    const auto kind = [](int row, bool errs = false) {
+      return std::string{kinds.at(static_cast<std::size_t>(row + (errs ? 1 : 0)) % 3)};
+    };
+    write("table.csv", mixed_table());
+    write("votes.csv", lines_of("ann,bob,cy", 240, [&](int i) {
+            return kind(i, i % 11 == 0) + ',' + kind(i, i % 4 == 0) + ',' + kind(i, i % 5 < 2);
+          }));
+    write("answers.csv", lines_of("row,label", 40, [&](int n) {
+            return std::to_string(5 * n) + ',' + kind(5 * n);
+          }));
+  }
+};
+
+TEST_CASE_METHOD(CrowdTask, "--resume survives kill -9 with votes, verified rows and trees",
+                 "[checkpoint]") {
+  const auto results = [&] {
+    Texts contents;
+    for (const std::string name : {"cleaned.csv", "suspects.csv", "to_review.csv", "verified.csv",
+                                   "annotators.csv", "test_predictions.csv", "model.candor"})
+      contents.push_back(read("out/" + name));
+    return contents;
+  };
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  const Texts unbroken = results();
+  fs::remove_all(path() / "out");
+
+  // Each try fits the predictors again, so a kill waits for the line of an epoch.
+  write("kill.sh", std::string{"mkfifo log; '" CANDOR_TRAIN "' "} + flags +
+                       " >log & exec <log; rm log; grep -q ' epoch '; kill -9 $!; ! wait $!");
+  for (int kills = 0; kills < 3; ++kills) REQUIRE(run("sh", "kill.sh"));
+  CHECK(!exists(path() / "out/summary.json"));
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  CHECK(read("stdout").find("resuming with") != std::string::npos);
+  CHECK((results() == unbroken));
+}
+
+#ifdef CANDOR_TRAIN_WITHOUT_TREES
+TEST_CASE_METHOD(CrowdTask, "a stored run with votes, verified rows and trees goes on",
+                 "[checkpoint]") {
+  fs::create_directory(path() / "out");
+  write("out/checkpoint.candor",
+        trainer::InputFile{CANDOR_SOURCE_DIR "/tests/trainer/format_2/unfinished.candor.gz"}
+            .read_rest(1U << 24U, "a test"));
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  CHECK(read("stdout").find("epoch 1/") == std::string::npos);
+  CHECK(read("stdout").find("epoch 40/") != std::string::npos);
+  const Texts predictions = split(read("out/test_predictions.csv"), '\n');
+  for (std::size_t i = 0; i < 240; ++i)
+    CHECK(split(predictions.at(i + 1), ',').at(1) == std::array{"oak", "elm", "ash"}.at(i % 3));
+}
+#endif
 
 TEST_CASE_METHOD(Task, "a write that is cut off or fails leaves the last checkpoint",
                  "[checkpoint]") {
