@@ -55,6 +55,9 @@ def test_a_mixed_frame_with_text_labels(result):
     assert frame.index.equals(X.index) and frame.index.name == "ticket"
     assert frame["given"].tolist() == Y.tolist()
     assert_array_equal(frame["score"], result.score)
+    assert frame["alternative"].isna().equals(frame["verdict"] == "fine")
+    called_wrong = frame[frame["verdict"] == "wrong"]
+    assert called_wrong["alternative"].tolist() == called_wrong["suggested"].tolist()
 
 
 def test_its_forms_show_the_top_suspect_and_keep_text_as_text(result, tmp_path):

@@ -59,6 +59,7 @@ class Audit:
         score: The chance that a row's true class is not among its given labels.
         verdict: "wrong", "doubtful" or "fine". An unlabelled row is fine.
         suggested: A row's likeliest class, and `probability` the chance of that.
+        alternative: The class that the doubt about a row points to, or None if it is fine.
         given: A row's label, a tuple of its candidates, or None. Of votes it is the majority.
         noise_rate: The estimated share of wrong labels. On real data it is usually too low, since
             mistakes between similar classes look like overlap.
@@ -77,6 +78,7 @@ class Audit:
     verdict: NDArray[np.str_]
     suggested: NDArray[Any]
     probability: NDArray[np.float64]
+    alternative: NDArray[Any]
     given: NDArray[Any]
     noise_rate: float
     noise_rate_interval: tuple[float, float] | None
@@ -98,10 +100,10 @@ class Audit:
         """A line for each row, with the index that the data had."""
         import pandas as pd
 
-        names = ("given", "suggested", "score", "verdict", "probability")
+        names = ("given", "suggested", "score", "verdict", "probability", "alternative")
         frame = pd.DataFrame({name: getattr(self, name) for name in names}, self._index)
         if self._dtype is not None:
-            frame = frame.astype({"given": self._dtype, "suggested": self._dtype})
+            frame = frame.astype(dict.fromkeys(("given", "suggested", "alternative"), self._dtype))
         return frame
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
@@ -169,11 +171,15 @@ def audit_of(
         given, has_sets = given.astype(object), any(sets.values())
         for row, members in sets.items():
             given[row] = tuple(members) or None
+    verdict = np.array(fields["verdict"])
+    alternative = np.fromiter(classes, object)[fields["alternative"]]
+    alternative[verdict == "fine"] = None
     low, high = fields["noise_rate_interval"]
     annotators = labels.annotator_order()
     return Audit(
         **{name: fields[name] for name in _AS_FOUND},
-        verdict=np.array(fields["verdict"]),
+        verdict=verdict,
+        alternative=alternative,
         suggested=values[fields["suggested"]],
         given=given,
         noise_rate_interval=None if low is None else (low, high),
