@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   candor
-  VERSION 1.0.0
+  VERSION 1.1.0
   DESCRIPTION "Training classifiers on noisy and partial labels"
   LANGUAGES CXX)
 

@@ -122,8 +122,6 @@ CANDOR_STEPS_ON(Parallel)
 
 CANDOR_EXTERN_UPDATERS template WeighedEvidence held_out_and_groups(
     const Parallel&, instances::Floats, const LabelShares&, const HeldOutOptions&, AutoIndex&);
-CANDOR_EXTERN_UPDATERS template HeldOutFit held_out_and_classifier(
-    const Parallel&, instances::Floats, const LabelShares&, const HeldOutOptions&, AutoIndex&);
 CANDOR_EXTERN_UPDATERS template EvidenceFit evidence_and_classifier(const Parallel&, PreparedPoints,
                                                                     const Evidence&,
                                                                     const HeldOutOptions&,

@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Poll, "spammers are found and outvoted", "[annotators]") {
                  {expected.at(a) - 0.02, expected.at(a), expected.at(a) + 0.02}, 0, 0.03);
   }
   const candor::AnnotatorQuality& confused = weighed.annotators.back();
-  CHECK(std::array{confused.annotator, confused.truth, confused.mistaken_for} ==
+  CHECK(std::array{confused.annotator, confused.confused_class, confused.confused_with} ==
         std::array<Index, 3>{1'000'000'000'000, 1, 2});
 
   // A score is the chance that the majority is wrong.

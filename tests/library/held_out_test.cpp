@@ -78,7 +78,8 @@ TEST_CASE("held-out probabilities of degenerate data are still probabilities", "
 
 TEST_CASE("a classifier for new rows is saved and loaded whole", "[consensus]") {
   const Clouds clouds{90, 3};
-  const candor::HeldOutFit fit = candor::fit_held_out(par, clouds.points, {clouds.truth, 3});
+  const candor::EvidenceFit fit =
+      candor::fit_evidence(par, clouds.points, candor::Evidence{{clouds.truth, 3}});
   CHECK(fit.probabilities == held_out_probabilities(seq, clouds.points, {clouds.truth, 3}));
   std::stringstream file;
   candor::save_checkpoint(par, fit.classifier, file);

@@ -76,7 +76,8 @@ struct Drawn {
 
   void check_default(const Drawn& fresh, double least_accuracy,
                      const candor::HeldOutOptions& options = {}) const {
-    const candor::HeldOutFit fit = candor::fit_held_out(par, points, given(), options);
+    const candor::EvidenceFit fit =
+        candor::fit_evidence(par, points, candor::Evidence{given()}, options);
     check_audit(candor::audit_labels(par, fit.probabilities, given()));
     CHECK(fresh.accuracy(fit.classifier.probabilities(par, fresh.points)) >= least_accuracy);
   }

@@ -1,9 +1,9 @@
 // Every Loss with every LabelUpdater. A pair learns, or lacks a field; must_not_compile.cpp checks
-// the sentence for each field. The manual's table must be what this finds.
+// the sentence for each field. The manual states the rule that this checks.
 
-#include <fstream>
-#include <sstream>
+#include <string_view>
 #include <tuple>
+#include <type_traits>
 
 #include "support/erase_loss.hpp"
 #include "support/linear_problem.hpp"
@@ -17,24 +17,33 @@ using candor::Field;
 /// What a Supervisor's refusal would name, or nothing if it takes the pair.
 constexpr std::string_view missing(Field needs, Field gives) {
   if (candor::detail::misreads(needs, gives)) return "true class";
-  for (const auto& [field, name] : {std::pair{Field::prior, "`prior`"},
-                                    {Field::labels, "`labels`"},
-                                    {Field::targets, "`targets`"},
-                                    {Field::candidates, "`candidates`"},
-                                    {Field::complementary, "`complementary`"}}) {
+  for (const auto& [field, name] : {std::pair{Field::prior, "prior"},
+                                    {Field::labels, "labels"},
+                                    {Field::targets, "targets"},
+                                    {Field::candidates, "candidates"},
+                                    {Field::complementary, "complementary"}}) {
     if (candor::detail::lacks(needs, gives, field)) return name;
   }
   return {};
 }
 
 template <class L, class U>
-std::string cell(const LinearProblem& problem, const L& loss, const U& updater) {
+constexpr std::string_view expected_missing() {
+  constexpr bool needs_complements = std::is_same_v<L, candor::NegativeLearning>;
+  if (std::is_same_v<U, candor::ComplementaryLabels>) return needs_complements ? "" : "true class";
+  if (needs_complements) return "complementary";
+  const bool lacks_prior =
+      std::is_same_v<L, candor::EmObjective> && !std::is_same_v<U, candor::PlsPrior>;
+  return lacks_prior ? "prior" : "";
+}
+
+template <class L, class U>
+void check_pair(const LinearProblem& problem, const L& loss, const U& updater) {
+  CAPTURE(U::name);
+  CHECK(missing(L::needs, U::gives) == expected_missing<L, U>());
   if constexpr (missing(L::needs, U::gives).empty()) {
     candor::Supervisor method{loss, updater};
     CHECK(problem.accuracy_after_training(method, 20) > 0.95);
-    return "yes";
-  } else {
-    return std::string{missing(L::needs, U::gives)};
   }
 }
 
@@ -51,22 +60,9 @@ TEST_CASE("every loss learns with every updater that gives what it needs", "[pai
                             candor::PlsPrior{{labels, 4}},
                             candor::TransitionEm{{labels, 4}},
                             candor::ComplementaryLabels{sets}};
-  std::ostringstream manual;
-  manual << std::ifstream{CANDOR_SOURCE_DIR "/docs/pairs.md"}.rdbuf();
-  CHECK(manual.str().find("| `Consensus` | `FixedLabels` | `FixedCandidates` | `Proden` | "
-                          "`Redistribution` | `KnnPseudoLabeller` | "
-                          "`PlsPrior` | `TransitionEm` | `ComplementaryLabels` |") !=
-        std::string::npos);
-
   const auto check = [&](const std::string& name, const auto& loss) {
-    std::string row = "| `" + name + "` |";
-    const auto add = [&](const auto& updater) {
-      CAPTURE(row);
-      row += ' ' + cell(problem, loss, updater) + " |";
-    };
-    std::apply([&](const auto&... each) { (add(each), ...); }, updaters);
-    CAPTURE(row);
-    CHECK(manual.str().find(row) != std::string::npos);
+    CAPTURE(name);
+    std::apply([&](const auto&... each) { (check_pair(problem, loss, each), ...); }, updaters);
   };
   check("CrossEntropy", candor::CrossEntropy{});
   check("Focal", candor::Focal{});

@@ -57,11 +57,10 @@ struct RuleLabels : Clouds {
 TEST_CASE_METHOD(RuleLabels, "without votes and verified rows, evidence is just labels",
                  "[verified]") {
   const candor::EvidenceFit weighed = fit();
-  const candor::HeldOutFit plain = candor::fit_held_out(par, points, {labels, classes});
-  CHECK(weighed.probabilities == plain.probabilities);
-  CHECK(weighed.classifier_probabilities == plain.classifier_probabilities);
+  const Matrix<float> plain = candor::held_out_probabilities(par, points, {labels, classes});
+  CHECK(weighed.probabilities == plain);
   CHECK(candor::audit_labels(par, weighed).rows ==
-        candor::audit_labels(par, plain.probabilities, {labels, classes}).rows);
+        candor::audit_labels(par, plain, {labels, classes}).rows);
 }
 
 TEST_CASE_METHOD(RuleLabels, "verified rows expose a rule's errors on the other rows",

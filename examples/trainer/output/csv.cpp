@@ -109,9 +109,9 @@ std::string annotators_csv(const Dataset& data, const Findings& findings) {
   for (const candor::AnnotatorQuality& own : findings.annotators) {
     csv << csv_cell(data.labels.annotator_name(own.annotator)) << ',' << own.votes << ','
         << fixed(own.accuracy, 4) << ',' << fixed(own.accuracy_low, 4) << ','
-        << fixed(own.accuracy_high, 4) << ',' << class_cell(data, own.truth) << ','
-        << class_cell(data, own.mistaken_for) << ','
-        << (own.truth < 0 ? "" : fixed(own.mistakes, 1)) << '\n';
+        << fixed(own.accuracy_high, 4) << ',' << class_cell(data, own.confused_class) << ','
+        << class_cell(data, own.confused_with) << ','
+        << (own.confused_class < 0 ? "" : fixed(own.confusions, 1)) << '\n';
   }
   return csv.str();
 }

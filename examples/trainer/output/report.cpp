@@ -125,7 +125,9 @@ class Report {
       write_line({escaped(shortened(data_.labels.annotator_name(own.annotator), 60)),
                   std::to_string(own.votes), percent(own.accuracy),
                   percent(own.accuracy_low) + " to " + percent(own.accuracy_high),
-                  own.truth < 0 ? "" : name(own.truth) + " labelled as " + name(own.mistaken_for)});
+                  own.confused_class < 0
+                      ? ""
+                      : name(own.confused_class) + " labelled as " + name(own.confused_with)});
     }
     html_ << "</table></div>\n";
   }

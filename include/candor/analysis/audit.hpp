@@ -16,6 +16,7 @@ namespace candor {
 
 /// What `audit_labels` finds.
 struct LabelAudit {
+  /// One for each row.
   std::vector<Verdict> rows;
   /// The mean score of the labelled rows. Mistakes between classes that overlap look like the
   /// overlap itself, so on real noise it is usually too low until rows are verified. It lies within
@@ -232,9 +233,16 @@ TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
 
 }  // namespace detail
 
-/// Audits labels by N x K probabilities that do not rest on their row's own labels: from
-/// cross-validation, or from `held_out_probabilities` if you have only embeddings. The
-/// probabilities lie in the executor's memory, and the labels on the host.
+/// Finds the wrong labels, and estimates the noise rate and the transition matrix.
+///
+/// The N x K probabilities `held_out` must not rest on their row's own label. Take them from
+/// cross-validation, or from `held_out_probabilities` if you have only embeddings. They lie in the
+/// executor's memory, and the labels on the host. An entry outside [0, 1] throws `InvalidArgument`.
+///
+/// @code
+/// const candor::LabelAudit audit = candor::audit_labels(candor::par, cross_validated, {labels,
+/// K}); const std::vector<candor::Index> suspects = audit.suspects();  // the likeliest wrong first
+/// @endcode
 template <Executor E, MatrixLike Probabilities, detail::GivenLabels Given = CandidateSets>
 LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const Given& given) {
   auto shares = detail::in_space<typename E::Space>(executor, LabelShares{given});

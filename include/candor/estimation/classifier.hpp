@@ -10,8 +10,15 @@
 
 namespace candor {
 
-/// The pool of a ridge and a kernel model, and of any further predictors, which predicts new rows.
-/// It holds fitted parameters, and no copy of a training row. `fit_held_out` makes it.
+/// Predicts the classes of new rows, by the pool of a ridge model, a kernel model and any further
+/// predictors. `fit_evidence` makes it. It holds no copy of a training row, and `save_checkpoint`
+/// stores it.
+///
+/// @code
+/// const auto fit = candor::fit_evidence(candor::par, embeddings, candor::Evidence{{labels, K}});
+/// const candor::PooledClassifier& classifier = fit.classifier;
+/// const candor::Matrix<float> predicted = classifier.probabilities(candor::par, queries);
+/// @endcode
 class PooledClassifier {
  public:
   PooledClassifier() = default;

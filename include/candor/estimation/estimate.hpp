@@ -160,9 +160,18 @@ ClassEstimate<Noise> estimate_from(const E& executor, std::vector<Matrix<float>>
 
 }  // namespace detail
 
-/// Pools any number of predictors into each row's class probabilities. Their weights, the classes'
-/// offsets and the `noise` model are fitted to the given labels. The predictors must leave out the
-/// same `groups`. docs/estimation.md has the method.
+/// Pools predictors of your choice into each row's class probabilities. Their weights, the classes'
+/// offsets and a copy of the `noise` model are fitted to the `given` labels. All predictors must
+/// leave out the same `groups`. It runs on the host, and at its peak holds about twenty N x K
+/// tables. docs/estimation.md has the method.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const auto prepared = candor::prepare_points(candor::par, embeddings, given);
+/// const auto estimate = candor::estimate_classes(
+///     candor::par, given, prepared.groups, candor::TransitionNoise{K}, {},
+///     candor::RidgePredictor{candor::par, prepared}, candor::GivenProbabilities{cross_validated});
+/// @endcode
 template <Executor E, class Noise, class... Predictors>
 ClassEstimate<Noise> estimate_classes(const E& executor, const LabelShares& given,
                                       const RowGroups& groups, const Noise& noise,

@@ -59,10 +59,14 @@ std::vector<Item> distinct(std::string_view where, std::string_view name, std::v
 
 }  // namespace detail
 
-/// The votes of a crowd or of labelling rules. A sample may have none. A vote that is repeated
-/// counts once.
+/// The votes of a crowd or of labelling rules, on so many samples and classes. A sample may have
+/// none, and a vote that is repeated counts once. A sample or a label that is out of range throws
+/// `InvalidArgument`.
 ///
-///     const candor::Annotations votes{{{0, alice, cat}, {0, bob, dog}, {2, bob, cat}}, N, K};
+/// @code
+/// // Annotators 7 and 8 disagree on sample 0.
+/// const candor::Annotations crowd{{{0, 7, 1}, {0, 8, 2}, {2, 8, 1}}, samples, K};
+/// @endcode
 class Annotations {
  public:
   Annotations(std::vector<Vote> votes, Index samples, Index classes)
@@ -79,10 +83,13 @@ class Annotations {
   [[nodiscard]] Index samples() const { return std::ssize(starts_) - 1; }
   [[nodiscard]] Index classes() const { return classes_; }
 
-  /// All votes, by sample and then by annotator, and the place at which a sample's start.
+  /// All votes, by sample and then by annotator.
   [[nodiscard]] const std::vector<Vote>& votes() const { return votes_; }
+  /// @cond
   [[nodiscard]] Index start(Index sample) const { return VectorView{starts_}[sample]; }
+  /// @endcond
 
+  /// One sample's votes.
   std::span<const Vote> operator[](Index sample) const {
     return {votes_.data() + start(sample), votes_.data() + start(sample + 1)};
   }
@@ -128,9 +135,14 @@ class Annotations {
   std::vector<Index> starts_;
 };
 
-/// The given labels or the votes, and the rows that have been verified.
+/// All that is known of the labels: the given ones (as `CandidateSets`, `WeightedSets` or
+/// `Annotations`), and the rows whose true class a person has verified. Two different answers for
+/// one row throw `InvalidArgument`.
 ///
-///     const candor::Evidence evidence{{labels, K}, {{17, cat}, {4, dog}}};
+/// @code
+/// // Sample 17 is known to be of class 0, and sample 4 of class 2.
+/// const candor::Evidence evidence{{labels, K}, {{17, 0}, {4, 2}}};
+/// @endcode
 class Evidence {
  public:
   template <detail::GivenLabels Given = CandidateSets>

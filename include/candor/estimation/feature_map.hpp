@@ -20,11 +20,18 @@ inline constexpr Index max_point_columns = 1024;
 
 /// Turns rows of embeddings into the points that predictors work on. Each column has its tails
 /// drawn in, and is centred and scaled. Columns beyond 1,024 are added to random others with a
-/// random sign, which nearly keeps distances.
+/// random sign, which nearly keeps distances. `prepare_points` makes it.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const candor::FeatureMap map = candor::prepare_points(candor::par, embeddings, given).map;
+/// const auto new_points = map.points(candor::par, std::as_const(queries).view());
+/// @endcode
 class FeatureMap {
  public:
   FeatureMap() = default;
 
+  /// @cond
   /// It standardises these rows, of which there is at least one.
   template <Executor E, class T>
   FeatureMap(const E& executor, MatrixView<const T> rows, bool draw_in_tails = true)
@@ -47,10 +54,13 @@ class FeatureMap {
     executor.for_each(detail::divide_up(rows.columns(), at_once), fit_columns,
                       16 * at_once * rows.rows());
   }
+  /// @endcond
 
+  /// The columns of a row, and those of a point.
   [[nodiscard]] Index inputs() const { return std::ssize(means_); }
   [[nodiscard]] Index outputs() const { return std::ssize(weights_); }
 
+  /// @cond
   /// What each of the points' columns is multiplied by in the end.
   [[nodiscard]] std::vector<double>& weights() { return weights_; }
 
@@ -61,15 +71,19 @@ class FeatureMap {
     for (double& scale : result.scales_) scale = scale > 0 ? largest : 0;
     return result;
   }
+  /// @endcond
 
+  /// A point for each of these rows, which have `inputs()` columns.
   template <Executor E, class T>
   [[nodiscard]] Matrix<float> points(const E& executor, MatrixView<const T> rows) const {
+    detail::check_shape("FeatureMap", "rows", rows, {rows.rows(), inputs()});
     Matrix<float> result(rows.rows(), outputs());
     executor.for_each(
         rows.rows(), [&](Index i) { write_point(rows.row(i), &result(i, 0)); }, 4 * inputs());
     return result;
   }
 
+  /// @cond
   template <Executor E>
   void save(const E& /*executor*/, CheckpointWriter& out) const {
     out.write("means", means_);
@@ -90,6 +104,7 @@ class FeatureMap {
     map.tails_ = TailMap::read_all(in, part + "tails", map.inputs());
     return map;
   }
+  /// @endcond
 
  private:
   CANDOR_NOINLINE void fit_column(std::vector<double>& values, Index j, bool draw_in_tails) {

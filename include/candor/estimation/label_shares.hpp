@@ -68,7 +68,16 @@ struct EntriesByLabel {
 
 }  // namespace detail
 
-/// Given labels of any kind, as shares that sum to 1 in each row.
+/// Given labels of any kind, as shares that sum to 1 in each row: 1 for a plain label, 1/n for each
+/// of n candidates, or each class's share of the votes. Noise models read the labels in this form.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// for (const candor::Index i : given.labelled()) {
+///   given.each(i, [&](candor::Index label, double share) { std::printf("%td %g\n", label, share);
+///   });
+/// }
+/// @endcode
 template <class Space>
 class BasicLabelShares : public BasicWeightedSets<Space> {
  public:
@@ -88,6 +97,7 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
     return is_labelled_[static_cast<std::size_t>(sample)] != 0;
   }
 
+  /// @cond
   /// A copy in which the rows for which `hidden(row)` holds do not count as labelled.
   template <class Hidden>
   [[nodiscard]] BasicLabelShares without(Hidden hidden) const {
@@ -96,6 +106,7 @@ class BasicLabelShares : public BasicWeightedSets<Space> {
     rest.index_labelled();
     return rest;
   }
+  /// @endcond
 
   /// Calls `visit(label, share)` for the labels of a row.
   template <class Visit>

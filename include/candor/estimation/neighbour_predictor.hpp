@@ -81,6 +81,14 @@ struct NeighbourPredictorOptions {
 
 /// An `OutOfSamplePredictor` by the votes of each row's nearest rows outside its group. A set of
 /// copies has one vote. It does not score new rows, since that would take the training rows.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const auto prepared = candor::prepare_points(candor::par, embeddings, given);
+/// const candor::NeighbourPredictor neighbours{candor::par, prepared, {.k = 10}};
+/// candor::Matrix<float> scores(samples, K);
+/// neighbours.score(candor::par, given.targets(), scores);
+/// @endcode
 class NeighbourPredictor {
  public:
   template <Executor E, class Search = AutoIndex>

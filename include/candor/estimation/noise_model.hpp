@@ -28,8 +28,14 @@ concept NoiseModel = Executor<E> && std::copyable<M> &&
 /// The `NoiseModel` with one matrix, T(j, k) = P(label k | true class j). A row's labels count as
 /// one noisy label among distractors: with shares s, their chance is the sum of s_k T(j, k).
 ///
-/// With many classes the matrix is sparse: a few pairs have an entry of their own,
-/// and the others share a background.
+/// With many classes the matrix is sparse: a few pairs have an entry of their own, and the others
+/// share a background.
+///
+/// @code
+/// const auto audit = candor::audit_labels(candor::par, cross_validated, {labels, K});
+/// const candor::TransitionNoise& noise = audit.noise;
+/// const double mislabelled = noise(3, 5);  // the chance that class 3 gets the label 5
+/// @endcode
 class TransitionNoise {
  public:
   /// Without classes.

@@ -92,8 +92,14 @@ PreparedPoints points_of(const E& executor, Embeddings rows, const LabelShares& 
 
 }  // namespace detail
 
-/// Makes embeddings ready for predictors: it scales their columns, finds the rows' copies and near
-/// copies, and weighs the columns by how much they say of the labels. There is at least one row.
+/// Makes N x d embeddings ready for predictors: it scales their columns, finds the rows' copies and
+/// near copies, and weighs the columns by how much they say of the labels. It throws
+/// `InvalidArgument` if there is no row, or a value is not finite.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const candor::PreparedPoints prepared = candor::prepare_points(candor::par, embeddings, given);
+/// @endcode
 template <Executor E, MatrixLike Embeddings, class Search = AutoIndex>
 PreparedPoints prepare_points(const E& executor, const Embeddings& embeddings,
                               const LabelShares& given, const PointOptions& options = {},

@@ -14,13 +14,12 @@
 namespace candor {
 
 /// Some predictors' N x K scores.
-template <class Space>
-using BasicScoreTables = std::vector<MatrixView<const float, Space>>;
-
-/// Scores on the host.
-using ScoreTables = BasicScoreTables<Host>;
+using ScoreTables = std::vector<MatrixView<const float>>;
 
 namespace detail {
+
+template <class Space>
+using BasicScoreTables = std::vector<MatrixView<const float, Space>>;
 
 /// The softmax of a weighted sum of tables and an offset for each class.
 struct PooledScores {
@@ -138,6 +137,12 @@ void write_posterior(const E& executor, TableView<E> prior, TableView<E> likelih
 }  // namespace detail
 
 /// Joins predictors into one: the softmax of their weighted scores plus an offset for each class.
+///
+/// @code
+/// const candor::Pool mean{.weights = {0.5, 0.5}, .offsets = {0, 0, 0}};
+/// candor::Matrix<float> pooled(rows, 3);
+/// mean.probabilities(candor::par, {logits, net.forward(inputs)}, pooled);
+/// @endcode
 struct Pool {
   /// One for each table of scores. None is negative.
   std::vector<double> weights;
@@ -145,7 +150,7 @@ struct Pool {
 
   /// There is at least one table. `output` may be one of them.
   template <Executor E>
-  void probabilities(const E& executor, const BasicScoreTables<typename E::Space>& scores,
+  void probabilities(const E& executor, const detail::BasicScoreTables<typename E::Space>& scores,
                      MatrixView<float, typename E::Space> output,
                      detail::Columns columns = {}) const {
     constexpr std::string_view where = "Pool";

@@ -61,8 +61,15 @@ struct TrainingPoints {
   /// @endcond
 };
 
-/// Your own N x K probabilities as a predictor. They must come from cross-validation, or from a
-/// model that has not seen these labels.
+/// An `OutOfSamplePredictor` that copies your own N x K probabilities. They must come from
+/// cross-validation, or from a model that has not seen these labels.
+///
+/// @code
+/// const candor::Evidence evidence{{labels, K}};
+/// const auto prepared = candor::prepare_points(candor::par, embeddings, evidence.shares());
+/// const auto fit = candor::fit_evidence(candor::par, prepared, evidence, {}, {},
+///                                       candor::GivenProbabilities{cross_validated});
+/// @endcode
 class GivenProbabilities {
  public:
   template <MatrixLike Probabilities>

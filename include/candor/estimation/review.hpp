@@ -33,7 +33,15 @@ struct Review {
 
 /// All rows, in the order in which to check them. Rows whose class is uncertain come sooner, since
 /// they teach more. Yet any prefix is a random sample with known chances, and so measures the noise
-/// rate. The order does not depend on which rows are verified.
+/// rate. The order does not depend on which rows are verified. `fit_evidence` makes one, and
+/// without any probabilities it is a plain random sample:
+///
+/// @code
+/// const candor::Evidence evidence{{labels, K}, verified};
+/// const candor::ReviewOrder order{evidence.given()};
+/// const std::vector<candor::Index> still_to_check = order.without(evidence.verified());
+/// const candor::Review shown = order.review(evidence);
+/// @endcode
 class ReviewOrder {
  public:
   ReviewOrder() = default;

@@ -17,6 +17,15 @@
 namespace candor {
 
 /// A fitted `RidgePredictor` or `KernelPredictor`, which scores new rows. It holds no training row.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const auto prepared = candor::prepare_points(candor::par, embeddings, given);
+/// const candor::RidgePredictor ridge{candor::par, prepared};
+/// const candor::RidgeModel model = ridge.fit(candor::par, given.targets());
+/// const auto new_points = prepared.map.points(candor::par, std::as_const(queries).view());
+/// const candor::Matrix<float> scores = model.scores(candor::par, new_points);
+/// @endcode
 class RidgeModel {
  public:
   RidgeModel() = default;
@@ -44,6 +53,8 @@ class RidgeModel {
   /// The N x K scores of N points.
   template <Executor E>
   [[nodiscard]] Matrix<float> scores(const E& executor, MatrixView<const float> points) const {
+    const Index columns = basis_.is_linear() ? coefficients_.rows() - 1 : basis_.centres.columns();
+    detail::check_shape("RidgeModel", "points", points, {points.rows(), columns});
     Matrix<float> result(points.rows(), coefficients_.columns());
     detail::for_each_block(points.rows(), [&](Index first, Index count) {
       Matrix<float> design(count, coefficients_.rows(), 1);
@@ -54,6 +65,7 @@ class RidgeModel {
     return result;
   }
 
+  /// @cond
   template <Executor E>
   void save(const E& /*executor*/, CheckpointWriter& out) const {
     out.write("centres", basis_.centres);
@@ -74,6 +86,7 @@ class RidgeModel {
     return {std::move(basis),
             detail::read_shaped<Matrix<float>>(in, part + "coefficients", shape, finite)};
   }
+  /// @endcond
 
  private:
   detail::KernelBasis basis_;
@@ -131,6 +144,13 @@ void for_each_block_of(const RowGroups& groups, Index widest, Index size, Wanted
 
 /// An `OutOfSamplePredictor` for classes with straight borders: a ridge regression from points to
 /// targets, from which each group is left out in closed form.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const auto prepared = candor::prepare_points(candor::par, embeddings, given);
+/// candor::Matrix<float> scores(samples, K);
+/// candor::RidgePredictor{candor::par, prepared}.score(candor::par, given.targets(), scores);
+/// @endcode
 class RidgePredictor {
  public:
   /// There is at least one row.
@@ -275,6 +295,12 @@ struct KernelPredictorOptions {
 
 /// An `OutOfSamplePredictor` for classes with curved borders: kernel ridge regression by Nystrom's
 /// method, with the kernel exp(-distance / width). Each centre is the mean of several rows.
+///
+/// @code
+/// const candor::LabelShares given{{labels, K}};
+/// const auto prepared = candor::prepare_points(candor::par, embeddings, given);
+/// candor::KernelPredictor kernel{candor::par, prepared, {.centres = 300}};
+/// @endcode
 class KernelPredictor : public RidgePredictor {
  public:
   template <Executor E>

@@ -44,8 +44,13 @@ class DisjointSets {
 
 }  // namespace detail
 
-/// Rows in groups, such as one patient's, whose labels must not vouch for each other. Groups are
-/// numbered from 0, in the order of their first rows.
+/// Rows in groups, such as one patient's, whose labels must not be used to predict each other.
+/// Groups are numbered from 0, in the order of their first rows.
+///
+/// @code
+/// const std::vector<candor::Index> patients{52, 17, 52};
+/// const candor::RowGroups groups{3, patients};  // group 0 has rows 0 and 2
+/// @endcode
 class RowGroups {
  public:
   RowGroups() = default;
@@ -77,15 +82,18 @@ class RowGroups {
   [[nodiscard]] const std::vector<Index>& ids() const { return group_; }
   [[nodiscard]] Index of(Index row) const { return VectorView{group_}[row]; }
 
+  /// @cond
   /// All rows, group by group, and the place among them at which a group starts.
   [[nodiscard]] std::span<const Index> order() const { return order_; }
   [[nodiscard]] Index start(Index group) const { return VectorView{starts_}[group]; }
+  /// @endcond
 
   /// The rows of a group, in rising order.
   std::span<const Index> operator[](Index group) const {
     return {order_.data() + start(group), order_.data() + start(group + 1)};
   }
 
+  /// @cond
   /// The groups' numbers in random order.
   [[nodiscard]] std::vector<Index> shuffled(Random random) const {
     std::vector<Index> groups(static_cast<std::size_t>(size()));
@@ -93,6 +101,7 @@ class RowGroups {
     random.shuffle(groups);
     return groups;
   }
+  /// @endcond
 
   /// The first row of each group.
   [[nodiscard]] std::vector<Index> first_rows() const {

@@ -15,6 +15,11 @@ namespace candor {
 
 /// Draws in the stray cells and heavy tails of one column, so that they do not flatten the rest. It
 /// keeps the order of the values and, near its centre, their unit.
+///
+/// @code
+/// const candor::TailMap map = candor::TailMap::fit({1.2, 0.7, 2.5, 1.9, 1.4, -9999});
+/// const double tamed = map(-9999);
+/// @endcode
 struct TailMap {
   double centre = 0;
   /// From about this distance to the centre on, the map is a logarithm. At 0 it changes nothing.
@@ -54,6 +59,7 @@ struct TailMap {
     return best;
   }
 
+  /// @cond
   /// Some columns' maps as one record of a checkpoint, and the way back.
   static void write_all(CheckpointWriter& out, std::string_view name,
                         const std::vector<TailMap>& maps) {
@@ -75,6 +81,7 @@ struct TailMap {
     }
     return maps;
   }
+  /// @endcond
 
  private:
   /// A sample tells the shape of many values, if it has their extremes.

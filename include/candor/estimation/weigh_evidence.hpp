@@ -154,11 +154,15 @@ std::pair<WeighedEvidence, Matrix<float>> weigh(const E& executor, const Evidenc
 
 }  // namespace detail
 
-/// Weighs votes and verified rows with N x K probabilities of your own. These come from
-/// cross-validation on the given labels or the votes, and have not seen a verified label. With
-/// embeddings, `fit_evidence` learns more.
+/// Is `fit_evidence` for N x K probabilities of your own, in place of embeddings. These come from
+/// cross-validation on the given labels or the votes, and have not seen a verified label. It learns
+/// less than `fit_evidence`, and gives no classifier.
 ///
-///     const auto weighed = candor::weigh_evidence(candor::par, cross_validated, evidence);
+/// @code
+/// const candor::Evidence evidence{{labels, K}, verified};
+/// const auto weighed = candor::weigh_evidence(candor::par, cross_validated, evidence);
+/// const auto audit = candor::audit_labels(candor::par, weighed);
+/// @endcode
 template <Executor E, MatrixLike Probabilities>
 WeighedEvidence weigh_evidence(const E& executor, const Probabilities& held_out,
                                const Evidence& evidence, const EvidenceOptions& options = {}) {

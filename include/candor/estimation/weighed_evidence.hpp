@@ -18,11 +18,11 @@ struct AnnotatorQuality {
   double accuracy = 0;
   double accuracy_low = 0;
   double accuracy_high = 0;
-  /// Its commonest mistake is to give rows of the class `truth` the label `mistaken_for`, as it is
-  /// expected to have done `mistakes` times. Both are -1 if that is under a half.
-  Index truth = -1;
-  Index mistaken_for = -1;
-  double mistakes = 0;
+  /// Its commonest mistake is to give rows of the `confused_class` the label `confused_with`, as it
+  /// is expected to have done `confusions` times. Both classes are -1 if that is under a half.
+  Index confused_class = -1;
+  Index confused_with = -1;
+  double confusions = 0;
 };
 
 namespace detail {
@@ -72,6 +72,7 @@ struct WeighedEvidence {
   Matrix<float> corrected;
   /// Each row's group, or none.
   std::vector<Index> groups;
+  /// The order in which a person should check the rows.
   ReviewOrder order;
   /// Each one that has voted, in rising order.
   std::vector<AnnotatorQuality> annotators;
@@ -88,8 +89,10 @@ struct WeighedEvidence {
     return detail::ClassRows{checked("dense", "table", table), columns()}.dense(executor);
   }
 
+  /// @cond
   /// Whether neither annotators' models nor a correction add to the `probabilities`.
   [[nodiscard]] bool labels_only() const { return likelihood.rows() == 0 && corrected.rows() == 0; }
+  /// @endcond
 
   /// The rows that are still to be checked, in the `order`.
   [[nodiscard]] std::vector<Index> to_review() const { return order.without(record.verified); }

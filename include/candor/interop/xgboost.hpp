@@ -49,7 +49,15 @@ inline void check_no_infinity(std::string_view where, MatrixView<const float> ta
 
 }  // namespace detail
 
-/// The forests of a `BoostedTreePredictor`'s folds, whose mean scores new rows.
+/// The forests of a `BoostedTreePredictor`'s folds, whose mean scores new rows. `save_checkpoint`
+/// stores them in XGBoost's UBJSON format.
+///
+/// @code
+/// std::ifstream file{"trees.candor", std::ios::binary};
+/// candor::BoostedTrees trees;
+/// candor::load_checkpoint(candor::par, trees, file);
+/// const candor::Matrix<float> scores = trees.scores(candor::par, inputs);
+/// @endcode
 class BoostedTrees {
  public:
   BoostedTrees() = default;
@@ -141,7 +149,14 @@ struct BoostedTreeOptions {
 };
 
 /// An `OutOfSamplePredictor` for tables: XGBoost's gradient-boosted trees, in five folds of the
-/// groups. The folds' summed held-out loss chooses the number of rounds.
+/// groups. The folds' summed held-out loss chooses the number of rounds. The N x d `table` has NaN
+/// for a gap.
+///
+/// @code
+/// candor::BoostedTreePredictor trees{features, candor::RowGroups{samples}, {.categorical = {0}}};
+/// candor::Matrix<float> scores(samples, K);
+/// trees.score(candor::par, candor::LabelShares{{labels, K}}.targets(), scores);
+/// @endcode
 class BoostedTreePredictor {
  public:
   /// `table` has a row for each sample and NaN for a gap. It must outlive this.

@@ -18,6 +18,7 @@
 #include "candor/estimation/weighed_evidence.hpp"
 #include "candor/label/detail/assumed_noise.hpp"
 #include "candor/label/detail/averaging.hpp"
+#include "candor/label/detail/consensus_records.hpp"
 #include "candor/label/detail/consensus_targets.hpp"
 #include "candor/label/detail/corrected_posterior.hpp"
 #include "candor/label/detail/relisting.hpp"
@@ -51,6 +52,11 @@ struct ConsensusOptions {
 /// of a random class, its canary label, which only memorising can reproduce.
 ///
 /// It learns from `update` or, under mixup, from `observe`.
+///
+/// @code
+/// const candor::Consensus updater{{labels, K}, cross_validated};
+/// candor::Supervisor corrector{candor::CrossEntropy{}, updater};
+/// @endcode
 template <class MemorySpace>
 class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
  public:
@@ -265,6 +271,7 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// Without samples.
   BasicConsensus() = default;
 
+  /// @cond
   void refresh(const auto& executor) {
     resident_.write(executor, validation_.withheld());
     if constexpr (std::is_same_v<Space, Host>) {
@@ -293,18 +300,22 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
             [](auto& own, const auto& /*executor*/, auto& out) {
               out.write("held_out", own.held_out_);
             },
-            [](auto& own, const auto& /*executor*/, auto& in) { own.load_tables(in); }),
+            [](auto& own, const auto& /*executor*/, auto& in) {
+              detail::ConsensusRecords::load(own, in);
+            }),
         self.corrected_.fields(self.corrected_),
-        detail::written(self, [](auto& own, auto& out) { own.save_predictions(out); }),
+        detail::written(
+            self,
+            [](auto& own, auto& out) { detail::ConsensusRecords::save_predictions(own, out); }),
         declare::global("memorisation", self.memorisation_, detail::within(detail::finite)),
         declare::global("trust", self.trust_, detail::within(detail::unit_interval)),
-        detail::written(self, [](auto& own, auto& out) { own.save_epoch(out); }),
+        detail::written(
+            self, [](auto& own, auto& out) { detail::ConsensusRecords::save_epoch(own, out); }),
         detail::exchanged("average/probabilities", self.average_,
                           detail::within(detail::non_negative)),
         detail::exchanged("favourites", self.favourites_, detail::within(detail::non_negative))};
   }
 
-  /// @cond
   using SparseUpdater = BasicConsensus;
   static constexpr bool keeps_favourites = true;
 
@@ -336,6 +347,8 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
   /// @endcond
 
  private:
+  friend struct detail::ConsensusRecords;
+
   [[nodiscard]] detail::ConsensusTargets own_targets() const {
     if (posterior_.rows() != samples())
       detail::fail("read", "there are no targets before the first begin_epoch");
@@ -433,62 +446,6 @@ class BasicConsensus : public Stateful<BasicConsensus<MemorySpace>> {
                                              MatrixView<const float, Space> held_out) const {
     return validation_.weights(executor, held_out, noise_.likelihood(executor, held_out_, given_),
                                std::lerp(0.4, 0.5, generalisation()), given_.columns());
-  }
-
-  void save_predictions(CheckpointWriter& out) const {
-    validation_.save(out);
-    out.write("average/entries_per_sample", Index{0});
-    out.write("average/probabilities", average_);
-    if (has_shortlists()) {
-      out.write("shortlists", given_.shortlists().classes);
-      const auto shares = given_.columns().shares;
-      out.write("rest_shares", std::vector(shares.data(), shares.data() + shares.size()));
-      out.write("rest_shape", given_.columns().rest_shape);
-      out.write("favourites", favourites_);
-    }
-  }
-
-  void save_epoch(CheckpointWriter& out) const {
-    noise_.save(out);
-    if (noise_.latest().classes() > 0) out.write("posterior", posterior_);
-  }
-
-  /// It takes the checkpoint's form, with or without shortlists.
-  void load_tables(CheckpointReader& in) {
-    const bool listed = in.has("shortlists");
-    auto lists = listed ? in.read<Matrix<std::int32_t>>("shortlists") : Matrix<std::int32_t>{};
-    if (const char* problem = detail::problem_with(lists, given_)) in.refuse("shortlists", problem);
-    if (listed && (noise_.has_votes() || !corrected_.empty()))
-      in.refuse("shortlists", "do not go with votes or verified rows");
-    const Index width = listed ? lists.columns() + 1 : classes();
-    const auto table = [&](std::string_view record, Index columns, detail::Interval allowed) {
-      return detail::read_shaped<Matrix<float>>(in, record, {samples(), columns},
-                                                detail::within(allowed));
-    };
-    Matrix<float> held_out = table("held_out", width, detail::rounded_probability);
-    LabelShares given = given_;
-    given.shortlists() = {};
-    if (listed) {
-      detail::use_lists(detail::PlainLoop{}, given, std::move(lists), held_out);
-      given.shortlists().shares = detail::read_shaped<std::vector<double>>(
-          in, "rest_shares", {classes(), 1}, detail::within(detail::positive_fraction));
-      given.shortlists().rest_shape =
-          in.read<double>("rest_shape", detail::within(detail::non_negative));
-    }
-    TransitionNoise latest = TransitionNoise::read(in, classes());
-    if (latest.classes() > 0 && latest.is_dense() == listed)
-      in.refuse("transition", "does not have the form of the tables");
-    in.expect("average/entries_per_sample", Index{0});
-    in.assign(posterior_, latest.classes() > 0
-                              ? table("posterior", width, detail::rounded_probability)
-                              : Matrix<float>{});
-    in.assign(average_, table("average/probabilities", width, detail::non_negative));
-    in.assign(favourites_,
-              listed ? table("favourites", 2, detail::non_negative) : Matrix<float>(samples(), 2));
-    in.assign(held_out_, std::move(held_out));
-    in.assign(given_, std::move(given));
-    validation_.load(in, samples(), width);
-    noise_.load(in, samples(), classes(), std::move(latest));
   }
 
   BasicLabelShares<Space> given_;

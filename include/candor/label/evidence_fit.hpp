@@ -11,8 +11,9 @@ namespace candor {
 
 /// What `fit_evidence` finds.
 struct EvidenceFit : WeighedEvidence {
-  /// For new rows, with its own held-out probabilities.
+  /// Predicts new rows.
   PooledClassifier classifier;
+  /// That classifier's own held-out probabilities of the training rows.
   Matrix<float> classifier_probabilities;
 };
 
@@ -54,9 +55,9 @@ EvidenceFit evidence_and_classifier(const E& executor, PreparedPoints rows,
   if (posterior.rows() == 0) {
     // One copy of the lists is enough while the classifier is fitted.
     weighed.shortlists = {};
-    HeldOutFit fit = estimate.with_classifier(executor);
+    ClassifierFit fit = estimate.fit_classifier(executor);
     weighed.shortlists = std::move(estimate.given.shortlists().classes);
-    return {std::move(weighed), std::move(fit.classifier), std::move(fit.classifier_probabilities)};
+    return {std::move(weighed), std::move(fit.classifier), std::move(fit.probabilities)};
   }
   auto scores = scorer_of("fit_evidence", executor, estimate.ridge, estimate.kernel)(posterior);
   for (Matrix<float>& table : further([&, &targets = posterior]() -> auto& { return targets; }))
@@ -77,12 +78,18 @@ EvidenceFit evidence_and_classifier(const E& executor, PreparedPoints rows,
 
 }  // namespace detail
 
-/// `fit_held_out` for labels or votes and verified rows. It also finds which rows to check next,
-/// and how good each annotator is. There is at least one row.
+/// Estimates each row's true class without a network, from its N x d `embeddings` and all that is
+/// known of the labels. The result has the held-out probabilities, a classifier for new rows, the
+/// rows to check next and each annotator's accuracy. `audit_labels` and `Consensus` take it.
 ///
-///     const candor::Evidence evidence{votes, verified};
-///     const auto fit = candor::fit_evidence(candor::par, embeddings, evidence);
-///     const auto audit = candor::audit_labels(candor::par, fit);
+/// The embeddings must not come from a network that was trained on these labels. It runs on the
+/// host, and throws `InvalidArgument` if there is no row or a value is not finite.
+///
+/// @code
+/// const candor::Evidence evidence{{labels, K}, verified};
+/// const candor::EvidenceFit fit = candor::fit_evidence(candor::par, embeddings, evidence);
+/// const candor::LabelAudit audit = candor::audit_labels(candor::par, fit);
+/// @endcode
 template <Executor E, MatrixLike Embeddings, class Search = AutoIndex>
 EvidenceFit fit_evidence(const E& executor, const Embeddings& embeddings, const Evidence& evidence,
                          const HeldOutOptions& options = {}, Search index = {}) {
@@ -96,11 +103,7 @@ EvidenceFit fit_evidence(const E& executor, const Embeddings& embeddings, const 
 /// The same on rows from `prepare_points`, which has taken the groups, and with `further`
 /// predictors in the pool. Those are fitted once or twice, and not in every round, so they may be
 /// slow. A range of pointers to predictors stands for them all, in its order.
-///
-///     auto rows = candor::prepare_points(candor::par, embeddings, evidence.shares());
-///     candor::BoostedTreePredictor trees{table, rows.groups};
-///     const auto fit = candor::fit_evidence(candor::par, std::move(rows), evidence, {}, {},
-///     trees);
+/// `GivenProbabilities` has an example.
 template <Executor E, class Search = AutoIndex, detail::OneOrMorePredictors<E>... Further>
 EvidenceFit fit_evidence(const E& executor, PreparedPoints rows, const Evidence& evidence,
                          const HeldOutOptions& options = {}, Search index = {},

@@ -43,31 +43,19 @@ WeighedEvidence held_out_and_groups(const E& executor, Embeddings embeddings,
   return result;
 }
 
-template <class E, class Embeddings, class Search>
-HeldOutFit held_out_and_classifier(const E& executor, Embeddings embeddings,
-                                   const LabelShares& given, const HeldOutOptions& options,
-                                   Search& index) {
-  check_held_out<E>("fit_held_out", embeddings, given, options);
-  DefaultEstimate estimate{
-      executor, points_of(executor, embeddings, given, {options.groups, options.seed}, index),
-      given,    list_length(given, classes_to_train, options.kept_classes),
-      options,  index};
-  const Columns columns = estimate.columns();
-  HeldOutFit fit = estimate.with_classifier(executor);
-  if (columns.listed()) {
-    for (Matrix<float>* table : {&fit.probabilities, &fit.classifier_probabilities})
-      *table = ClassRows{*table, columns}.dense(executor);
-  }
-  return fit;
-}
-
 }  // namespace detail
 
-/// Each row's class probabilities as the other rows' labels tell them, as an N x K matrix.
+/// Predicts each row's class from the other rows' labels, as cross-validation would, and returns
+/// the N x K probabilities.
 ///
 /// It pools three predictors: a row's neighbours, a ridge regression and a kernel model. None has
-/// seen the labels of that row, its copies or its group. `embeddings` must not come from a network
-/// that was trained on these labels. docs/estimation.md has the method.
+/// seen the labels of that row, its copies or its group. The N x d `embeddings` must be finite, and
+/// must not come from a network that was trained on these labels. docs/estimation.md has the
+/// method.
+///
+/// @code
+/// const auto held_out = candor::held_out_probabilities(candor::par, embeddings, {labels, K});
+/// @endcode
 template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets,
           class Search = AutoIndex>
 Matrix<float> held_out_probabilities(const E& executor, const Embeddings& embeddings,
@@ -77,15 +65,6 @@ Matrix<float> held_out_probabilities(const E& executor, const Embeddings& embedd
                                                       LabelShares{given}, options, index);
   if (found.columns().listed()) return found.dense(executor, found.probabilities);
   return std::move(found.probabilities);
-}
-
-/// The same probabilities, with a classifier for new rows. There is at least one row.
-template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets,
-          class Search = AutoIndex>
-HeldOutFit fit_held_out(const E& executor, const Embeddings& embeddings, const Given& given,
-                        const HeldOutOptions& options = {}, Search index = {}) {
-  return detail::held_out_and_classifier(executor, detail::input_matrix(embeddings),
-                                         LabelShares{given}, options, index);
 }
 
 }  // namespace candor

@@ -5,12 +5,11 @@
 #include <vector>
 
 #include "candor/core/on_progress.hpp"
-#include "candor/estimation/classifier.hpp"
 #include "candor/estimation/neighbour_predictor.hpp"
 
 namespace candor {
 
-/// For `held_out_probabilities` and `fit_held_out`.
+/// For `held_out_probabilities` and `fit_evidence`.
 struct HeldOutOptions {
   /// At least 1: how many neighbours vote.
   Index k = NeighbourPredictorOptions{}.k;
@@ -24,22 +23,11 @@ struct HeldOutOptions {
   /// At least 1: the most centres of the kernel model. Each takes 4 bytes a row. Without it there
   /// are 1,000, but fewer for a large data set.
   std::optional<Index> centres{};
-  /// For the rounds.
+  /// Is called with the share of the rounds that is done.
   OnProgress on_progress{};
   /// At least 2: how many classes each row keeps beside its labels, while the others share its
   /// rest. Without it, that is all of them, but 30 if the classes are many.
   std::optional<Index> kept_classes{};
-};
-
-/// What `fit_held_out` finds.
-struct HeldOutFit {
-  /// N x K: each row's class probabilities as the other groups' labels tell them.
-  Matrix<float> probabilities;
-  /// Each row's group, in which its copies and near copies are too.
-  std::vector<Index> groups;
-  /// The same pool without the neighbours, for new rows, and its own held-out probabilities.
-  PooledClassifier classifier;
-  Matrix<float> classifier_probabilities;
 };
 
 }  // namespace candor

@@ -11,9 +11,18 @@
 
 namespace candor {
 
-/// The default method: cross-entropy on the targets of `Consensus`. It is best trained under mixup.
+/// Makes the default method, which is cross-entropy on the targets of `Consensus`. It needs no
+/// noise rate, and is best trained under mixup.
 ///
 /// `embeddings` has a row per sample: the network's inputs, or a pretrained encoder's view of them.
+/// `given` is `{labels, K}`, `CandidateSets`, or the `WeightedSets` of a crowd. The call fits the
+/// held-out probabilities on the host, which takes seconds.
+///
+/// @code
+/// auto corrector = candor::consensus(candor::par, embeddings, {labels, K});
+/// corrector.begin_epoch(candor::par, {.epoch = epoch, .epochs = epochs});
+/// corrector.step(candor::par, ids, logits, gradient);
+/// @endcode
 template <Executor E, MatrixLike Embeddings, detail::GivenLabels Given = CandidateSets>
 Supervisor<CrossEntropy, Consensus> consensus(const E& executor, const Embeddings& embeddings,
                                               const Given& given, ConsensusOptions options = {}) {

@@ -128,10 +128,10 @@ class AnnotatorCounts {
         unsure += right * (1 - right) / votes;
       }
       for (Index j = 0; j < posterior.columns(); ++j) {
-        if (j == label || by_use_(u, j) <= std::max(quality.mistakes, 0.5)) continue;
-        quality.truth = j;
-        quality.mistaken_for = label;
-        quality.mistakes = by_use_(u, j);
+        if (j == label || by_use_(u, j) <= std::max(quality.confusions, 0.5)) continue;
+        quality.confused_class = j;
+        quality.confused_with = label;
+        quality.confusions = by_use_(u, j);
       }
     }
     // Wilson's interval, on as many fewer votes as the doubt about their truth takes away.

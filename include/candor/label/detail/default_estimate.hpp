@@ -7,12 +7,19 @@
 #include <utility>
 #include <vector>
 
+#include "candor/estimation/classifier.hpp"
 #include "candor/estimation/detail/listed_pool.hpp"
 #include "candor/estimation/estimate.hpp"
 #include "candor/estimation/points.hpp"
 #include "candor/label/held_out_options.hpp"
 
 namespace candor::detail {
+
+/// The pool without the neighbours, for new rows, and its own held-out probabilities.
+struct ClassifierFit {
+  PooledClassifier classifier;
+  Matrix<float> probabilities;
+};
 
 /// So many labels average out their noise in one round, and further ones would take long. Sets and
 /// unlabelled rows gain more from them.
@@ -78,10 +85,10 @@ struct DefaultEstimate {
 
   [[nodiscard]] Columns columns() const { return given.columns(classes.targets); }
 
-  /// It takes the probabilities and the map, and its tables have the `columns`.
+  /// It takes the map, and its table has the `columns`.
   template <class E>
-  [[nodiscard]] HeldOutFit with_classifier(const E& executor) {
-    return columns().listed() ? with_listed_classifier(executor) : with_dense_classifier(executor);
+  [[nodiscard]] ClassifierFit fit_classifier(const E& executor) {
+    return columns().listed() ? fit_listed_classifier(executor) : fit_dense_classifier(executor);
   }
 
  private:
@@ -122,7 +129,7 @@ struct DefaultEstimate {
   /// targets get half of the say, but are not held out: a row's label has shaped the others'
   /// targets.
   template <class E>
-  [[nodiscard]] HeldOutFit with_listed_classifier(const E& executor) {
+  [[nodiscard]] ClassifierFit fit_listed_classifier(const E& executor) {
     const bool refined = classes.scores.size() > 1;
     const Matrix<float> unrefined = refined ? given.targets_at(columns()) : Matrix<float>{};
     const Matrix<float>& labels = refined ? unrefined : classes.targets;
@@ -150,14 +157,12 @@ struct DefaultEstimate {
       add_models(classes.targets);
     }
     return {
-        std::move(classes.probabilities),
-        rows.groups.ids(),
         {std::move(rows.map), std::move(linear), std::move(curved), std::move(fit.pool.offsets)},
         std::move(fit.prior)};
   }
 
   template <class E>
-  [[nodiscard]] HeldOutFit with_dense_classifier(const E& executor) {
+  [[nodiscard]] ClassifierFit fit_dense_classifier(const E& executor) {
     constexpr std::size_t predictors = 3;
     ScoreTables tables;
     for (std::size_t m = 0; m + further_count < classes.scores.size(); m += predictors) {
@@ -188,9 +193,7 @@ struct DefaultEstimate {
       linear.add(weights[m], ridge.fit(executor, targets));
       curved.add(weights[m + 1], kernel.fit(executor, targets));
     }
-    return {std::move(classes.probabilities),
-            rows.groups.ids(),
-            {std::move(rows.map),
+    return {{std::move(rows.map),
              std::move(linear),
              std::move(curved),
              std::move(fit.pool.offsets),
