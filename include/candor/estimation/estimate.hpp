@@ -80,7 +80,7 @@ Matrix<float> refine_targets(const E& executor, const Scorer& score, const Label
     if (round == 0) fit.pool = fitter.belief.mean;
     fit.fit_by_anchors(executor, fitter, seen, round == 0 ? 2 : 1);
     fit.steady_class_sizes(executor, fitter, seen);
-    if (round + 1 == rounds) fit.noise.likelihoods(executor, given, fit.likelihood);
+    if (round + 1 == rounds) fit.write_likelihood(executor, given);
     targets = fit.posterior(executor);
   }
   return targets;
@@ -163,7 +163,7 @@ ClassEstimate<Noise> estimate_from(const E& executor, std::vector<Matrix<float>>
 /// Pools predictors of your choice into each row's class probabilities. Their weights, the classes'
 /// offsets and a copy of the `noise` model are fitted to the `given` labels. All predictors must
 /// leave out the same `groups`. It runs on the host, and at its peak holds about twenty N x K
-/// tables. docs/estimation.md has the method.
+/// tables. docs/methods/held-out.md has the method.
 ///
 /// @code
 /// const candor::LabelShares given{{labels, K}};

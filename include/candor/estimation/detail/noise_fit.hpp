@@ -107,7 +107,7 @@ template <class E, class Noise>
 double fit_by_em(const E& executor, const FitterOn<E>& fitter, const SharesOn<E>& given,
                  NoisyPool<Noise, SpaceOf<E>>& fit) {
   constexpr int most_turns = 20;
-  fit.noise.fit(executor, given, anchors_of(executor, fit.prior, given));
+  fit.fit_noise_to(executor, given, anchors_of(executor, fit.prior, given));
   if (fitter.columns().listed()) fit.sharpen_pool(executor, fitter, given);
   fit.fit_by_anchors(executor, fitter, given, 2);
   double value = -infinity;
@@ -125,7 +125,7 @@ double fit_as_separate(const E& executor, const FitterOn<E>& fitter, const Share
                        NoisyPool<Noise, SpaceOf<E>>& fit) {
   double value = 0;
   for (int turn = 0; turn < 2; ++turn) {
-    fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
+    fit.fit_noise_to(executor, given, likeliest_of(executor, fit.prior, given));
     if (turn == 0 && fitter.columns().listed()) fit.sharpen_pool(executor, fitter, given);
     value = fit.fit_pool(executor, fitter, given);
   }

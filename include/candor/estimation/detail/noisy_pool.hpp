@@ -57,11 +57,23 @@ struct NoisyPool {
   Matrix<float, Space> prior{};
   Matrix<float, Space> likelihood{};
 
+  /// The model is called only through these two. They pass views, since a user's `auto` parameter
+  /// would silently copy a matrix.
+  template <class E>
+  void fit_noise_to(const E& executor, const SharesOn<E>& given, TableView<E> memberships) {
+    noise.fit(executor, given, memberships);
+  }
+
+  template <class E>
+  void write_likelihood(const E& executor, const SharesOn<E>& given) {
+    noise.likelihoods(executor, given, likelihood.view());
+  }
+
   template <class E>
   void write_likelihood(const E& executor, const PoolFitter<Space>& fitter,
                         const SharesOn<E>& given) {
     likelihood.resize(given.samples(), fitter.scores().front().columns());
-    noise.likelihoods(executor, given, likelihood);
+    write_likelihood(executor, given);
   }
 
   /// Fits the pool under the noise model as it stands, and returns the log-probability of the fit.
@@ -85,8 +97,8 @@ struct NoisyPool {
   void fit_noise_by_em(const E& executor, const SharesOn<E>& given, int steps) {
     for (int step = 0; step < steps; ++step) {
       write_posterior(executor, prior, likelihood, likelihood);
-      noise.fit(executor, given, likelihood);
-      noise.likelihoods(executor, given, likelihood);
+      fit_noise_to(executor, given, likelihood);
+      write_likelihood(executor, given);
     }
   }
 
@@ -98,7 +110,7 @@ struct NoisyPool {
     fit_pool(executor, fitter, given, steps);
     for (int turn = 0; turn < turns; ++turn) {
       steady_class_sizes(executor, fitter, given);
-      noise.fit(executor, given, anchors_of(executor, prior, given));
+      fit_noise_to(executor, given, anchors_of(executor, prior, given));
       fit_pool(executor, fitter, given, steps);
     }
   }

@@ -82,8 +82,8 @@ TransitionFit<E> fit_transition(const E& executor, TableView<E> held_out, const 
   fit.pool.probabilities(executor, {table}, table, columns);
   fit.prior = std::move(table);
   fit.likelihood = Table<E>(held_out.rows(), held_out.columns());
-  if (fit.separate) fit.noise.fit(executor, given, likeliest_of(executor, fit.prior, given));
-  fit.noise.likelihoods(executor, given, fit.likelihood);
+  if (fit.separate) fit.fit_noise_to(executor, given, likeliest_of(executor, fit.prior, given));
+  fit.write_likelihood(executor, given);
   if (!fit.separate) fit.fit_noise_by_em(executor, given, fit.noisy ? 2 : 1);
   return fit;
 }
