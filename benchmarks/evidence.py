@@ -1,4 +1,4 @@
-"""Measures what checked rows and annotators' votes gain, as docs/accuracy.md's tables and plot.
+"""Measures what checked rows and annotators' votes gain, for docs/reference/accuracy.md.
 
 A task is a folder as for accuracy.py, with its own features. For `crowds` it also has votes.csv,
 with the columns row, annotator and label. A person's answers are taken from train_truth.npy.

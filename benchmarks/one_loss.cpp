@@ -1,4 +1,4 @@
-// A file that uses one loss, whose compile time docs/speed.md records.
+// A file that uses one loss, whose compile time docs/reference/speed.md records.
 
 #include <candor/cpu/parallel.hpp>
 #include <candor/loss/cross_entropy.hpp>

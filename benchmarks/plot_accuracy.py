@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the first table of docs/accuracy.md as docs/plots/accuracy.svg. It needs matplotlib."""
+"""Draws the first table of docs/reference/accuracy.md as a plot. It needs matplotlib."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
 def main() -> None:
-    table = (DOCS / "accuracy.md").read_text().split("\n## ")[1].split("**Mean**")[0]
+    table = (DOCS / "reference/accuracy.md").read_text().split("\n## ")[1].split("**Mean**")[0]
     rows = re.findall(r"^\| ([a-z][\w-]*)\W* \| ([\d.]+) \| ([\d.]+) \|", table, re.MULTILINE)
     # Text stays text, and the same figures give the same file.
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "candor"})

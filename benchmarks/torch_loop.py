@@ -1,6 +1,6 @@
 """Trains a small convolutional network on Fashion-MNIST with wrong labels, in a plain PyTorch loop.
 
-It compares cross-entropy with the recipe of docs/torch.md. It needs Candor's Python package.
+It compares cross-entropy with the default method. It needs Candor's Python package.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-// candor-experiments: the papers' experiments at a small size. See docs/experiments.md.
+// candor-experiments: the papers' experiments at a small size. See docs/methods/experiments.md.
 
 #include <algorithm>
 #include <filesystem>

@@ -1,4 +1,4 @@
-# The compiled modules of the Python package. pip runs this, and docs/python.md has the options.
+# The compiled modules of the Python package. pip runs this, and docs/guides/install.md has the options.
 cmake_minimum_required(VERSION 3.22)
 project(candor_python LANGUAGES C CXX)
 

@@ -1,4 +1,4 @@
-// candor-train: trains a network on noisy labels or candidate sets. See docs/trainer.md.
+// candor-train: trains a network on noisy labels or candidate sets. See docs/reference/trainer.md.
 
 #include <iostream>
 #include <optional>

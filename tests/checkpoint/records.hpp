@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
-// The format once more, from docs/checkpoints.md alone, to check it and to forge files.
+// The format once more, from docs/reference/checkpoint-format.md alone, to check it and to forge
+// files.
 namespace test {
 
-inline std::uint32_t crc32(const std::string& bytes) {
-  std::uint32_t rest = ~0U;
+/// It goes on from the checksum of the bytes `before`.
+inline std::uint32_t crc32(const std::string& bytes, std::uint32_t before = 0) {
+  std::uint32_t rest = ~before;
   for (const char byte : bytes) {
     rest ^= static_cast<unsigned char>(byte);
     for (int bit = 0; bit < 8; ++bit) rest = rest % 2 == 1 ? (rest / 2) ^ 0xedb88320U : rest / 2;
@@ -33,10 +35,10 @@ struct Record {
 
 inline std::string file_of(const std::vector<Record>& records, std::uint32_t format = 2) {
   std::string file;
-  std::string covered;
+  std::uint32_t checksum = 0;
   const auto seal = [&](const std::string& bytes) {
-    covered += bytes;
-    file += bytes + little_endian(crc32(covered), 4);
+    checksum = crc32(bytes, checksum);
+    file += bytes + little_endian(checksum, 4);
   };
   seal("\211CANDOR\n" + little_endian(format, 4));
   for (const Record& record : records) {

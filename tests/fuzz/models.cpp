@@ -21,18 +21,25 @@ const std::vector<Record>& stored_records() {
   return records;
 }
 
-/// These stay as they are: a forest is XGBoost's to parse, and a large table is only numbers.
-bool is_fixed(const Record& record) {
-  const bool is_forest =
-      record.name.starts_with("trees/") && record.kind == 't' && record.name != "trees/policy";
-  return is_forest || record.entries.size() > 1000;
+/// A forest is XGBoost's to parse, so the model goes without.
+bool is_forest(const Record& record) {
+  return record.name.starts_with("trees/") && record.kind == 't' && record.name != "trees/policy";
+}
+
+/// A large table is only numbers, and stays as it is.
+bool is_fixed(const Record& record) { return record.entries.size() > 1000 && !is_forest(record); }
+
+void keep_small(std::vector<Record>& records) {
+  std::erase_if(records,
+                [](const Record& record) { return is_fixed(record) || is_forest(record); });
 }
 
 }  // namespace
 
 std::vector<std::string> seeds() {
   std::vector<Record> records = stored_records();
-  std::erase_if(records, is_fixed);
+  keep_small(records);
+  std::ranges::find(records, "trees/forests", &Record::name)->entries = little_endian(0, 8);
   return {file_of(records)};
 }
 
@@ -44,7 +51,7 @@ void try_input(const std::string& bytes) {
                    "B,,no,,bog,\nC,50.5,,2030-10-05,coast,keys\n");
   try {
     std::vector<Record> records = records_of(bytes);
-    std::erase_if(records, is_fixed);
+    keep_small(records);
     std::ranges::copy_if(stored_records(), std::back_inserter(records), is_fixed);
     std::istringstream file{file_of(records)};
     trainer::Model model = trainer::Model::read(file, "model");

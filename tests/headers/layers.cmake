@@ -1,4 +1,4 @@
-# Fails if a header under ROOT includes a folder that docs/architecture.md does not put below it.
+# Fails if a header under ROOT includes a folder that docs/design/architecture.md does not put below it.
 cmake_minimum_required(VERSION 3.22)
 set(below_core "")
 set(below_math core)

@@ -4,8 +4,6 @@
 # the names in context.hpp.
 set(root ${PROJECT_SOURCE_DIR})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/docs/*.md ${root}/include/*.hpp ${root}/include/*.cuh)
-# The tutorials are whole programs, and have tests of their own.
-list(FILTER sources EXCLUDE REGEX "^docs/tutorials/")
 set(words core updater cuda dlib dlpack faiss mlpack mpi torch torch_cuda xgboost)
 
 # Rewrites `text`, which is that of `header`, so that its examples are marked as a page's are.
@@ -33,6 +31,8 @@ foreach(source README.md ${sources})
   if(source MATCHES "^include/")
     candor_fence_examples(${source})
   endif()
+  # tutorials.py runs the blocks that are marked with a file. One that also has a word is copied too.
+  string(REGEX REPLACE "(```cpp [a-z]+) file=[^\n]*" "\\1" text "${text}")
   while(text MATCHES "```cpp ?([a-z_]*)\n(.*)")
     set(word "${CMAKE_MATCH_1}")
     set(text "${CMAKE_MATCH_2}")

@@ -58,14 +58,27 @@ bool has_anchor(const fs::path& page, const std::string& anchor) {
   return false;
 }
 
+TEST_CASE("every page that a header names exists") {
+  const fs::path root = CANDOR_SOURCE_DIR;
+  for (const auto& entry : fs::recursive_directory_iterator{root / "include"}) {
+    const std::string text = entry.is_regular_file() ? text_of(entry.path()) : "";
+    for (std::size_t at = 0; (at = text.find("docs/", at)) != std::string::npos; ++at) {
+      const std::string name = text.substr(at, text.find(".md", at) + 3 - at);
+      CAPTURE(entry.path(), name);
+      CHECK(exists(root / name));
+    }
+  }
+}
+
 TEST_CASE("every link leads somewhere, and the README lists every page") {
   const fs::path root = CANDOR_SOURCE_DIR;
   std::vector pages{root / "README.md"};
-  for (const auto& entry : fs::directory_iterator{root / "docs"}) {
+  for (const auto& entry : fs::recursive_directory_iterator{root / "docs"}) {
     const fs::path& page = entry.path();
     if (page.extension() != ".md") continue;
     CAPTURE(page);
-    CHECK(text_of(pages[0]).find("(docs/" + page.filename().string() + ')') != std::string::npos);
+    CHECK(text_of(pages[0]).find('(' + page.lexically_relative(root).generic_string() + ')') !=
+          std::string::npos);
     pages.push_back(page);
   }
   const std::regex link{R"(\]\(([\w./-]*)#?([\w-]*)\))"};

@@ -13,8 +13,8 @@ namespace trainer {
 
 using candor::Index;
 
-/// Delimited text as lines of cells, with quotes as in RFC 4180. docs/architecture.md says why no
-/// library does this.
+/// Delimited text as lines of cells, with quotes as in RFC 4180. docs/design/architecture.md says
+/// why no library does this.
 class Records {
  public:
   /// Stands for any run of spaces and tabs, as a delimiter.

@@ -20,7 +20,8 @@
 #include "candor/checkpoint/checksum.hpp"
 #include "candor/core/checks.hpp"
 
-// The bytes of a checkpoint, which docs/checkpoints.md describes: a list of named matrices.
+// The bytes of a checkpoint, which docs/reference/checkpoint-format.md describes: a list of named
+// matrices.
 namespace candor {
 
 /// Thrown when a checkpoint cannot be written or is refused. The object that was being saved or

@@ -11,7 +11,8 @@
 #include "candor/core/supervision.hpp"
 #include "candor/core/supervision_buffer.hpp"
 
-// Each concept holds only what every model must have. docs/own-*.md have the optional members.
+// Each concept holds only what every model must have. docs/reference/extending.md has the optional
+// members.
 namespace candor {
 namespace detail {
 struct AnyKernel {};

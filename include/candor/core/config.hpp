@@ -27,7 +27,8 @@
 #endif
 
 // Of each inline function the linker keeps one copy, which may use instructions that another file's
-// flags rule out. So the instruction set is in their names; docs/architecture.md says how far.
+// flags rule out. So the instruction set is in their names; docs/design/architecture.md says how
+// far.
 #if defined(__AVX512VNNI__)
 #define CANDOR_ISA isa_avx512_vnni
 #elif defined(__AVX512BW__)

@@ -36,7 +36,7 @@ SearchReport approximate_graph(const E& executor, View features, Index k, const 
 ///
 /// It measures its recall on a sample of the rows, and works until that is as high as the options
 /// ask. Features are as for `ExactIndex`, and each similarity that it lists is exact. It runs on
-/// `seq` and `par`, and answers no queries. docs/neighbours.md has the method.
+/// `seq` and `par`, and answers no queries. docs/design/algorithms.md has the method.
 /// @code
 /// const candor::ApproximateIndex index{{.recall = 0.95}};
 /// candor::NeighbourGraph graph;

@@ -24,8 +24,8 @@ struct ExactIndexOptions {
 /// They are those of a brute-force search in double, but for ties within float rounding.
 ///
 /// Features may be of any arithmetic type and layout, and are rounded to float. A NaN or an
-/// infinity among them throws `InvalidArgument`, and leaves the graph as it was. docs/neighbours.md
-/// has the method.
+/// infinity among them throws `InvalidArgument`, and leaves the graph as it was.
+/// docs/design/algorithms.md has the method.
 /// @code
 /// const candor::ExactIndex index{{.metric = candor::Metric::euclidean}};
 /// candor::NeighbourGraph graph;

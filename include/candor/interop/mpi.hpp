@@ -22,7 +22,7 @@ namespace candor {
 ///
 /// Every rank must make the same calls, from one thread at a time. If one fails or leaves, the
 /// others throw `RankError` and do not wait for it. Destroy the executor and its copies before
-/// `MPI_Finalize`. docs/mpi.md says which calls span the ranks.
+/// `MPI_Finalize`. docs/guides/many-machines.md says which calls span the ranks.
 /// @code
 /// const candor::Mpi world{candor::par, MPI_COMM_WORLD};
 /// auto method = candor::proden(candidates);   // all labels, on every rank

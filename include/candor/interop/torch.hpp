@@ -9,7 +9,8 @@
 #include "candor/method/mixup.hpp"
 #include "candor/method/supervisor.hpp"
 
-/// Losses and methods on LibTorch's tensors, with autograd. docs/torch.md is the manual.
+/// Losses and methods on LibTorch's tensors, with autograd. docs/guides/other-libraries.md is the
+/// manual.
 ///
 /// `executor` is `seq` or `par` for tensors on the CPU, and a `CurrentStream` for those on a GPU.
 /// Logits are a tensor, or `Heads`, of any strides, and are not copied. A `Dtypes` list as the

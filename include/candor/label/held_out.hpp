@@ -50,7 +50,7 @@ WeighedEvidence held_out_and_groups(const E& executor, Embeddings embeddings,
 ///
 /// It pools three predictors: a row's neighbours, a ridge regression and a kernel model. None has
 /// seen the labels of that row, its copies or its group. The N x d `embeddings` must be finite, and
-/// must not come from a network that was trained on these labels. docs/estimation.md has the
+/// must not come from a network that was trained on these labels. docs/methods/held-out.md has the
 /// method.
 ///
 /// @code

@@ -31,19 +31,21 @@ def run_page(tmp_path, monkeypatch):
 
 def test_the_page_on_the_package(run_page):
     x, y, truth = mixed_frame()
-    answers = truth[candor.audit(x, y).to_review[:100]]
     names = run_page(
-        "docs/python.md",
-        x=x,
-        y=y,
-        pd=pd,
-        answers=answers,
-        new_rows=x,
-        RandomForestClassifier=RandomForestClassifier,
+        "docs/guides/python.md", x=x, y=y, new_rows=x, RandomForestClassifier=RandomForestClassifier
     )
+    assert (names["cleaned"] == truth).mean() > 0.95
     assert (names["result"].suggested == truth).mean() > 0.97
     assert (names["predicted"] == truth).mean() > 0.93
     assert run_page("README.md", table=x.assign(kind=y))["result"].noise_rate > 0.15
+
+
+def test_the_page_on_reviews(run_page):
+    x, y, truth = mixed_frame()
+    answers = truth[candor.audit(x, y).to_review[:100]]
+    result = run_page("docs/guides/review.md", x=x, y=y, pd=pd, answers=answers)["result"]
+    low, high = result.noise_rate_interval
+    assert low < (y != truth).mean() < high
 
 
 def test_the_page_on_pytorch(run_page):
@@ -51,7 +53,7 @@ def test_the_page_on_pytorch(run_page):
     points = torch.eye(3)[labels] + 0.1 * torch.randn(60, 3)
     dataset = TensorDataset(points, labels)
     names = run_page(
-        "docs/torch.md",
+        "docs/guides/pytorch.md",
         torch=torch,
         lightning=lightning,
         DataLoader=DataLoader,

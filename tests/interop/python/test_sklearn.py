@@ -1,6 +1,8 @@
 """`ConsensusClassifier` among scikit-learn's own."""
 
+import gzip
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,3 +44,9 @@ def test_it_is_cross_validated_after_a_vectorizer():
     texts = [" ".join(f"w{n}" for n in random.integers(30, size=8) + 25 * k) for k in truth]
     pipeline = make_pipeline(HashingVectorizer(), ConsensusClassifier(epochs=3))
     assert cross_val_score(pipeline, texts, truth, cv=3, n_jobs=2).min() > 0.95
+
+
+def test_a_classifier_that_1_1_has_pickled_predicts_as_before():
+    stored = Path(__file__).with_name("format_2") / "classifier.pickle.gz"
+    model, rows, before = pickle.loads(gzip.decompress(stored.read_bytes()))
+    np.testing.assert_allclose(model.predict_proba(rows), before, atol=1e-4)

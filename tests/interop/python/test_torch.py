@@ -245,6 +245,14 @@ def test_what_1_0_has_saved_opens(name):
     assert torch.equal(saved["mixup"].partners, candor.draw_mixup(z, 1).partners)
 
 
+def test_what_1_1_has_saved_opens():
+    saved = torch.load(Path(__file__).with_name("format_2") / "objects.pt", weights_only=False)
+    z, method = saved["logits"], saved["consensus"]
+    assert_close(method(z, torch.arange(len(z))), saved["value"])
+    method.load_state_dict(saved["state"])
+    assert saved["audit"].verdict[0] == "wrong" and "An audit of 120 rows" in repr(saved["audit"])
+
+
 def test_a_retained_graph_gives_gradients_of_their_own():
     z = normal()
     (expected,) = torch.autograd.grad(functional.cross_entropy(z, LABELS), z)

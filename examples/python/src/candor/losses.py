@@ -1,4 +1,4 @@
-"""The losses. docs/losses.md and docs/methods.md have their formulas and defaults."""
+"""The losses. docs/reference/losses.md has their formulas and defaults."""
 
 from typing import ClassVar, Unpack
 

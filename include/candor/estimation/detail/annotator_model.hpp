@@ -14,7 +14,7 @@
 
 namespace candor::detail {
 
-/// A noise model for each annotator. docs/annotators.md has the method.
+/// A noise model for each annotator. docs/methods/evidence.md has the method.
 ///
 /// Every count leaves out the vote that it judges. Else an annotator of a few votes would vouch for
 /// itself.

@@ -18,7 +18,8 @@
 namespace candor::detail {
 
 /// Learns from the verified rows how a posterior errs, and corrects it on all rows. It is a
-/// Gaussian process under a softmax, whose mean is that posterior. docs/review.md has the method.
+/// Gaussian process under a softmax, whose mean is that posterior. docs/methods/evidence.md has the
+/// method.
 class Correction {
  public:
   /// The rows that teach are cross-validated in so many folds. The fit to all of them has this
