@@ -47,8 +47,12 @@ void print_next_steps(const std::filesystem::path& out, const Findings& findings
     std::cout << "Nothing was saved. With --out FOLDER you get the cleaned table, a report and the "
                  "model.\n";
   } else if (findings.audit) {
-    std::cout << "For better results, review some rows in " << (out / "report.html").string()
-              << ", and run this again with --verified.\n"
+    const std::string report = (out / "report.html").string();
+    std::cout << (findings.review.verified == 0
+                      ? "For better results, review some rows in " + report +
+                            ", and run this again with --verified.\n"
+                      : "The next rows to review are in " + report +
+                            ". You can stop once a round changes few labels.\n")
               << (out / "cleaned.csv").string()
               << " is your table with the wrong labels corrected. "
               << (out / "suspects.csv").string() << " has every row's verdict.\n";

@@ -18,7 +18,7 @@ constexpr const char* kinds_record = "kinds_found";
 void agree_on_features(TrainingOptions& training, DataOptions& data) {
   const auto follow = [&](candor::CheckpointReader& in) {
     data.draws_in_tails = data.draws_in_tails && in.has(tails_record);
-    data.finds_kinds = in.has(kinds_record);
+    data.finds_kinds = data.label_options.merges_case = in.has(kinds_record);
     // Such a run also had more epochs on many rows.
     if (!data.finds_kinds && !training.epochs) training.epochs = in.read<Index>("--epochs");
   };

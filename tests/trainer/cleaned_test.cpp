@@ -218,6 +218,36 @@ TEST_CASE_METHOD(MixedTable, "a model of format 3 predicts as it did", "[checkpo
 }
 #endif
 
+TEST_CASE_METHOD(Task, "a rare spelling in another case is the same class", "[trainer]") {
+  const auto classes_with = [&](const std::string& usual, const std::string& other, int every) {
+    write("table.csv", lines_of("size,kind", 60, [&](int i) {
+            const std::string& even = i % every == 0 ? other : usual;
+            return std::to_string(i % 2 * 50 + i % 7) + ',' + (i % 2 == 1 ? "elm" : even);
+          }));
+    REQUIRE(run(CANDOR_TRAIN, "--features table.csv --label-column kind --epochs 1 --out out"));
+    return summary().at("class_names").get<Texts>();
+  };
+  CHECK(classes_with("Oak", "OAK", 20) == Texts{"Oak", "elm"});
+  CHECK(read("stdout").find("unlabelled") == std::string::npos);
+  CHECK(read("stdout").find("'OAK' differs from a far commoner label") != std::string::npos);
+  CHECK(classes_with("Oak", "OAK", 4) == Texts{"OAK", "Oak", "elm"});
+  CHECK(classes_with("a", "A", 20) == Texts{"A", "a", "elm"});
+}
+
+TEST_CASE_METHOD(Task, "the rows to review show their cells, and a caption may be a feature",
+                 "[trainer]") {
+  write("table.csv", mixed_table());
+  const std::string flags = "--features table.csv --label-column kind --epochs 1 --out out";
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  const auto features = summary().at("features");
+  CHECK(read("out/to_review.csv").find(",\"girth: NA | healthy: no | seen: ") != std::string::npos);
+  REQUIRE(run(CANDOR_TRAIN, flags + " --caption-column remark"));
+  CHECK(summary().at("features") < features);
+  CHECK(read("stdout").find("the caption 'remark' is only shown") != std::string::npos);
+  REQUIRE(run(CANDOR_TRAIN, flags + " --caption-column remark --text-column remark"));
+  CHECK(summary().at("features") == features);
+}
+
 TEST_CASE("the pipeline takes columns in memory", "[trainer]") {
   std::vector<double> sizes;
   Texts sites;

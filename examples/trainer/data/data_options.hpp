@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -40,11 +41,17 @@ struct DataOptions {
   /// Whether to make the `embeddings` too.
   bool wants_embeddings = false;
 
+  /// A caption may be a file's name that gives the label away, so only a kind makes it a feature.
+  [[nodiscard]] bool caption_is_feature() const {
+    return std::ranges::any_of(kinds,
+                               [&](const auto& kind) { return kind.first == caption_column; });
+  }
+
   /// The columns that have another use than as features, with their flags.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> other_uses() const {
     std::vector<std::pair<std::string, std::string>> uses{{label_column, "--label-column"},
-                                                          {group_column, "--group-column"},
-                                                          {caption_column, "--caption-column"}};
+                                                          {group_column, "--group-column"}};
+    if (!caption_is_feature()) uses.emplace_back(caption_column, "--caption-column");
     for (const std::string& name : ignored_columns) uses.emplace_back(name, "--ignore-column");
     std::erase_if(uses, [](const auto& use) { return use.first.empty(); });
     return uses;

@@ -258,6 +258,10 @@ Dataset DatasetBuilder::finish() && {
   if (!options_.caption_column.empty()) {
     const SourceColumn captions = find_column(options_.caption_column, "--caption-column");
     for (Index i = 0; i < rows_; ++i) data_.captions.push_back(captions.text(i));
+    if (captions.table == features_ && !options_.caption_is_feature()) {
+      data_.notes.push_back("the caption " + in_quotes(options_.caption_column) +
+                            " is only shown; to learn from it too, add --text-column");
+    }
   }
   return std::move(data_);
 }

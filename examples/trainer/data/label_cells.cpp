@@ -38,8 +38,11 @@ LabelCells::LabelCells(const TablePart& source, const LabelOptions& options)
         entries_.push_back({i, j, number_of(spelling, i, j)});
     }
   }
+  if (!is_numbered()) {
+    if (options.merges_case) merge_slips_of_case();
+    return;
+  }
   // Among numbers, NA and nan can only be missing values.
-  if (!is_numbered()) return;
   for (Class& c : classes_) c.missing = looks_missing(c.spelling);
   merge_padded_numbers();
 }
@@ -52,6 +55,22 @@ void LabelCells::merge_padded_numbers() {
   }
   seen.clear();
   for (Class& c : classes_) c.repeats = !seen.insert(loose_key_of(c.spelling)).second;
+}
+
+/// A few of "heating" among many of "Heating" are slips. But a and A, or mM and MM, may well
+/// differ.
+void LabelCells::merge_slips_of_case() {
+  std::map<std::string, std::vector<Class*>> alike;
+  for (Class& c : classes_) alike[loose_key_of(c.spelling)].push_back(&c);
+  for (const auto& [key, spellings] : alike) {
+    const Class* usual = std::ranges::max(spellings, {}, &Class::count);
+    const auto fits = [&](const Class* c) {
+      return c == usual || (4 * c->count <= usual->count &&
+                            lower_case(c->spelling) == lower_case(usual->spelling));
+    };
+    if (key.size() < 3 || !std::ranges::all_of(spellings, fits)) continue;
+    for (Class* c : spellings) c->repeats = c != usual;
+  }
 }
 
 bool LabelCells::is_numbered() const {
@@ -100,9 +119,14 @@ void LabelCells::note_likely_slips(std::vector<std::string>& notes) const {
   std::map<std::string, std::string> in_lower_case;
   for (const Class& c : classes_) {
     if (c.missing) continue;
-    if (c.repeats)
+    if (c.repeats) {
       notes.push_back(in_quotes(c.spelling) +
-                      " is the same number as another label, and counts as its class");
+                      (whole_number_in(c.spelling)
+                           ? " is the same number as another label"
+                           : " differs from a far commoner label only in case") +
+                      ", and counts as its class");
+      continue;
+    }
     if (c.count == 1 && (c.first_row == 0 || c.first_row == rows_ - 1) &&
         rows_ >= 20 * std::ssize(classes_)) {
       notes.push_back("only " + table_.place(c.first_row, c.first_column) + " has the class " +

@@ -39,13 +39,14 @@ class LabelCells {
     Index first_column;
     Index count = 0;
     bool missing = false;
-    /// Whether an earlier class is the same number with other zeros before it.
+    /// Whether it counts as another class, from which it differs in its leading zeros or its case.
     bool repeats = false;
   };
 
   Index number_of(const std::string& spelling, Index row, Index column);
   [[nodiscard]] bool is_numbered() const;
   void merge_padded_numbers();
+  void merge_slips_of_case();
   void note_likely_slips(std::vector<std::string>& notes) const;
 
   const Table& table_;

@@ -70,6 +70,8 @@ struct LabelOptions {
   /// What marks an unlabelled row, beside an empty cell and ?. Unset, -1, NA and the like are
   /// refused where they could be classes too.
   std::optional<std::string> unlabelled{};
+  /// Whether a rare spelling in another case is a slip of the usual one, and no class of its own.
+  bool merges_case = true;
 };
 
 /// From one column of labels or of sets such as cat|dog, or from a column for each class. It adds

@@ -6,6 +6,7 @@
 
 #include "trainer/output/csv_cell.hpp"
 #include "trainer/output/markup.hpp"
+#include "trainer/output/review_data.hpp"
 
 namespace trainer {
 namespace {
@@ -32,6 +33,29 @@ std::string votes_cell(const Dataset& data, const candor::WeightedSets& counts, 
             fixed(counts(row, j), 0) + ')';
   }
   return data.labels.given(row).empty() ? "" : csv_cell(text);
+}
+
+/// The named columns that stand in for a caption.
+std::vector<SourceColumn> caption_columns(const Dataset& data) {
+  std::vector<SourceColumn> columns = shown_columns(data);
+  std::erase_if(columns, [&](const SourceColumn& own) {
+    const auto is_it = [&](const SourceColumn& id) {
+      return id.table == own.table && id.column == own.column;
+    };
+    return own.table->header().empty() || std::ranges::any_of(data.facts.ids, is_it);
+  });
+  return columns;
+}
+
+/// Such as "size: 12 | note: barks". It is one cell, so that no name clashes with an answer's.
+std::string caption_of(const std::vector<SourceColumn>& columns, Index row) {
+  std::string text;
+  for (const SourceColumn& own : columns) {
+    if (const std::string cell = own.text(row); !cell.empty())
+      text +=
+          (text.empty() ? "" : " | ") + own.table->name(own.column) + ": " + shortened(cell, 500);
+  }
+  return text;
 }
 
 }  // namespace
@@ -68,13 +92,16 @@ std::string suspects_csv(const Dataset& data, const candor::LabelAudit& audit) {
 std::string to_review_csv(const Dataset& data, const Findings& findings) {
   // More than anyone checks, and few enough for a spreadsheet.
   constexpr std::size_t most = 100'000;
+  constexpr Index most_with_cells = 2000;
+  const std::vector<SourceColumn> cells = caption_columns(data);
+  const bool has_captions = !data.captions.empty() || !cells.empty();
   const auto counts =
       data.labels.crowd ? data.labels.crowd->annotations.counts() : data.labels.votes;
   std::ostringstream csv;
   csv << "row" << id_names(data.facts.ids) << ",given,suggested,score,alternative,"
-      << (counts ? "votes," : "") << (data.captions.empty() ? "" : "caption,") << "answer\n";
-  for (const Index row :
-       std::span{findings.to_review}.first(std::min(findings.to_review.size(), most))) {
+      << (counts ? "votes," : "") << (has_captions ? "caption," : "") << "answer\n";
+  for (Index line = 0; const Index row : std::span{findings.to_review}.first(
+                           std::min(findings.to_review.size(), most))) {
     csv << row << id_cells(data.facts.ids, row) << ',' << given_cell(data, row) << ',';
     if (findings.audit) {
       const candor::Verdict& verdict = candor::VectorView{findings.audit->rows}[row];
@@ -84,8 +111,12 @@ std::string to_review_csv(const Dataset& data, const Findings& findings) {
       csv << ",,,";
     }
     if (counts) csv << votes_cell(data, *counts, row) << ',';
-    if (!data.captions.empty())
-      csv << csv_cell(shortened(candor::VectorView{data.captions}[row], 2000)) << ',';
+    if (!data.captions.empty()) {
+      csv << csv_cell(shortened(candor::VectorView{data.captions}[row], 2000));
+    } else if (line++ < most_with_cells) {
+      csv << csv_cell(shortened(caption_of(cells, row), 2000));
+    }
+    csv << (has_captions ? "," : "");
     csv << '\n';
   }
   return for_editing(csv.str());

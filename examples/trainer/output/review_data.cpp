@@ -42,18 +42,6 @@ std::vector<Index> shown_suspects(const Dataset& data, const candor::LabelAudit&
   return rows;
 }
 
-std::vector<SourceColumn> shown_columns(const Dataset& data) {
-  std::vector<SourceColumn> columns;
-  for (std::size_t n = 0; n < data.source.columns.size(); ++n) {
-    const SourceColumn& own = data.source.columns[n];
-    const bool is_pixel = data.pictures && data.source.columns.size() > columns_shown;
-    if (n != data.source.label && !own.table->is_result(own.column) && !is_pixel &&
-        columns.size() < columns_shown)
-      columns.push_back(own);
-  }
-  return columns;
-}
-
 /// What a row is. One that is only a neighbour has less of its texts.
 Json contents_of(const Dataset& data, const std::vector<SourceColumn>& columns, Index row,
                  std::size_t text_bytes) {
@@ -75,6 +63,18 @@ std::string fingerprint(const Dataset& data) {
 }
 
 }  // namespace
+
+std::vector<SourceColumn> shown_columns(const Dataset& data) {
+  std::vector<SourceColumn> columns;
+  for (std::size_t n = 0; n < data.source.columns.size(); ++n) {
+    const SourceColumn& own = data.source.columns[n];
+    const bool is_pixel = data.pictures && data.source.columns.size() > columns_shown;
+    if (n != data.source.label && !own.table->is_result(own.column) && !is_pixel &&
+        columns.size() < columns_shown)
+      columns.push_back(own);
+  }
+  return columns;
+}
 
 std::string review_data(const Dataset& data, const candor::LabelAudit& audit,
                         const std::vector<Index>& to_review) {
