@@ -21,6 +21,7 @@ quick = {"epochs": 3, "seed": 1, "threads": 1, "progress": False}
 first = candor.audit(table, "kind", groups=rows // 2, kinds={"zip": "category"}, **quick)
 frame = first.to_frame()
 assert (frame["suggested"] == names[truth]).mean() > 0.98
+assert (first.cleaned == names[truth]).mean() > 0.98
 assert frame["verdict"].iloc[first.suspects[0]] == "wrong"
 assert first.alternative[0] == "ash" and first.given[0] == "elm" and first.probability[0] > 0.5
 assert first.transition.shape == (3, 3) and list(first.classes) == list(names)

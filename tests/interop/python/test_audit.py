@@ -477,3 +477,18 @@ def test_the_widest_module_that_the_cpu_runs_is_chosen(monkeypatch):
     monkeypatch.setattr(_native, "find_spec", lambda name: name.endswith("avx512"))
     with pytest.raises(ImportError, match="built for avx512, which this CPU lacks"):
         _native._load()
+
+
+def test_the_cleaned_labels_have_the_corrections_and_the_answers():
+    y = NUMBERS.astype(object)
+    y[[3, 4]] = None
+    result = audit(POINTS, y, verified={3: CLASS[3]})
+    assert result.cleaned[3] == CLASS[3] and result.cleaned[4] is None
+    wrong = result.verdict == "wrong"
+    assert wrong.any() and (result.cleaned[wrong] == CLASS[wrong]).all()
+    assert result.to_frame()["cleaned"].tolist()[5:] == np.where(wrong, CLASS, y).tolist()[5:]
+
+
+def test_classes_that_differ_in_case_get_a_warning():
+    warnings = audit(POINTS, np.array(["oak", "elm", "Oak"])[NUMBERS]).warnings
+    assert "'Oak' and 'oak' differ only in case" in warnings[0]

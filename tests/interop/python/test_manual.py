@@ -34,7 +34,7 @@ def test_the_page_on_the_package(run_page):
     names = run_page(
         "docs/guides/python.md", x=x, y=y, new_rows=x, RandomForestClassifier=RandomForestClassifier
     )
-    assert (names["cleaned"] == truth).mean() > 0.95
+    assert (names["result"].cleaned == truth).mean() > 0.95
     assert (names["result"].suggested == truth).mean() > 0.97
     assert (names["predicted"] == truth).mean() > 0.93
     assert run_page("README.md", table=x.assign(kind=y))["result"].noise_rate > 0.15

@@ -50,3 +50,11 @@ def test_a_classifier_that_1_1_has_pickled_predicts_as_before():
     stored = Path(__file__).with_name("format_2") / "classifier.pickle.gz"
     model, rows, before = pickle.loads(gzip.decompress(stored.read_bytes()))
     np.testing.assert_allclose(model.predict_proba(rows), before, atol=1e-4)
+
+
+def test_a_missing_label_and_a_name_for_the_labels_are_named():
+    x, y, _ = mixed_frame()
+    with pytest.raises(ValueError, match="each row needs a label"):
+        ConsensusClassifier().fit(x, y.mask(np.arange(len(y)) == 7))
+    with pytest.raises(ValueError, match="must be the labels"):
+        ConsensusClassifier().fit(x, "kind")

@@ -365,3 +365,12 @@ def test_a_copy_to_the_host_is_announced():
     announced = pytest.warns(UserWarning, match="from meta to the CPU.*no kernels for meta")
     with announced, pytest.raises(NotImplementedError, match="meta"):
         candor.CrossEntropy()(normal().to("meta"), LABELS)
+
+
+def test_images_serve_as_embeddings_and_a_negative_label_gets_advice():
+    labels = torch.arange(60) % 4
+    images = (torch.eye(4)[labels] + 0.1 * torch.randn(60, 4)).view(60, 1, 2, 2)
+    flat = candor.held_out_probabilities(images.flatten(1), labels, 4)
+    assert torch.equal(candor.held_out_probabilities(images, labels, 4), flat)
+    with pytest.raises(ValueError, match=r"labels\[0\] is negative.*all true"):
+        candor.Consensus.from_embeddings(images, labels - 1)

@@ -40,7 +40,8 @@ class Criterion(nn.Module):
     def validation_loss(self, logits: Logits, labels: Tensor) -> Tensor:
         """The mean cross-entropy of the `probabilities`, for rows that it is not trained on.
 
-        It takes their labels and no ids, changes nothing, and has no gradient.
+        It takes their labels and no ids, changes nothing, and has no gradient. The labels should be
+        right: on noisy ones it favours a network that has learned the noise, so compare accuracy.
         """
         log_p = self._log_probabilities(heads_of(logits)[0])
         ignored = -100 if self.ignore_label is None else self.ignore_label

@@ -110,6 +110,7 @@ def audit(
     order = labels.classes() if classes is None else list_of("classes", classes)
     if len(set(order)) < len(order):
         raise ValueError("classes names a class twice")
+    warnings += _warn_of_case(order)
     given = None
     if probabilities is not None:
         given = _checked(probabilities, table.rows)
@@ -167,6 +168,18 @@ def _checked(probabilities: Any, rows: int) -> Floats:
             "logits need a softmax first"
         )
     return table
+
+
+def _warn_of_case(classes: list[Any]) -> list[str]:
+    first: dict[str, str] = {}
+    return [
+        f"{first[name.casefold()]!r} and {name!r} differ only in case, and count as two classes. "
+        "If they are one, spell them alike."
+        for name in classes
+        if isinstance(name, str)
+        and len(name) > 2
+        and first.setdefault(name.casefold(), name) != name
+    ]
 
 
 def _warn_of_leak(probabilities: Floats, labels: Labels, classes: list[Any]) -> list[str]:

@@ -23,7 +23,8 @@ def held_out_and_groups(
 ) -> tuple[Tensor, Tensor]:
     given = given_labels(labels, classes, votes=True)
     arguments = with_arrays(given | options | {"groups": group_ids(groups)})
-    rows, place = capsule(floats(embeddings)), host()
+    table = floats(embeddings)
+    rows, place = capsule(table.flatten(1) if table.dim() > 2 else table), host()
     found = LongCall(progress).run(
         lambda watch: core.held_out_and_groups(watch, place, rows, arguments)
     )

@@ -57,7 +57,7 @@ class Consensus(Method):
         progress: bool = True,
         **options: Any,
     ) -> Self:
-        """From a row for each sample: a pretrained encoder's view of it, or its flattened pixels.
+        """From a row for each sample: a pretrained encoder's view of it, or its pixels.
 
         Without `classes`, the largest label is the last class.
         """

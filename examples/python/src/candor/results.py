@@ -96,14 +96,22 @@ class Audit:
     _index: Any = field(default=None)
     _dtype: Any = field(default=None)
 
+    @property
+    def cleaned(self) -> NDArray[Any]:
+        """The labels of the trainer's cleaned.csv: a wrong or a verified row has its suggestion."""
+        stays = np.zeros(len(self.score), bool)
+        stays[self.to_review] = True
+        return np.where(stays & (self.verdict != "wrong"), self.given, self.suggested)
+
     def to_frame(self) -> "pd.DataFrame":
         """A line for each row, with the index that the data had."""
         import pandas as pd
 
-        names = ("given", "suggested", "score", "verdict", "probability", "alternative")
+        names = ("given", "suggested", "score", "verdict", "probability", "alternative", "cleaned")
         frame = pd.DataFrame({name: getattr(self, name) for name in names}, self._index)
         if self._dtype is not None:
-            frame = frame.astype(dict.fromkeys(("given", "suggested", "alternative"), self._dtype))
+            labels = ("given", "suggested", "alternative", "cleaned")
+            frame = frame.astype(dict.fromkeys(labels, self._dtype))
         return frame
 
     def save_report(self, path: str | os.PathLike[str]) -> None:

@@ -23,7 +23,7 @@ from ._pipeline import Settings, classifiers_of, place_of, run
 from ._predictors import as_rows
 from ._sparse import Projection, is_wide_and_sparse
 from ._table import Kind, Table, table_of
-from ._values import index_of, named_columns
+from ._values import index_of, is_missing, named_columns
 
 __all__ = ["ConsensusClassifier"]
 
@@ -65,6 +65,12 @@ class ConsensusClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, verified: Any = None) -> Self:
         """`groups` and `verified` are as in `candor.audit`."""
         rows = self._validated(X, reset=True)
+        if isinstance(y, str):
+            raise ValueError(f"y is {y!r}, but must be the labels, and X the other columns")
+        if y is not None and any(is_missing(label) for label in np.asarray(y, object).flat):
+            raise ValueError(
+                "Input y contains NaN, but each row needs a label, unlike in candor.audit"
+            )
         labels = check_array(
             column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
         )
