@@ -20,14 +20,24 @@ TEST_CASE("the manual's loss is the hinge") {
   CHECK(logits == Matrix<float>{{-1, 1, 0}});
 }
 
-TEST_CASE("the manual's updater averages, and its loss follows the epochs") {
-  candor::Supervisor method{manual::FadingSmoothing{}, manual::SelfAdaptive{{std::array{0, 1}, 2}}};
-  method.begin_epoch(seq, {1, 2});
-  CHECK(method.loss().smoothing == 0.25);
+TEST_CASE("the manual's updater relabels after its warm-up, and its loss follows the epochs") {
+  candor::Supervisor method{manual::FadingSmoothing{}, manual::Relabelling{{0, 1}, 2}};
   Matrix<float> gradient(1, 2);
-  method.step(seq, std::array{1}, Matrix<float>(1, 2), gradient);
-  check_close<float>(gradient, {0.375, -0.375});
-  check_close<float>(method.updater().targets, {1, 0, 0.05, 0.95});
+  const Matrix<float> sure{{30, 0}};
+  method.begin_epoch(seq, {2, 4});
+  CHECK(method.loss().smoothing == 0.25);
+  method.step(seq, std::array{1}, sure, gradient);
+  check_close<float>(gradient, {0.875, -0.875});
+  CHECK(method.updater().labels == std::vector<Index>{0, 1});
+  method.begin_epoch(seq, {3, 4});
+  method.step(seq, std::array{1}, sure, gradient);
+  CHECK(method.updater().labels == std::vector<Index>{0, 0});
+}
+
+TEST_CASE("scatter takes vectors too") {
+  std::vector<int> table{1, 2, 3};
+  candor::scatter(seq, std::array{7, 8, 9}, std::vector<Index>{2, 0, 2}, table);
+  CHECK(table == std::vector{8, 2, 9});
 }
 
 TEST_CASE("the manual's index finds the classes") {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "candor/core/checks.hpp"
@@ -63,20 +65,40 @@ void check_rows(std::string_view where, Rows rows, Index count, Table table) {
   }
 }
 
+/// A matrix as it is, or a vector as one column.
+template <class S>
+auto as_table(S& source) {
+  if constexpr (MatrixLike<S>) {
+    return MatrixView(source);
+  } else {
+    const auto vector = VectorView(source);
+    return MatrixView<Pointee<S&>, SpaceOf<S>>{vector.data(), vector.size(), 1, vector.stride(), 1};
+  }
+}
+
+template <class From, class To>
+auto tables_of(const From& from, To& to) {
+  static_assert(std::is_same_v<Element<From>, Element<To>>,
+                "candor: gather and scatter need one element type on both sides");
+  const auto source = as_table(from);
+  const auto target = as_table(to);
+  return std::pair{input_matrix(source), output_matrix(target)};
+}
+
 }  // namespace detail
 
 /// Copies the rows `ids` of `table` (N x K) to `rows` (B x K), on the host or on a device. It is
-/// for your own label updater. Both matrices must have the same element type and the column
-/// stride 1. A bad id throws `InvalidArgument`; on a device that is deferred, and its row is 0.
+/// for your own label updater. Both may also be vectors, of N and B entries. They must have the
+/// same element type, and matrices the column stride 1. A bad id throws `InvalidArgument`; on a
+/// device that is deferred, and its row is 0.
 /// @code
 /// candor::Matrix<float> table(samples, K), batch(std::ssize(ids), K);
 /// candor::gather(candor::par, table, ids, batch);
 /// @endcode
-template <Executor E, MatrixLike Table, MatrixLike Rows>
+template <Executor E, class Table, class Rows>
 void gather(const E& executor, const Table& table, VectorView<const Index, typename E::Space> ids,
             Rows&& rows) {
-  const auto from = detail::input_matrix(table);
-  const auto to = detail::output_matrix(rows);
+  const auto [from, to] = detail::tables_of(table, rows);
   detail::check_rows<E>("gather", to, ids.size(), from);
   detail::gather_rows(executor, from, executor.checked_ids("gather", ids, from.rows()), to);
 }
@@ -88,11 +110,10 @@ void gather(const E& executor, const Table& table, VectorView<const Index, typen
 /// candor::Matrix<float> table(samples, K);
 /// candor::scatter(candor::par, probabilities, ids, table);
 /// @endcode
-template <Executor E, MatrixLike Rows, MatrixLike Table>
+template <Executor E, class Rows, class Table>
 void scatter(const E& executor, const Rows& rows, VectorView<const Index, typename E::Space> ids,
              Table&& table, std::vector<Index>* changes = nullptr) {
-  const auto from = detail::input_matrix(rows);
-  const auto to = detail::output_matrix(table);
+  const auto [from, to] = detail::tables_of(rows, table);
   detail::check_rows<E>("scatter", from, ids.size(), to);
   detail::scatter_rows(executor, detail::UnlessNan<detail::Element<Rows>>{detail::local(from)},
                        executor.checked_ids("scatter", ids, to.rows()), detail::local(to), changes);
