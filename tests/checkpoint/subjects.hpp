@@ -106,7 +106,8 @@ struct Pupils {
       result.track_changes = [method] { method->track_changes(); };
       result.export_changes = [method] { return candor::export_changes(candor::seq, *method); };
       result.merge_changes = [method](const std::string& bytes) {
-        candor::merge_changes(candor::seq, *method, std::vector{bytes});
+        candor::merge_changes(candor::seq, *method,
+                              std::vector{candor::export_changes(candor::seq, *method), bytes});
       };
     }
     return result;

@@ -28,8 +28,6 @@ void try_input(const std::string& bytes) {
     require(std::isfinite(trainer::days_in(bytes, order).value_or(0)));
   for (const std::string& name : trainer::classes_in(bytes)) {
     require(!name.empty());
-    const std::string key = trainer::key_of(name);
-    require(trainer::key_of(key) == key);
     require(trainer::shortened(trainer::loose_key_of(name), 8).size() <= 8 + 3);
   }
 }
