@@ -22,6 +22,35 @@ TEST_CASE("counts get as many pseudo-counts of uniform noise as chance explains"
   check_close<double>(counts, expected);
 }
 
+TEST_CASE("a rare label takes no more of the noise than it has rows", "[estimation]") {
+  // The last takes its 0.02, and the others 0.09 each.
+  check_close<double>(candor::detail::even_noise(0.2, {0.49, 0.49, 0.02}),
+                      {0.8, 1.8 / 11, 0.4 / 11, 1.8 / 11, 0.8, 0.4 / 11, 0.1, 0.1, 0.8});
+}
+
+TEST_CASE("a few misspelt labels do not hide the wrong ones", "[estimation]") {
+  constexpr Index rows = 1000;
+  constexpr Index classes = 4;
+  constexpr Index misspelt = 15;
+  candor::Random random{3};
+  Matrix<float> points(rows, classes);
+  std::vector<Index> labels;
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < classes; ++j)
+      points(i, j) = static_cast<float>(random.normal() + (j == i % classes ? 4 : 0));
+    const Index label = (i < 100 ? i + 1 + random.below(classes - 1) : i) % classes;
+    labels.push_back(i < rows - 3 * misspelt ? label : classes + i % misspelt);
+  }
+  const auto audit = candor::audit_labels(
+      par, candor::fit_evidence(par, points, candor::Evidence{{labels, classes + misspelt}}));
+  const auto wrong_among = [&](Index first, Index end) {
+    return std::ranges::count(audit.rows.begin() + first, audit.rows.begin() + end,
+                              candor::Verdict::Kind::wrong, &candor::Verdict::kind);
+  };
+  CHECK(wrong_among(0, 100) >= 85);
+  CHECK(wrong_among(100, rows - 3 * misspelt) <= 5);
+}
+
 TEST_CASE("a set's likelihood is its labels' mean, and an unlabelled row's is 1", "[estimation]") {
   const LabelShares given{candor::CandidateSets{Matrix<int>{{1, 0, 0}, {0, 1, 1}, {1, 1, 1}}}};
   Matrix<float> table(3, 3);

@@ -137,7 +137,7 @@ class TransitionNoise {
                    detail::TableView<E> memberships) {
     dense_ = detail::expected_counts(executor, given, memberships, transition());
     sparse_ = {};
-    return detail::shrink_to_transition(dense_);
+    return detail::shrink_to_transition(dense_, given.class_shares());
   }
 
   template <class E>

@@ -12,10 +12,37 @@
 // From a transition matrix to the rows' likelihoods, and from their classes back to the matrix.
 namespace candor::detail {
 
+/// Wrong labels at this rate, spread as evenly as the labels' `shares` of the rows allow. A label
+/// that few rows have, such as a misspelt one, cannot have taken its even part.
+inline Matrix<double> even_noise(double rate, const std::vector<double>& shares) {
+  std::vector<double> rising = shares;
+  std::ranges::sort(rising);
+  double level = 0;
+  for (double left = rate, takers = static_cast<double>(shares.size());
+       const double share : rising) {
+    level = left / takers--;
+    if (share >= level) break;
+    left -= share;
+  }
+  const auto appeal = [&](Index k) { return std::min(VectorView{shares}[k] / level, 1.0); };
+  const Index classes = std::ssize(shares);
+  double total = 0;
+  for (Index k = 0; k < classes; ++k) total += appeal(k);
+  Matrix<double> transition(classes, classes);
+  for (Index j = 0; j < classes; ++j) {
+    for (Index k = 0; k < classes; ++k)
+      transition(j, k) = j == k ? 0 : rate * appeal(k) / (total - appeal(j));
+    transition(j, j) = classes > 1 ? 1 - rate : 1;
+  }
+  return transition;
+}
+
 /// Turns counts of (true class, label) into a transition matrix, and returns the share of wrong
-/// labels. Each row gets pseudo-counts of uniform noise: the more, the better chance explains the
+/// labels. Each row gets pseudo-counts of `even_noise`: the more, the better chance explains the
 /// counts' departure from that. So a rare class borrows from the others, and a large one does not.
-CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts) {
+/// Without `label_shares`, no label is taken to be rare.
+CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts,
+                                                   std::vector<double> label_shares = {}) {
   const Index classes = counts.rows();
   std::vector<double> sizes(static_cast<std::size_t>(classes));
   const VectorView size{sizes};
@@ -27,17 +54,18 @@ CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts) {
     all += size[j];
   }
   const double rate = (std::max(all - right, 0.0) + 0.01) / (all + 1);
-  const SparseTransition uniform{classes, rate};
+  label_shares.resize(sizes.size(), 1);
+  const Matrix<double> even = even_noise(rate, label_shares);
   double chi_squared = 0;
   for (Index j = 0; j < classes; ++j) {
     for (Index k = 0; k < classes; ++k)
-      chi_squared += chi_squared_of(counts(j, k), size[j] * uniform(j, k));
+      chi_squared += chi_squared_of(counts(j, k), size[j] * even(j, k));
   }
   const double pseudo_count = pseudo_count_for(chi_squared, classes * (classes - 1) - 1,
                                                all / static_cast<double>(classes));
   for (Index j = 0; j < classes; ++j) {
     for (Index k = 0; k < classes; ++k) {
-      counts(j, k) = (counts(j, k) + pseudo_count * uniform(j, k)) / (size[j] + pseudo_count);
+      counts(j, k) = (counts(j, k) + pseudo_count * even(j, k)) / (size[j] + pseudo_count);
     }
   }
   return rate;
