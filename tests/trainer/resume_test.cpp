@@ -55,8 +55,12 @@ TEST_CASE_METHOD(Task, "candor-train --resume survives kill -9", "[checkpoint]")
   // Each try lives a little longer, so the kills fall all over the run.
   const std::string program = std::string{"'" CANDOR_TRAIN "' "} + files + flags + " --resume";
   int kills = 0;
-  while (!run("timeout", "-s KILL " + std::to_string(0.002 * (kills + 1)) + ' ' + program)) {
-    REQUIRE(read("stderr").find("candor-train:") == std::string::npos);
+  // In the foreground, timeout waits until the program has died and given up the folder's lock.
+  while (!run("timeout",
+              "--foreground -s KILL " + std::to_string(0.002 * (kills + 1)) + ' ' + program)) {
+    const std::string errors = read("stderr");
+    CAPTURE(errors);
+    REQUIRE(errors.find("candor-train:") == std::string::npos);
     REQUIRE(++kills < 500);
   }
   CHECK(kills > 0);
@@ -86,7 +90,7 @@ struct CrowdTask : Task {
   }
 };
 
-TEST_CASE_METHOD(CrowdTask, "--resume survives kill -9 with votes, verified rows and trees",
+TEST_CASE_METHOD(CrowdTask, "resuming survives kill -9 with votes, verified rows and trees",
                  "[checkpoint]") {
   const auto results = [&] {
     Texts contents;

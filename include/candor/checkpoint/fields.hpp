@@ -133,7 +133,8 @@ struct Exchanged : StateField {
       std::size_t count = 0;
       for (const Index id : ids) count += row_of(target, id, samples).size();
       if (count != entries.size()) copy.in.refuse(name, "has too few or too many entries");
-      copy.in.then([*this, &target, ids, samples, entries = std::move(entries)] {
+      // `fresh` may be the target.
+      copy.in.then([*this, &target, fresh, ids, samples, entries = std::move(entries)] {
         for (auto next = entries.begin(); const Index id : ids) {
           for (auto& value : row_of(target, id, samples)) value = *next++;
         }
