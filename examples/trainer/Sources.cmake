@@ -8,6 +8,7 @@ set(candor_data_sources
     data/columns.cpp
     data/dataset_builder.cpp
     data/dates.cpp
+    data/decimal_mark.cpp
     data/encoding.cpp
     data/encoding_records.cpp
     data/ids.cpp

@@ -90,7 +90,7 @@ std::vector<std::string> review_conclusions(const Findings& findings) {
                                      ", of which " + to_string(review.wrong) +
                                      " had a wrong label."};
   if (findings.audit) {
-    sentences.push_back("They changed the likeliest class of " + to_string(review.changed) +
+    sentences.push_back("Together they change the likeliest class of " + to_string(review.changed) +
                         " other rows, and the estimated noise rate from " +
                         percent(review.earlier_noise_rate) + " to " + percent(findings.noise.rate) +
                         '.');

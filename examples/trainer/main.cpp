@@ -48,14 +48,14 @@ void print_next_steps(const std::filesystem::path& out, const Findings& findings
                  "model.\n";
   } else if (findings.audit) {
     const std::string report = (out / "report.html").string();
-    std::cout << (findings.review.verified == 0
-                      ? "For better results, review some rows in " + report +
-                            ", and run this again with --verified.\n"
-                      : "The next rows to review are in " + report +
-                            ". You can stop once a round changes few labels.\n")
-              << (out / "cleaned.csv").string()
-              << " is your table with the wrong labels corrected. "
-              << (out / "suspects.csv").string() << " has every row's verdict.\n";
+    std::cout
+        << (findings.review.verified == 0
+                ? "For better results, review some rows in " + report +
+                      ", and run this again with --verified.\n"
+                : "The next rows to review are in " + report +
+                      ". You can stop once a round hardly changes the number of wrong labels.\n")
+        << (out / "cleaned.csv").string() << " is your table with the wrong labels corrected. "
+        << (out / "suspects.csv").string() << " has every row's verdict.\n";
   } else {
     std::cout << "The model and its predictions are in " << out.string() << ".\n";
   }

@@ -68,6 +68,7 @@ Outcome train(const MethodEntry& method, const Features& features, const Labels&
   const double earlier_seconds = outcome.seconds;
   const Index first_epoch = std::ssize(outcome.losses);
   const auto first_start = Clock::now();
+  auto last_line = first_start;
   for (Index epoch = first_epoch; epoch < epochs; ++epoch) {
     outcome.losses.push_back(running.train_epoch(epoch));
     std::ostringstream status;
@@ -79,6 +80,10 @@ Outcome train(const MethodEntry& method, const Features& features, const Labels&
     outcome.seconds = earlier_seconds + std::chrono::duration<double>{Clock::now() - start}.count();
     if (!options.checkpoint.empty() && (checkpoint.is_due() || epoch + 1 == epochs))
       checkpoint.write();
+    // A short run's lines would push what it has said of the data off the screen.
+    const bool is_due = epoch == first_epoch || (epochs - 1 - epoch) % (1 + (epochs - 1) / 10) == 0;
+    if (!is_due && Clock::now() - last_line < std::chrono::seconds{5}) continue;
+    last_line = Clock::now();
     const double left = std::chrono::duration<double>{Clock::now() - first_start}.count() *
                         static_cast<double>(epochs - epoch - 1) /
                         static_cast<double>(epoch + 1 - first_epoch);

@@ -230,6 +230,7 @@ TEST_CASE_METHOD(Task, "a rare spelling in another case is the same class", "[tr
   CHECK(classes_with("Oak", "OAK", 20) == Texts{"Oak", "elm"});
   CHECK(read("stdout").find("unlabelled") == std::string::npos);
   CHECK(read("stdout").find("'OAK' differs from a far commoner label") != std::string::npos);
+  CHECK(split(read("out/cleaned.csv"), '\n').at(1).starts_with("0,Oak,OAK,Oak,"));
   CHECK(classes_with("Oak", "OAK", 4) == Texts{"OAK", "Oak", "elm"});
   CHECK(classes_with("a", "A", 20) == Texts{"A", "a", "elm"});
 }
@@ -246,6 +247,45 @@ TEST_CASE_METHOD(Task, "the rows to review show their cells, and a caption may b
   CHECK(read("stdout").find("the caption 'remark' is only shown") != std::string::npos);
   REQUIRE(run(CANDOR_TRAIN, flags + " --caption-column remark --text-column remark"));
   CHECK(summary().at("features") == features);
+}
+
+TEST_CASE_METHOD(Task,
+                 "a table with semicolons gets such a list to review, and has no line of sums",
+                 "[trainer]") {
+  const std::string table = lines_of("name;size;kind", 40, [](int i) {
+    return "a, b;" + std::to_string(i % 2 * 10) + ",5;" + (i % 2 == 0 ? "oak" : "elm");
+  });
+  const std::string flags = "--features table.csv --label-column kind --epochs 1 --out out";
+  write("table.csv", table);
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  Texts list = split(read("out/to_review.csv"), '\n');
+  CHECK(list.at(0) == "row;given;suggested;score;alternative;caption;answer");
+  CHECK(list.at(1).find(";\"name: a, b | size: ") != std::string::npos);
+  write("out/to_review.csv", list.at(0) + '\n' + list.at(1) + "oak\n");
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  CHECK(summary().at("verified_rows") == 1);
+  write("table.csv", table + "Summe;220;\n");
+  CHECK(!run(CANDOR_TRAIN, flags));
+  CHECK(read("stderr").find("line 42 has the sums of its columns") != std::string::npos);
+}
+
+TEST_CASE_METHOD(Task, "a counter that has moved on does not spoil new rows", "[trainer]") {
+  const auto table = [](int first) {
+    return lines_of("customer,size,kind", 300, [=](int i) {
+      return std::to_string(first + i / 3) + ',' + std::to_string(i % 2 * 10 + i % 7) +
+             (i % 2 == 0 ? ",oak" : ",elm");
+    });
+  };
+  write("table.csv", table(1000));
+  write("later.csv", table(3000));
+  const std::string flags =
+      "--features table.csv --label-column kind --number-column customer --test-features later.csv "
+      "--method ce --epochs 30 --out out";
+  REQUIRE(run(CANDOR_TRAIN, flags));
+  CHECK(summary().at("test_accuracy") > 0.95);
+  write("later.csv", table(90'000));
+  CHECK(!run(CANDOR_TRAIN, flags));
+  CHECK(read("stderr").find("The farthest is 'customer'") != std::string::npos);
 }
 
 TEST_CASE("the pipeline takes columns in memory", "[trainer]") {

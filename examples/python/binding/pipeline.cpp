@@ -15,6 +15,7 @@
 #include "tables.hpp"
 #include "trainer/data/cell.hpp"
 #include "trainer/data/dataset_builder.hpp"
+#include "trainer/data/label_cells.hpp"
 #include "trainer/data/test_rows.hpp"
 #include "trainer/data/vote_columns.hpp"
 #include "trainer/model.hpp"
@@ -259,6 +260,7 @@ void bind_pipeline(nb::module_& module) {
       .def("probabilities", probabilities_of);
   module.def("audit", audit);
   module.def("looks_missing", trainer::looks_missing);
+  module.def("usual_spellings", trainer::usual_spellings);
   module.def("refuse_columns_of_votes", refuse_columns_of_votes);
   module.def("vote_columns", vote_columns);
 }

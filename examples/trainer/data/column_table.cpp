@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "trainer/data/cell.hpp"
+#include "trainer/data/decimal_mark.hpp"
 
 namespace trainer {
 
@@ -26,6 +27,7 @@ ColumnTable::ColumnTable(const std::string& title, std::vector<std::string> name
     refuse("column " + std::to_string(j) + " has " + std::to_string(length(j)) +
            " cells, but the first has " + std::to_string(rows()));
   }
+  decimal_mark_ = decimal_mark_of(*this).mark;
 }
 
 void ColumnTable::set_axes(std::vector<Index> axes) {
@@ -44,7 +46,7 @@ std::optional<double> ColumnTable::find_number(Index row, Index column) const {
   if (const auto* doubles = std::get_if<0>(&cells(column))) return (*doubles)[row];
   if (const auto* floats = std::get_if<1>(&cells(column))) return (*floats)[row];
   if (const auto* bytes = std::get_if<2>(&cells(column))) return (*bytes)[row];
-  return amount_in(text(row, column), '.');
+  return amount_in(text(row, column), decimal_mark_);
 }
 
 std::string ColumnTable::text(Index row, Index column) const {

@@ -33,6 +33,7 @@ class ColumnTable final : public Table {
   [[nodiscard]] bool holds_numbers(Index column) const override {
     return !std::holds_alternative<std::vector<std::string>>(cells(column));
   }
+  [[nodiscard]] Dialect dialect() const override { return {.decimal_mark = decimal_mark_}; }
   [[nodiscard]] bool holds_bytes() const override { return holds_bytes_; }
   [[nodiscard]] std::optional<ColumnKind> declared_kind(Index column) const override;
 
@@ -43,6 +44,8 @@ class ColumnTable final : public Table {
 
   std::vector<Cells> cells_;
   bool holds_bytes_;
+  /// Of the numbers among its texts.
+  char decimal_mark_ = '.';
   std::map<Index, ColumnKind> kinds_;
 };
 

@@ -120,6 +120,7 @@ Encoding read_encoding(candor::CheckpointReader& in, Index format) {
   const Index values = std::ssize(scaling.offsets);
   scaling.tails = format == 1 ? std::vector<candor::TailMap>(scaling.offsets.size())
                               : candor::TailMap::read_all(in, "tails", values);
+  scaling.holds_new_rows = format >= 3;
   encoding.columns = format < 3 ? std::vector<Column>(scaling.offsets.size()) : read_columns(in);
   if (format >= 3) encoding.missing = read_texts(in, "missing");
   const std::vector<std::string> names = read_texts(in, "feature_names");

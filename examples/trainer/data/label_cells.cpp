@@ -22,6 +22,26 @@ bool holds_intervals(const TablePart& source) {
 
 }  // namespace
 
+std::vector<std::size_t> usual_spellings(
+    const std::vector<std::pair<std::string, Index>>& counted) {
+  std::map<std::string, std::vector<std::size_t>> alike;
+  for (std::size_t n = 0; n < counted.size(); ++n)
+    alike[loose_key_of(counted[n].first)].push_back(n);
+  std::vector<std::size_t> result(counted.size());
+  for (const auto& [key, places] : alike) {
+    const std::size_t usual =
+        std::ranges::max(places, {}, [&](std::size_t n) { return counted[n].second; });
+    const auto fits = [&](std::size_t n) {
+      return n == usual || (4 * counted[n].second <= counted[usual].second &&
+                            lower_case(counted[n].first) == lower_case(counted[usual].first));
+    };
+    // a and A, or mM and MM, may well differ.
+    const bool are_slips = key.size() >= 3 && std::ranges::all_of(places, fits);
+    for (const std::size_t n : places) result[n] = are_slips ? usual : n;
+  }
+  return result;
+}
+
 LabelCells::LabelCells(const TablePart& source, const LabelOptions& options)
     : table_{source.table}, rows_{source.rows} {
   const bool has_intervals = holds_intervals(source);
@@ -57,20 +77,12 @@ void LabelCells::merge_padded_numbers() {
   for (Class& c : classes_) c.repeats = !seen.insert(loose_key_of(c.spelling)).second;
 }
 
-/// A few of "heating" among many of "Heating" are slips. But a and A, or mM and MM, may well
-/// differ.
 void LabelCells::merge_slips_of_case() {
-  std::map<std::string, std::vector<Class*>> alike;
-  for (Class& c : classes_) alike[loose_key_of(c.spelling)].push_back(&c);
-  for (const auto& [key, spellings] : alike) {
-    const Class* usual = std::ranges::max(spellings, {}, &Class::count);
-    const auto fits = [&](const Class* c) {
-      return c == usual || (4 * c->count <= usual->count &&
-                            lower_case(c->spelling) == lower_case(usual->spelling));
-    };
-    if (key.size() < 3 || !std::ranges::all_of(spellings, fits)) continue;
-    for (Class* c : spellings) c->repeats = c != usual;
-  }
+  std::vector<std::pair<std::string, Index>> counted;
+  counted.reserve(classes_.size());
+  for (const Class& c : classes_) counted.emplace_back(c.spelling, c.count);
+  const std::vector<std::size_t> usual = usual_spellings(counted);
+  for (std::size_t n = 0; n < classes_.size(); ++n) classes_[n].repeats = usual[n] != n;
 }
 
 bool LabelCells::is_numbered() const {

@@ -2,11 +2,16 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "trainer/data/labels.hpp"
 
 namespace trainer {
+
+/// For each spelling with its count, the place of the one that it stands for. A few of "heating"
+/// among many of "Heating" are slips of that, and any other stands for itself.
+std::vector<std::size_t> usual_spellings(const std::vector<std::pair<std::string, Index>>& counted);
 
 /// Cells that hold labels, with the classes that they name.
 class LabelCells {

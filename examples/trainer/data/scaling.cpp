@@ -73,6 +73,13 @@ candor::MatrixView<const float> Scaling::values_of(const Features& features) con
   return candor::detail::left_columns(features.view(), std::ssize(offsets));
 }
 
+void Scaling::hold(Features& scaled) const {
+  for (Index i = 0; holds_new_rows && i < scaled.rows(); ++i) {
+    for (Index j = 0; j < std::ssize(offsets); ++j)
+      scaled(i, j) = std::clamp(scaled(i, j), -2.0F, 2.0F);
+  }
+}
+
 void Scaling::centre(Features& scaled) const {
   for (Index i = 0; i < scaled.rows(); ++i) {
     for (Index j = 0; j < std::ssize(means); ++j) scaled(i, j) -= candor::VectorView{means}[j];

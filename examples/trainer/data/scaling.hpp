@@ -30,6 +30,8 @@ struct Scaling {
   std::vector<float> means{};
   /// One for each feature.
   std::vector<candor::TailMap> tails{};
+  /// Whether `hold` does anything. Models before format 3 predict without it.
+  bool holds_new_rows = true;
 
   /// Bytes are divided by 255, and features within [-1, 1] that all have a fair range stay as they
   /// are. Otherwise each is divided by its range, and moved as little as makes that range hold 0.
@@ -39,6 +41,9 @@ struct Scaling {
   [[nodiscard]] float operator()(Index column, double value) const;
   /// The features that it has made. Others may follow them.
   [[nodiscard]] candor::MatrixView<const float> values_of(const Features& features) const;
+  /// Keeps new rows' values near the training rows', which lie within [-1, 1]. A counter that has
+  /// moved on would else outweigh all other features.
+  void hold(Features& scaled) const;
   void centre(Features& scaled) const;
 };
 

@@ -12,6 +12,19 @@
 namespace trainer {
 namespace {
 
+/// The column whose scaled values are the largest.
+std::string farthest_column(candor::MatrixView<const float> values, const Encoding& encoding) {
+  std::pair<double, std::string> farthest;
+  for (Index j = 0; const Column& column : encoding.columns) {
+    if (!column.has_values()) continue;
+    const double size = root_mean_square(values.transposed().slice(j++, 1));
+    if (size > farthest.first)
+      farthest = {size,
+                  column.name.empty() ? "feature " + std::to_string(j) : in_quotes(column.name)};
+  }
+  return farthest.second;
+}
+
 void check_scale(const Table& table, const Features& features, const Encoding& encoding) {
   constexpr double factor = 30;
   const double typical = encoding.scaling.typical;
@@ -22,7 +35,10 @@ void check_scale(const Table& table, const Features& features, const Encoding& e
   if (small ||
       (typical > 0 && (table.rows() >= 10 ? median_row_size(values) : own) > typical * factor)) {
     table.refuse(std::string{"has features over 30 times "} + (small ? "smaller" : "larger") +
-                 " than the training rows'; both must be in the same units");
+                 " than the training rows'; both must be in the same units" +
+                 (small ? ""
+                        : ". The farthest is " + farthest_column(values, encoding) +
+                              ": if it is an id, train with --ignore-column"));
   }
 }
 
@@ -67,6 +83,7 @@ void add_test_rows(Dataset& data, const SharedTable& features, SharedTable label
   if (options.checks_units) check_scale(*features, values, encoding);
   if (for_trees || !encoding.is_plain())
     note_unknown_cells(rows, encoding, options.cells, data.notes);
+  encoding.scaling.hold(values);
   encoding.scaling.centre(values);
   data.test_features = std::move(values);
   data.test_facts = {std::move(tree_inputs), std::move(hashes)};

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include <array>
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include "trainer/data/cell.hpp"
+#include "trainer/data/decimal_mark.hpp"
 
 namespace trainer {
 
@@ -25,6 +27,7 @@ TextTable::TextTable(const std::filesystem::path& path, std::string_view text,
   check_quotes();
   check_last_line();
   dialect_.decimal_mark = find_decimal_mark(expected);
+  check_for_sums();
 }
 
 void TextTable::read_header(Index record) {
@@ -83,45 +86,38 @@ void TextTable::check_last_line() const {
   }
 }
 
-std::vector<Index> TextTable::columns_of_numbers(const Expectation& expected) const {
-  std::set<Index> named;
-  for (const std::string& name : expected.named_columns)
-    named.insert(find_column(name).value_or(-1));
-  std::vector<Index> found;
-  for (Index j = 0; j < columns(); ++j) {
-    Index balance = 0;
-    for (Index i = 0; i < rows(); i += 1 + rows() / 200) {
-      if (!is_gap(cell(i, j))) balance += is_number(cell(i, j)) ? 1 : -1;
+/// A line of totals in any language: most of its numbers are the sums of their columns.
+void TextTable::check_for_sums() const {
+  const Index last = rows() - 1;
+  Index balance = 0;
+  for (Index j = 0; j < columns() && last >= 20; ++j) {
+    const double total = find_number(last, j).value_or(0);
+    if (total == 0) continue;
+    double sum = 0;
+    Index terms = 0;
+    for (Index i = 0; i < last && std::abs(sum) <= 2 * std::abs(total); ++i) {
+      const double value = find_number(i, j).value_or(0);
+      sum += value;
+      terms += value != 0 ? 1 : 0;
     }
-    if (balance >= 0 && !named.contains(j)) found.push_back(j);
+    balance += terms >= 20 && std::abs(sum - total) <= 1e-5 * std::abs(total) ? 1 : -1;
   }
-  return found;
+  if (balance > 0)
+    refuse(place_of_row(last) +
+           " has the sums of its columns, but a line of totals is no row: remove it");
 }
 
 char TextTable::find_decimal_mark(const Expectation& expected) const {
   if (!expected.text.decimal.empty()) return expected.text.decimal == "comma" ? ',' : '.';
-  constexpr Index enough = 100;
-  const std::vector<Index> numbers = columns_of_numbers(expected);
-  std::optional<std::pair<Index, Index>> doubtful;
-  Index points = 0;
-  Index commas = 0;
-  for (Index i = 0; i < rows() && std::abs(points - commas) < enough; ++i) {
-    for (const Index j : numbers) {
-      const std::string_view value = cell(i, j);
-      if (value.find_first_of(".,") == std::string_view::npos) continue;
-      const bool point = amount_in(value, '.').has_value();
-      if (point != amount_in(value, ',').has_value()) {
-        ++(point ? points : commas);
-      } else if (point && !doubtful && value.find(',') != std::string_view::npos) {
-        doubtful = {i, j};
-      }
-    }
-  }
-  if (doubtful && points + commas == 0) {
+  std::set<Index> named;
+  for (const std::string& name : expected.named_columns)
+    named.insert(find_column(name).value_or(-1));
+  const auto [mark, doubtful] = decimal_mark_of(*this, named);
+  if (doubtful) {
     refuse(doubtful->first, doubtful->second,
            "its comma may mark decimals or thousands: pass --decimal comma or --decimal point");
   }
-  return commas > points ? ',' : '.';
+  return mark;
 }
 
 std::string TextTable::original_name(Index column) const {

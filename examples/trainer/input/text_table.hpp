@@ -41,7 +41,7 @@ class TextTable final : public Table {
   void check_widths() const;
   void check_quotes() const;
   void check_last_line() const;
-  [[nodiscard]] std::vector<Index> columns_of_numbers(const Expectation& expected) const;
+  void check_for_sums() const;
   [[nodiscard]] char find_decimal_mark(const Expectation& expected) const;
 
   Records records_;

@@ -15,11 +15,11 @@ class CleanedWriter {
  public:
   CleanedWriter(std::ostream& file, const Dataset& data, const candor::LabelAudit& audit,
                 bool raw_cells)
-      : file_{file}, data_{data}, audit_{audit}, raw_cells_{raw_cells} {
-    if (!data.source.columns.empty()) dialect_ = data.source.columns.front().table->dialect();
-    // Spreadsheets open a .csv by one of these two.
-    if (dialect_.delimiter != ';') dialect_.delimiter = ',';
-  }
+      : file_{file},
+        data_{data},
+        audit_{audit},
+        raw_cells_{raw_cells},
+        dialect_{spreadsheet_dialect(data)} {}
 
   CleanedCounts write() {
     if (dialect_.marks_encoding) file_ << byte_order_mark;
@@ -94,16 +94,26 @@ class CleanedWriter {
     return row < data_.features.rows() ? given_text(data_.labels, {spellings, spellings}, row) : "";
   }
 
+  /// A label's usual spelling, if the cell differs from that in case or in blanks at its end.
+  [[nodiscard]] std::string respelled(Index row, const std::string& cell) const {
+    const std::vector<Index> labels =
+        row < data_.features.rows() ? data_.labels.given(row) : std::vector<Index>{};
+    if (labels.size() != 1) return cell;
+    const std::string usual = spelling(labels.front());
+    return !cell.ends_with(usual) && lower_case(trimmed(cell)) == lower_case(usual) ? usual : cell;
+  }
+
   void write_row(Index row) {
     const Source& source = data_.source;
     const bool is_judged = row < data_.features.rows();
     const std::optional<Index> label = is_judged ? new_label(row) : std::nullopt;
     counts_.changed_labels += label ? 1 : 0;
     const std::string old = given(row);
+    const std::string cleaned = label ? spelling(*label) : respelled(row, old);
     for (std::size_t n = 0; n < source.columns.size(); ++n) {
-      add(label && n == source.label ? spelling(*label) : source.columns[n].original(row));
+      add(n == source.label ? cleaned : source.columns[n].original(row));
     }
-    if (!source.label) add(label ? spelling(*label) : old);
+    if (!source.label) add(cleaned);
     add(old);
     if (is_judged) {
       const candor::Verdict& verdict = candor::VectorView{audit_.rows}[row];

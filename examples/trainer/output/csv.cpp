@@ -16,6 +16,15 @@ std::string for_editing(const std::string& csv) {
   return is_ascii(csv) ? csv : byte_order_mark + csv;
 }
 
+/// The same CSV in the user's dialect. Any cell that holds a delimiter is in quotes.
+std::string with_delimiter(std::string csv, char delimiter) {
+  for (bool quoted = false; char& c : csv) {
+    quoted = quoted != (c == '"');
+    if (c == ',' && !quoted) c = delimiter;
+  }
+  return csv;
+}
+
 std::string given_cell(const Dataset& data, Index row) {
   return csv_cell(given_text(data.labels, data.schema.classes, row));
 }
@@ -119,7 +128,7 @@ std::string to_review_csv(const Dataset& data, const Findings& findings) {
     csv << (has_captions ? "," : "");
     csv << '\n';
   }
-  return for_editing(csv.str());
+  return for_editing(with_delimiter(csv.str(), spreadsheet_dialect(data).delimiter));
 }
 
 std::string answer_line_end(const Dataset& data, Index row) {

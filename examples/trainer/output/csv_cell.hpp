@@ -11,6 +11,14 @@ namespace trainer {
 
 inline constexpr const char* byte_order_mark = "\xef\xbb\xbf";
 
+/// That of the user's table, with one of the two delimiters by which spreadsheets open a .csv.
+inline Dialect spreadsheet_dialect(const Dataset& data) {
+  Dialect dialect =
+      data.source.columns.empty() ? Dialect{} : data.source.columns.front().table->dialect();
+  if (dialect.delimiter != ';') dialect.delimiter = ',';
+  return dialect;
+}
+
 /// In quotes, if any program might split it.
 inline std::string quoted_for_csv(const std::string& text) {
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;

@@ -492,3 +492,16 @@ def test_the_cleaned_labels_have_the_corrections_and_the_answers():
 def test_classes_that_differ_in_case_get_a_warning():
     warnings = audit(POINTS, np.array(["oak", "elm", "Oak"])[NUMBERS]).warnings
     assert "'Oak' and 'oak' differ only in case" in warnings[0]
+
+
+def test_slips_of_spelling_and_decimal_commas_are_read_as_the_trainer_reads_them():
+    names = np.array(["oak", "elm", "ash"], object)[NUMBERS]
+    slips = names.copy()
+    slips[[0, 1, 2]] = names[0].upper(), names[1] + " ", " " + names[2].title()
+    amounts = [f"{100 + value:.2f} €".replace(".", ",") for value in POINTS[:, 0]]
+    x = pd.DataFrame(POINTS).assign(amount=amounts)
+    result = audit(x, slips)
+    clean = audit(x.assign(amount=(100 + POINTS[:, 0]).round(2)), names)
+    assert_array_equal(result.given, names)
+    np.testing.assert_allclose(result.score, clean.score, atol=1e-3)
+    assert f"the label {slips[0]!r} counts as {names[0]!r}" in result.notes

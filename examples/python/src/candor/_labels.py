@@ -1,5 +1,6 @@
 """Labels and votes of any type, as numbered classes."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -65,6 +66,22 @@ class Labels:
         columns = named_columns(x) or [] if self.rows and self.columns is None else []
         columns = [(name, getattr(column, "iloc", column)) for name, column in columns]
         return [name for name, own in columns if is_copy(own, 20) and is_copy(own, len(self.rows))]
+
+    def merge_spellings(self) -> list[str]:
+        """Takes blanks around a name, and slips of case, for its usual spelling. Returns notes."""
+        names = Counter(value for value in self.values if isinstance(value, str))
+        commonest: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for name, count in names.most_common():
+            commonest.setdefault(name.strip(), name)
+            counts[name.strip()] += count
+        bare = list(counts)
+        places = dict(zip(bare, core.usual_spellings(list(counts.items())), strict=True))
+        usual = {name: commonest[bare[places[name.strip()]]] for name in names}
+        self.values = [usual.get(value, value) for value in self.values]
+        return [
+            f"the label {name!r} counts as {own!r}" for name, own in usual.items() if own != name
+        ]
 
     def classes(self) -> list[Any]:
         """Those that it has, in their order. It refuses any that may stand for no label."""

@@ -106,6 +106,9 @@ def audit(
     if labels.samples != table.rows:
         raise ValueError(f"y has {labels.samples} rows, but {table.title} has {table.rows}")
 
+    if classes is None and probabilities is None and labels.columns is None:
+        notes += labels.merge_spellings()
+
     pool: list[Any] = classifiers_of(predictors, x, table, seed)
     order = labels.classes() if classes is None else list_of("classes", classes)
     if len(set(order)) < len(order):
