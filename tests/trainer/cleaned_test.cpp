@@ -232,7 +232,7 @@ TEST_CASE_METHOD(Task, "a rare spelling in another case is the same class", "[tr
   CHECK(read("stdout").find("'OAK' differs from a far commoner label") != std::string::npos);
   CHECK(split(read("out/cleaned.csv"), '\n').at(1).starts_with("0,Oak,OAK,Oak,"));
   CHECK(classes_with("Oak", "OAK", 4) == Texts{"OAK", "Oak", "elm"});
-  CHECK(classes_with("a", "A", 20) == Texts{"A", "a", "elm"});
+  CHECK(classes_with("да", "ДА", 20) == Texts{"elm", "ДА", "да"});
 }
 
 TEST_CASE_METHOD(Task, "the rows to review show their cells, and a caption may be a feature",

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "trainer/data/cell.hpp"
-#include "trainer/data/decimal_mark.hpp"
 
 namespace trainer {
 
@@ -27,7 +26,7 @@ ColumnTable::ColumnTable(const std::string& title, std::vector<std::string> name
     refuse("column " + std::to_string(j) + " has " + std::to_string(length(j)) +
            " cells, but the first has " + std::to_string(rows()));
   }
-  decimal_mark_ = decimal_mark_of(*this).mark;
+  decimal_ = decimal_mark_of(*this);
 }
 
 void ColumnTable::set_axes(std::vector<Index> axes) {
@@ -46,7 +45,11 @@ std::optional<double> ColumnTable::find_number(Index row, Index column) const {
   if (const auto* doubles = std::get_if<0>(&cells(column))) return (*doubles)[row];
   if (const auto* floats = std::get_if<1>(&cells(column))) return (*floats)[row];
   if (const auto* bytes = std::get_if<2>(&cells(column))) return (*bytes)[row];
-  return amount_in(text(row, column), decimal_mark_);
+  const std::string cell = text(row, column);
+  const std::optional<double> amount = amount_in(cell, decimal_.mark);
+  if (decimal_.doubtful && amount && cell.find(',') != std::string::npos && amount_in(cell, ','))
+    refuse(row, column, "its comma may mark decimals or thousands: convert the column to numbers");
+  return amount;
 }
 
 std::string ColumnTable::text(Index row, Index column) const {

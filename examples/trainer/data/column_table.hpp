@@ -8,6 +8,7 @@
 
 #include <candor/core/view.hpp>
 
+#include "trainer/data/decimal_mark.hpp"
 #include "trainer/data/table.hpp"
 
 namespace trainer {
@@ -33,7 +34,7 @@ class ColumnTable final : public Table {
   [[nodiscard]] bool holds_numbers(Index column) const override {
     return !std::holds_alternative<std::vector<std::string>>(cells(column));
   }
-  [[nodiscard]] Dialect dialect() const override { return {.decimal_mark = decimal_mark_}; }
+  [[nodiscard]] Dialect dialect() const override { return {.decimal_mark = decimal_.mark}; }
   [[nodiscard]] bool holds_bytes() const override { return holds_bytes_; }
   [[nodiscard]] std::optional<ColumnKind> declared_kind(Index column) const override;
 
@@ -45,7 +46,7 @@ class ColumnTable final : public Table {
   std::vector<Cells> cells_;
   bool holds_bytes_;
   /// Of the numbers among its texts.
-  char decimal_mark_ = '.';
+  DecimalMark decimal_{};
   std::map<Index, ColumnKind> kinds_;
 };
 

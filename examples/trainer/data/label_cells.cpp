@@ -36,7 +36,9 @@ std::vector<std::size_t> usual_spellings(
                             lower_case(counted[n].first) == lower_case(counted[usual].first));
     };
     // a and A, or mM and MM, may well differ.
-    const bool are_slips = key.size() >= 3 && std::ranges::all_of(places, fits);
+    const auto starts_letter = [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; };
+    const bool are_slips =
+        std::ranges::count_if(key, starts_letter) >= 3 && std::ranges::all_of(places, fits);
     for (const std::size_t n : places) result[n] = are_slips ? usual : n;
   }
   return result;

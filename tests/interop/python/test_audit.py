@@ -505,3 +505,6 @@ def test_slips_of_spelling_and_decimal_commas_are_read_as_the_trainer_reads_them
     assert_array_equal(result.given, names)
     np.testing.assert_allclose(result.score, clean.score, atol=1e-3)
     assert f"the label {slips[0]!r} counts as {names[0]!r}" in result.notes
+    assert audit(x, slips, verified={1: slips[1]}).cleaned[1] == names[1]
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        audit(x.assign(amount="2,250"), names)

@@ -371,6 +371,6 @@ def test_images_serve_as_embeddings_and_a_negative_label_gets_advice():
     labels = torch.arange(60) % 4
     images = (torch.eye(4)[labels] + 0.1 * torch.randn(60, 4)).view(60, 1, 2, 2)
     flat = candor.held_out_probabilities(images.flatten(1), labels, 4)
-    assert torch.equal(candor.held_out_probabilities(images, labels, 4), flat)
+    assert torch.equal(candor.held_out_probabilities(images, labels.to(torch.uint16), 4), flat)
     with pytest.raises(ValueError, match=r"labels\[0\] is negative.*all true"):
         candor.Consensus.from_embeddings(images, labels - 1)

@@ -32,6 +32,7 @@ def answers_of(verified: Any, labels: Labels, classes: list[Any], index: Any) ->
             "whose labels are right"
         )
     given = [(row, value) for row, value in given if not labels.is_gap(value)]
+    given = [(row, labels.spellings.get(v, v) if isinstance(v, str) else v) for row, v in given]
     if index is not None and index.dtype.kind in "iu" and _fit_as_places(given, labels, index):
         raise ValueError(
             f"verified fits the labels only if its index holds places, and not entries of the "

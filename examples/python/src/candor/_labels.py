@@ -38,6 +38,8 @@ class Labels:
     annotators: list[Any] | None = None
     # The classes in their order, if a table's columns give them.
     columns: list[Any] | None = None
+    # What each name counts as, once `merge_spellings` has run.
+    spellings: dict[str, str] = field(default_factory=dict)
 
     def is_gap(self, value: Any) -> bool:
         blank = isinstance(value, str) and not value.strip()
@@ -77,7 +79,7 @@ class Labels:
             counts[name.strip()] += count
         bare = list(counts)
         places = dict(zip(bare, core.usual_spellings(list(counts.items())), strict=True))
-        usual = {name: commonest[bare[places[name.strip()]]] for name in names}
+        usual = self.spellings = {name: commonest[bare[places[name.strip()]]] for name in names}
         self.values = [usual.get(value, value) for value in self.values]
         return [
             f"the label {name!r} counts as {own!r}" for name, own in usual.items() if own != name

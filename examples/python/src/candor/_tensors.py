@@ -72,12 +72,13 @@ def given_labels(labels: Any, classes: int | None, votes: bool = False) -> dict[
     if given.dim() == 1:
         if classes is None or given.is_floating_point():
             raise TypeError("plain labels must be integers, and need the number of classes")
+        given = given.to(torch.int64, copy=True)
         if (given < 0).any():
             raise ValueError(
                 f"labels[{int((given < 0).nonzero()[0])}] is negative. For unlabelled rows, pass "
                 "an N x K mask in which such a row is all true"
             )
-        return {"labels": given.to(torch.int64, copy=True), "classes": classes}
+        return {"labels": given, "classes": classes}
     if given.dim() != 2 or classes not in (None, given.shape[1]):
         raise ValueError(f"the labels have the shape {tuple(given.shape)}, but must be N or N x K")
     if not (given >= 0).all():
