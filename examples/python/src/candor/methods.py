@@ -63,7 +63,7 @@ class Consensus(Method):
         """
         labels = tensor_of(labels)
         if classes is None and labels.dim() == 1 and labels.numel():
-            classes = int(labels.max()) + 1
+            classes = int(labels.long().max()) + 1
         # These groups also hold the copies and near copies.
         kept = options.get("kept_classes")
         held_out, groups = held_out_and_groups(
