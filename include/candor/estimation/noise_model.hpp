@@ -137,7 +137,10 @@ class TransitionNoise {
                    detail::TableView<E> memberships) {
     dense_ = detail::expected_counts(executor, given, memberships, transition());
     sparse_ = {};
-    return detail::shrink_to_transition(dense_, given.class_shares());
+    // A label that is expected on one row may well be on none.
+    std::vector<double> shares = given.class_shares();
+    for (double& share : shares) share += 1 / static_cast<double>(given.labelled().size() + 1);
+    return detail::shrink_to_transition(dense_, std::move(shares));
   }
 
   template <class E>
