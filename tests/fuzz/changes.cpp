@@ -29,7 +29,8 @@ void try_input(const std::string& bytes) {
   try {
     subject.merge_changes(sealed(bytes.substr(1)));
   } catch (const candor::CheckpointError&) {
-    return require(subject.save() == start);
+    require(subject.save() == start);
+    return;
   }
   subject.step();
   subject.epoch(3);

@@ -26,7 +26,8 @@ void try_input(const std::string& bytes) {
   try {
     subject.load(sealed(bytes.substr(1)));
   } catch (const candor::CheckpointError&) {
-    return require(subject.save() == start);
+    require(subject.save() == start);
+    return;
   }
   try {
     subject.step();

@@ -16,8 +16,8 @@ namespace {
 /// Those of a model with every kind of column, and trees.
 const std::vector<Record>& stored_records() {
   static const std::vector<Record> records = records_of(
-      trainer::InputFile{CANDOR_SOURCE_DIR "/tests/trainer/format_3/model.candor.gz"}.read_rest(
-          1U << 24U, "a model"));
+      trainer::InputFile{fs::path{__FILE__}.replace_filename("../trainer/format_3/model.candor.gz")}
+          .read_rest(1U << 24U, "a model"));
   return records;
 }
 

@@ -91,6 +91,7 @@ TEST_CASE_METHOD(Polling, "unclear votes are refused", "[trainer]") {
                 "line 3, column 2 (annotator) is empty");
   votes_refused("row,annotator,label\n0,ann,cat\n1,dog\n2,ann,dog\n", "line 3 has 2 cells");
   votes_refused("row,annotator,label\n", "has no vote");
+  votes_refused("row,\n0,,", "has no column of votes");
   votes_refused("image,worker,tag\n0,ann,cat\n1,bo,dog\n", "needs the header row,annotator,label");
   votes_refused("0,0,0\n1,1,1\n0,1,1\n", "has 3 rows of annotators");
   votes_refused("0,0,0\n1,1,1\n2,0,1\n3,1,0\n", "may number the rows");

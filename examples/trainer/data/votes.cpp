@@ -110,6 +110,7 @@ class VoteReader {
         part.columns.push_back(j);
       }
     }
+    if (part.columns.empty()) table_.refuse(std::string{"has no column of votes"} + vote_forms);
     if (header.empty() && table_.columns() > 1 && table_.rows() > 3 && rises(table_, 0)) {
       table_.refuse(
           std::string{"column 1 may number the rows or hold votes, so it needs a header"} +
