@@ -18,37 +18,48 @@ TEST_CASE("counts get as many pseudo-counts of uniform noise as chance explains"
   const Eigen::Array22d uniform{{1 - rate, rate}, {rate, 1 - rate}};
   const double pseudo = 40 / (((seen - 40 * uniform).square() / (40 * uniform + 0.5)).sum() - 1);
   const Eigen::Array22d expected = (seen + pseudo * uniform) / (40 + pseudo);
-  check_close<double>(candor::detail::shrink_to_transition(counts), rate);
+  check_close<double>(candor::detail::shrink_to_transition(counts, {32, 48}), rate);
   check_close<double>(counts, expected);
 }
 
 TEST_CASE("a rare label takes no more of the noise than it has rows", "[estimation]") {
   // The last takes its 0.02, and the others 0.09 each.
-  check_close<double>(candor::detail::even_noise(0.2, {0.49, 0.49, 0.02}),
+  const candor::detail::EvenNoise noise{0.2, {0.49, 0.49, 0.02}};
+  Matrix<double> transition(3, 3);
+  for (Index n = 0; n < 9; ++n) transition(n / 3, n % 3) = noise(n / 3, n % 3);
+  check_close<double>(transition,
                       {0.8, 1.8 / 11, 0.4 / 11, 1.8 / 11, 0.8, 0.4 / 11, 0.1, 0.1, 0.8});
 }
 
-TEST_CASE("a few misspelt labels do not hide the wrong ones", "[estimation]") {
+TEST_CASE("misspelt or unused labels do not hide the wrong ones", "[estimation]") {
   constexpr Index rows = 1000;
   constexpr Index classes = 4;
-  constexpr Index misspelt = 15;
+  constexpr Index rare = 15;
+  const Index rows_of_each = GENERATE(0, 1, 3);
+  const bool as_votes = GENERATE(false, true);
+  CAPTURE(rows_of_each, as_votes);
+  const Index well_spelt = rows - rows_of_each * rare;
   candor::Random random{3};
   Matrix<float> points(rows, classes);
   std::vector<Index> labels;
+  std::vector<candor::Vote> votes;
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; j < classes; ++j)
       points(i, j) = static_cast<float>(random.normal() + (j == i % classes ? 4 : 0));
     const Index label = (i < 100 ? i + 1 + random.below(classes - 1) : i) % classes;
-    labels.push_back(i < rows - 3 * misspelt ? label : classes + i % misspelt);
+    labels.push_back(i < well_spelt ? label : classes + i % rare);
+    votes.push_back({i, i % 5, labels.back()});
   }
-  const auto audit = candor::audit_labels(
-      par, candor::fit_evidence(par, points, candor::Evidence{{labels, classes + misspelt}}));
+  const auto evidence = as_votes
+                            ? candor::Evidence{candor::Annotations{votes, rows, classes + rare}}
+                            : candor::Evidence{{labels, classes + rare}};
+  const auto audit = candor::audit_labels(par, candor::fit_evidence(par, points, evidence));
   const auto wrong_among = [&](Index first, Index end) {
     return std::ranges::count(audit.rows.begin() + first, audit.rows.begin() + end,
                               candor::Verdict::Kind::wrong, &candor::Verdict::kind);
   };
   CHECK(wrong_among(0, 100) >= 85);
-  CHECK(wrong_among(100, rows - 3 * misspelt) <= 5);
+  CHECK(wrong_among(100, well_spelt) <= 5);
 }
 
 TEST_CASE("a set's likelihood is its labels' mean, and an unlabelled row's is 1", "[estimation]") {

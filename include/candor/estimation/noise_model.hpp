@@ -137,10 +137,9 @@ class TransitionNoise {
                    detail::TableView<E> memberships) {
     dense_ = detail::expected_counts(executor, given, memberships, transition());
     sparse_ = {};
-    // A label that is expected on one row may well be on none.
-    std::vector<double> shares = given.class_shares();
-    for (double& share : shares) share += 1 / static_cast<double>(given.labelled().size() + 1);
-    return detail::shrink_to_transition(dense_, std::move(shares));
+    std::vector<double> uses = given.class_shares();
+    for (double& use : uses) use *= static_cast<double>(given.labelled().size());
+    return detail::shrink_to_transition(dense_, std::move(uses));
   }
 
   template <class E>

@@ -115,7 +115,7 @@ class AnnotatorModel {
       VectorView{shares}[use.label] +=
           static_cast<double>(use.votes) / static_cast<double>(all_votes());
     const bool has_people = counts_.uses().size() > counts_.annotators().size();
-    labels_.assign(shares.size(), 1);
+    uses_.assign(shares.size(), 0);
     for (const Annotator& annotator : counts_.annotators()) {
       const double by_chance =
           std::pow(VectorView{shares}[counts_.use(annotator.first_use).label], annotator.votes);
@@ -123,10 +123,11 @@ class AnnotatorModel {
     }
     for (const auto& use : counts_.uses()) {
       if (!VectorView{summaries_}[use.annotator].is_rule)
-        VectorView{labels_}[use.label] += static_cast<double>(use.votes);
+        VectorView{uses_}[use.label] += static_cast<double>(use.votes);
     }
-    const double total = std::accumulate(labels_.begin(), labels_.end(), 0.0);
-    for (double& share : labels_) share /= total;
+    const double total =
+        std::accumulate(uses_.begin(), uses_.end(), static_cast<double>(classes()));
+    for (const double uses : uses_) labels_.push_back((uses + 1) / total);
   }
 
   CANDOR_NOINLINE void summarise() {
@@ -160,7 +161,7 @@ class AnnotatorModel {
       right += annotator.right;
       all += static_cast<double>(annotator.votes);
     }
-    shrink_to_transition(crowd_);
+    shrink_to_transition(crowd_, uses_);
     crowd_ = Matrix<double>{crowd_.view().transposed()};
     accuracy_ = right / all;
     precision_ = right_rules / fired;
@@ -295,6 +296,8 @@ class AnnotatorModel {
   /// The classes' shares of the rows, and of the people's votes.
   std::vector<double> sizes_;
   std::vector<double> labels_;
+  /// How many of the people's votes each label has.
+  std::vector<double> uses_;
   /// Of all people together, with a row for each label.
   Matrix<double> crowd_;
   double accuracy_ = 0;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "candor/estimation/detail/sparse_transition.hpp"
@@ -14,35 +15,49 @@ namespace candor::detail {
 
 /// Wrong labels at this rate, spread as evenly as the labels' `shares` of the rows allow. A label
 /// that few rows have, such as a misspelt one, cannot have taken its even part.
-inline Matrix<double> even_noise(double rate, const std::vector<double>& shares) {
-  std::vector<double> rising = shares;
-  std::ranges::sort(rising);
-  double level = 0;
-  for (double left = rate, takers = static_cast<double>(shares.size());
-       const double share : rising) {
-    level = left / takers--;
-    if (share >= level) break;
-    left -= share;
+class EvenNoise {
+ public:
+  EvenNoise(double rate, std::vector<double> shares)
+      : rate_{shares.size() > 1 ? rate : 0}, appeal_{std::move(shares)} {
+    std::vector<double> rising = appeal_;
+    std::ranges::sort(rising);
+    double level = 0;
+    for (double left = rate, takers = static_cast<double>(rising.size());
+         const double share : rising) {
+      level = left / takers--;
+      if (share >= level) break;
+      left -= share;
+    }
+    for (double& appeal : appeal_) {
+      appeal = std::min(appeal / level, 1.0);
+      total_ += appeal;
+    }
   }
-  const auto appeal = [&](Index k) { return std::min(VectorView{shares}[k] / level, 1.0); };
-  const Index classes = std::ssize(shares);
-  double total = 0;
-  for (Index k = 0; k < classes; ++k) total += appeal(k);
-  Matrix<double> transition(classes, classes);
-  for (Index j = 0; j < classes; ++j) {
-    for (Index k = 0; k < classes; ++k)
-      transition(j, k) = j == k ? 0 : rate * appeal(k) / (total - appeal(j));
-    transition(j, j) = classes > 1 ? 1 - rate : 1;
+
+  [[nodiscard]] double operator()(Index true_class, Index label) const {
+    const VectorView appeal{appeal_};
+    return true_class == label ? 1 - rate_ : rate_ * appeal[label] / (total_ - appeal[true_class]);
   }
-  return transition;
+
+ private:
+  double rate_;
+  std::vector<double> appeal_;
+  double total_ = 0;
+};
+
+/// The labels' shares of their `uses`, without the differences that chance explains. With about as
+/// many classes as rows, a label may well have no row and still not be rare.
+inline std::vector<double> smoothed_shares(std::vector<double> uses) {
+  const std::vector<double> all(uses.size(), std::accumulate(uses.begin(), uses.end(), 0.0));
+  return shrunk_rates(std::move(uses), all);
 }
 
 /// Turns counts of (true class, label) into a transition matrix, and returns the share of wrong
-/// labels. Each row gets pseudo-counts of `even_noise`: the more, the better chance explains the
+/// labels. Each row gets pseudo-counts of `EvenNoise`: the more, the better chance explains the
 /// counts' departure from that. So a rare class borrows from the others, and a large one does not.
-/// Without `label_shares`, no label is taken to be rare.
+/// `uses` says how often each label is given.
 CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts,
-                                                   std::vector<double> label_shares = {}) {
+                                                   std::vector<double> uses) {
   const Index classes = counts.rows();
   std::vector<double> sizes(static_cast<std::size_t>(classes));
   const VectorView size{sizes};
@@ -54,8 +69,7 @@ CANDOR_NOINLINE inline double shrink_to_transition(MatrixView<double> counts,
     all += size[j];
   }
   const double rate = (std::max(all - right, 0.0) + 0.01) / (all + 1);
-  label_shares.resize(sizes.size(), 1);
-  const Matrix<double> even = even_noise(rate, label_shares);
+  const EvenNoise even{rate, smoothed_shares(std::move(uses))};
   double chi_squared = 0;
   for (Index j = 0; j < classes; ++j) {
     for (Index k = 0; k < classes; ++k)
