@@ -25,9 +25,8 @@ TextTable::TextTable(const std::filesystem::path& path, std::string_view text,
   if (!layout_.ragged) check_widths();
   if (expected.layout) return;
   check_quotes();
-  check_last_line();
   dialect_.decimal_mark = find_decimal_mark(expected);
-  check_for_sums();
+  check_for_totals();
 }
 
 void TextTable::read_header(Index record) {
@@ -76,7 +75,7 @@ void TextTable::check_quotes() const {
   }
 }
 
-void TextTable::check_last_line() const {
+void TextTable::check_for_totals() const {
   constexpr std::array words{"total", "totals", "total:", "grand total"};
   for (Index j = 0; j < columns() && columns() > 1 && rows() >= 20; ++j) {
     if (std::ranges::count(words, lower_case(cell(rows() - 1, j))) == 0) continue;
@@ -84,10 +83,13 @@ void TextTable::check_last_line() const {
     for (Index i = 0; i < rows(); ++i) same += cell(i, j) == cell(rows() - 1, j) ? 1 : 0;
     if (same == 1) refuse(rows() - 1, j, "a line of totals is no row: remove it");
   }
+  if (ends_with_sums())
+    refuse(place_of_row(rows() - 1) +
+           " has the sums of its columns, but a line of totals is no row: remove it");
 }
 
-/// A line of totals in any language: most of its numbers are the sums of their columns.
-void TextTable::check_for_sums() const {
+/// This finds a line of totals in any language.
+bool TextTable::ends_with_sums() const {
   const Index last = rows() - 1;
   Index balance = 0;
   for (Index j = 0; j < columns() && last >= 20; ++j) {
@@ -102,9 +104,7 @@ void TextTable::check_for_sums() const {
     }
     balance += terms >= 20 && std::abs(sum - total) <= 1e-5 * std::abs(total) ? 1 : -1;
   }
-  if (balance > 0)
-    refuse(place_of_row(last) +
-           " has the sums of its columns, but a line of totals is no row: remove it");
+  return balance > 0;
 }
 
 char TextTable::find_decimal_mark(const Expectation& expected) const {

@@ -40,8 +40,8 @@ class TextTable final : public Table {
   void read_header(Index record);
   void check_widths() const;
   void check_quotes() const;
-  void check_last_line() const;
-  void check_for_sums() const;
+  void check_for_totals() const;
+  [[nodiscard]] bool ends_with_sums() const;
   [[nodiscard]] char find_decimal_mark(const Expectation& expected) const;
 
   Records records_;

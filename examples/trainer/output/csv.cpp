@@ -16,15 +16,6 @@ std::string for_editing(const std::string& csv) {
   return is_ascii(csv) ? csv : byte_order_mark + csv;
 }
 
-/// The same CSV in the user's dialect. Any cell that holds a delimiter is in quotes.
-std::string with_delimiter(std::string csv, char delimiter) {
-  for (bool quoted = false; char& c : csv) {
-    quoted = quoted != (c == '"');
-    if (c == ',' && !quoted) c = delimiter;
-  }
-  return csv;
-}
-
 std::string given_cell(const Dataset& data, Index row) {
   return csv_cell(given_text(data.labels, data.schema.classes, row));
 }
@@ -107,28 +98,33 @@ std::string to_review_csv(const Dataset& data, const Findings& findings) {
   const auto counts =
       data.labels.crowd ? data.labels.crowd->annotations.counts() : data.labels.votes;
   std::ostringstream csv;
-  csv << "row" << id_names(data.facts.ids) << ",given,suggested,score,alternative,"
-      << (counts ? "votes," : "") << (has_captions ? "caption," : "") << "answer\n";
+  const char delimiter = spreadsheet_dialect(data).delimiter;
+  const auto add = [&](const auto&... texts) { ((csv << delimiter << texts), ...); };
+  csv << "row" << id_names(data.facts.ids, delimiter);
+  add("given", "suggested", "score", "alternative");
+  if (counts) add("votes");
+  if (has_captions) add("caption");
+  add("answer\n");
   for (Index line = 0; const Index row : std::span{findings.to_review}.first(
                            std::min(findings.to_review.size(), most))) {
-    csv << row << id_cells(data.facts.ids, row) << ',' << given_cell(data, row) << ',';
+    csv << row << id_cells(data.facts.ids, row, delimiter);
+    add(given_cell(data, row));
     if (findings.audit) {
       const candor::Verdict& verdict = candor::VectorView{findings.audit->rows}[row];
-      csv << class_cell(data, verdict.suggested) << ',' << fixed(verdict.score, 4) << ','
-          << class_cell(data, verdict.alternative) << ',';
+      add(class_cell(data, verdict.suggested), fixed(verdict.score, 4),
+          class_cell(data, verdict.alternative));
     } else {
-      csv << ",,,";
+      add("", "", "");
     }
-    if (counts) csv << votes_cell(data, *counts, row) << ',';
+    if (counts) add(votes_cell(data, *counts, row));
     if (!data.captions.empty()) {
-      csv << csv_cell(shortened(candor::VectorView{data.captions}[row], 2000));
-    } else if (line++ < most_with_cells) {
-      csv << csv_cell(shortened(caption_of(cells, row), 2000));
+      add(csv_cell(shortened(candor::VectorView{data.captions}[row], 2000)));
+    } else if (has_captions) {
+      add(line++ < most_with_cells ? csv_cell(shortened(caption_of(cells, row), 2000)) : "");
     }
-    csv << (has_captions ? "," : "");
-    csv << '\n';
+    add('\n');
   }
-  return for_editing(with_delimiter(csv.str(), spreadsheet_dialect(data).delimiter));
+  return for_editing(csv.str());
 }
 
 std::string answer_line_end(const Dataset& data, Index row) {

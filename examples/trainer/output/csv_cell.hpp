@@ -32,17 +32,18 @@ inline std::string csv_cell(const std::string& text) {
   return quoted_for_csv(starts_like_formula(text) ? '\'' + text : text);
 }
 
-/// The names of the ids that a result carries, each after a comma.
-inline std::string id_names(const std::vector<SourceColumn>& ids) {
+/// The names of the ids that a result carries, each after a delimiter.
+inline std::string id_names(const std::vector<SourceColumn>& ids, char delimiter = ',') {
   std::string cells;
-  for (const auto& [table, column] : ids) cells += ',' + csv_cell(carried_name(*table, column));
+  for (const auto& [table, column] : ids)
+    cells += delimiter + csv_cell(carried_name(*table, column));
   return cells;
 }
 
 /// The same for a row's.
-inline std::string id_cells(const std::vector<SourceColumn>& ids, Index row) {
+inline std::string id_cells(const std::vector<SourceColumn>& ids, Index row, char delimiter = ',') {
   std::string cells;
-  for (const SourceColumn& id : ids) cells += ',' + csv_cell(id.text(row));
+  for (const SourceColumn& id : ids) cells += delimiter + csv_cell(id.text(row));
   return cells;
 }
 

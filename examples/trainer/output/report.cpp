@@ -138,9 +138,8 @@ class Report {
     for (const candor::Verdict& row : audit_.rows) scores.push_back(row.score);
     html_ << "<h2>The noise</h2>\n<p>How often, in percent, rows of each true class get each "
              "label. Differences that chance could explain are evened out, and consistent mistakes "
-             "show only "
-             "once you have checked some rows. A row's score is the chance that its true class is "
-             "not among its labels.</p>\n"
+             "show only once you have checked some rows. A row's score is the chance that its "
+             "true class is not among its labels.</p>\n"
           << R"(<div class="row"><div class="scroll">)"
           << heat_map(findings_.noise.transition, data_.schema.classes) << "</div>"
           << histogram(scores) << "</div>\n";

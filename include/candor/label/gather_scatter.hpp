@@ -65,23 +65,12 @@ void check_rows(std::string_view where, Rows rows, Index count, Table table) {
   }
 }
 
-/// A matrix as it is, or a vector as one column.
-template <class S>
-auto as_table(S& source) {
-  if constexpr (MatrixLike<S>) {
-    return MatrixView(source);
-  } else {
-    const auto vector = VectorView(source);
-    return MatrixView<Pointee<S&>, SpaceOf<S>>{vector.data(), vector.size(), 1, vector.stride(), 1};
-  }
-}
-
 template <class From, class To>
 auto tables_of(const From& from, To& to) {
   static_assert(std::is_same_v<Element<From>, Element<To>>,
                 "candor: gather and scatter need one element type on both sides");
-  const auto source = as_table(from);
-  const auto target = as_table(to);
+  const auto source = as_matrix(from);
+  const auto target = as_matrix(to);
   return std::pair{input_matrix(source), output_matrix(target)};
 }
 
