@@ -146,6 +146,7 @@ class Annotations {
 class Evidence {
  public:
   template <detail::GivenLabels Given = CandidateSets>
+  // NOLINTNEXTLINE(modernize-pass-by-value): only LabelShares could be moved. Sets are converted.
   explicit Evidence(const Given& given, std::vector<VerifiedRow> verified = {})
       : shares_{given},
         verified_{detail::distinct(where, "verified", std::move(verified), samples(), classes())} {
