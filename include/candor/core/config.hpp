@@ -67,14 +67,18 @@ namespace detail {}
 // CANDOR_NOINLINE also forbids specialised copies: each could fuse other multiplications with
 // additions, and a result's last bit would then depend on who called.
 #if defined(__clang__)
-#define CANDOR_FLATTEN [[gnu::flatten]]
 #define CANDOR_NOINLINE [[gnu::noinline]]
 #elif defined(__GNUC__)
-#define CANDOR_FLATTEN [[gnu::flatten]]
 #define CANDOR_NOINLINE [[gnu::noinline, gnu::noclone]]
 #else
-#define CANDOR_FLATTEN
 #define CANDOR_NOINLINE
+#endif
+
+// Under AddressSanitizer, g++ needs many minutes and gigabytes for flattened kernels.
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(__SANITIZE_ADDRESS__)
+#define CANDOR_FLATTEN [[gnu::flatten]]
+#else
+#define CANDOR_FLATTEN
 #endif
 
 /// Training classifiers on labels that cannot be trusted.
