@@ -28,11 +28,20 @@ void* operator new(std::size_t size) { return allocate(size, alignof(std::max_al
 void* operator new(std::size_t size, std::align_val_t to) {
   return allocate(size, static_cast<std::size_t>(to));
 }
+// AddressSanitizer's own would not call those above.
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(size);
+}
 CANDOR_NOINLINE void operator delete(void* memory) noexcept { std::free(memory); }
 CANDOR_NOINLINE void operator delete(void* memory, std::size_t /*size*/) noexcept {
   std::free(memory);
 }
 CANDOR_NOINLINE void operator delete(void* memory, std::align_val_t /*to*/) noexcept {
+  std::free(memory);
+}
+CANDOR_NOINLINE void operator delete(void* memory, std::size_t /*size*/,
+                                     std::align_val_t /*to*/) noexcept {
   std::free(memory);
 }
 
