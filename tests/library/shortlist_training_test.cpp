@@ -44,6 +44,8 @@ TEST_CASE("a label on its row's list does not vouch for itself or its group",
   const ManyClasses data{1200, 40, 0, 0, 0};
   // Each group has its own place and one label, which no other row can tell.
   const Index size = GENERATE(1, 4, 30);
+  const std::uint64_t seed = GENERATE(9U, 10U, 11U);
+  CAPTURE(size, seed);
   candor::HeldOutOptions options{.rounds = 1, .centres = 20, .kept_classes = 5};
   Matrix<float> points = data.points;
   for (Index i = 0; i < data.rows; ++i) {
@@ -52,7 +54,7 @@ TEST_CASE("a label on its row's list does not vouch for itself or its group",
       points(i, d) += 3 * data.points(i / size * size, d);
   }
   std::vector<Index> labels = options.groups;
-  for (Index& label : labels) label = candor::Random{9, label}.below(40);
+  for (Index& label : labels) label = candor::Random{seed, label}.below(40);
   const auto held_out = candor::held_out_probabilities(par, points, {labels, 40}, options);
   CHECK(data.share([&](Index i, Index /*own*/) {
     return held_out(i, VectorView{labels}[i]) > 0.2F;

@@ -113,7 +113,10 @@ class PoolFitter {
       : scores_{std::move(scores)}, columns_{columns} {
     const auto rows = static_cast<double>(std::max<Index>(scores_.front().rows(), 1));
     for (const auto& table : scores_) {
-      const double spread = spread_of(executor, table, columns);
+      // Listed scores that say nothing still differ by rounding, and a row's label rounds otherwise
+      // than its rest. A huge weight would turn that into evidence.
+      const double spread =
+          std::max(spread_of(executor, table, columns), columns.listed() ? 0.01 : 0);
       belief.mean.weights.push_back(0);
       // On separable classes the likelihood alone would have no greatest weight.
       belief.weight_deviations.push_back(5 / spread);
