@@ -52,12 +52,13 @@ TEST_CASE_METHOD(Task, "candor-train --resume survives kill -9", "[checkpoint]")
   const std::string predictions = read("out/test_predictions.csv");
   const auto losses = summary().at("losses");
   fs::remove_all(path() / "out");
-  // Each try lives a little longer, so the kills fall all over the run.
+  // Each try lives a little longer, so the kills fall all over the run, however slow the build is.
   const std::string program = std::string{"'" CANDOR_TRAIN "' "} + files + flags + " --resume";
   int kills = 0;
+  double seconds = 0.002;
   // In the foreground, timeout waits until the program has died and given up the folder's lock.
-  while (!run("timeout",
-              "--foreground -s KILL " + std::to_string(0.002 * (kills + 1)) + ' ' + program)) {
+  while (!run("timeout", "--foreground -s KILL " + std::to_string(seconds) + ' ' + program)) {
+    seconds = 1.02 * seconds + 0.002;
     const std::string errors = read("stderr");
     CAPTURE(errors);
     REQUIRE(errors.find("candor-train:") == std::string::npos);
