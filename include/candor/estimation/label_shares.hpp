@@ -74,8 +74,7 @@ struct EntriesByLabel {
 /// @code
 /// const candor::LabelShares given{{labels, K}};
 /// for (const candor::Index i : given.labelled()) {
-///   given.each(i, [&](candor::Index label, double share) { std::printf("%td %g\n", label, share);
-///   });
+///   given.each(i, [](candor::Index k, double share) { std::printf("%td %g\n", k, share); });
 /// }
 /// @endcode
 template <class Space>
