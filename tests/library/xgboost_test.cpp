@@ -109,6 +109,29 @@ TEST_CASE("trees join the pool, and the classifier for new rows", "[xgboost]") {
                 "further has 0 entries");
 }
 
+TEST_CASE("trees gain no weight by being unsure of a wrong label", "[xgboost]") {
+  const auto seed = static_cast<std::uint64_t>(GENERATE(range(0, 12)));
+  CAPTURE(seed);
+  // Three classes lie far apart, and the first row of each has the next one's label.
+  Matrix<float> table(90, 2);
+  std::vector<Index> labels;
+  for (Index i = 0; i < table.rows(); ++i) {
+    table(i, 0) = static_cast<float>(1000 * (i % 3) + i);
+    table(i, 1) = static_cast<float>((i % 3 == 1 ? 80 : 0) + i % 7);
+    labels.push_back((i < 3 ? i + 1 : i) % 3);
+  }
+  const candor::Evidence evidence{{labels, 3}};
+  const auto rows = candor::prepare_points(par, table, evidence.shares(), {.seed = seed});
+  BoostedTreePredictor trees{table, rows.groups, {.seed = seed}};
+  const auto audit = candor::audit_labels(
+      par, candor::fit_evidence(par, rows, evidence, {.seed = seed}, {}, trees));
+  std::vector<Index> wrong;
+  for (Index i = 0; i < table.rows(); ++i) {
+    if (VectorView{audit.rows}[i].kind == candor::Verdict::Kind::wrong) wrong.push_back(i);
+  }
+  CHECK(wrong == std::vector<Index>{0, 1, 2});
+}
+
 TEST_CASE("a list of predictors joins the pool as they would one by one", "[xgboost]") {
   const GapsAndCategories data{200, 3, 4};
   const candor::Evidence evidence{candor::CandidateSets{data.truth, 3}};

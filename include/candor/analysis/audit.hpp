@@ -171,18 +171,13 @@ LabelAudit audit_of(const E& executor, TableView<E> prior, TableView<E> posterio
                   in_space<Host>(executor, given));
 }
 
-/// Where the held-out probabilities leave next to no doubt, a network could only add its lean.
-template <class E>
-bool leaves_doubt(const E& executor, const TransitionFit<E>& held_out, const SharesOn<E>& given) {
-  return expected_error(executor, held_out.prior, given) > 0.03;
-}
-
 /// The audit of a prior that a trained network has had a say in. The noise stays that of `alone`,
 /// since a network is surest of the rows whose labels are right, and would show too little.
 template <class E>
 LabelAudit audit_with_network(const E& executor, TransitionFit<E> alone, TableView<E> prior,
                               const SharesOn<E>& given, const EvidenceRecord& record = {}) {
-  if (leaves_doubt(executor, alone, given)) {
+  // Where there is next to no doubt, a network could only add its lean.
+  if (leaves_doubt(executor, alone.prior, given)) {
     const Table<E> scores = scores_of(executor, prior, least_ratio, given.columns(prior));
     alone.fit_pool(executor, PoolFitter{executor, {scores}, given}, given);
   }
@@ -240,8 +235,8 @@ TransitionFit<E> fit_to_audit(const E& executor, const Probabilities& held_out,
 /// executor's memory, and the labels on the host. An entry outside [0, 1] throws `InvalidArgument`.
 ///
 /// @code
-/// const candor::LabelAudit audit = candor::audit_labels(candor::par, cross_validated, {labels,
-/// K}); const std::vector<candor::Index> suspects = audit.suspects();  // the likeliest wrong first
+/// const auto audit = candor::audit_labels(candor::par, cross_validated, {labels, K});
+/// const std::vector<candor::Index> suspects = audit.suspects();  // the likeliest wrong first
 /// @endcode
 template <Executor E, MatrixLike Probabilities, detail::GivenLabels Given = CandidateSets>
 LabelAudit audit_labels(const E& executor, const Probabilities& held_out, const Given& given) {
@@ -323,7 +318,8 @@ LabelAudit audit_labels(const E& executor, const BasicConsensus<typename E::Spac
     const bool network_counts =
         updater.tables().posterior.rows() > 0 &&
         detail::leaves_doubt(
-            executor, detail::fit_transition(executor, updater.tables().held_out, updater.given()),
+            executor,
+            detail::fit_transition(executor, updater.tables().held_out, updater.given()).prior,
             updater.given());
     detail::transfer(executor, network_counts ? updater.tables().posterior : corrected.table(),
                      posterior);

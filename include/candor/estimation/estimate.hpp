@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "candor/estimation/detail/even_pool.hpp"
 #include "candor/estimation/detail/transition_fit.hpp"
 #include "candor/estimation/predictor.hpp"
 
@@ -136,6 +137,7 @@ NoisyPool<Noise> pool_scores(const E& executor, const ScoreTables& scores, const
     fit.noise = shown.noise;
     fit.fit_pool(executor, fitter, given);
   }
+  prefer_even_pool(executor, fitter, given, fit);
   return fit;
 }
 

@@ -74,6 +74,11 @@ double expected_error(const E& executor, TableView<E> prior, const SharesOn<E>& 
 }
 
 template <class E>
+bool leaves_doubt(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
+  return expected_error(executor, prior, given) > 0.03;
+}
+
+template <class E>
 Separation separation_of(const E& executor, TableView<E> prior, const SharesOn<E>& given) {
   const Columns columns = given.columns(prior);
   Separation result{expected_error(executor, prior, given)};
