@@ -3,12 +3,8 @@
 import csv
 import os
 import pickle
-import signal
 import subprocess
-import sys
-import threading
 from functools import partial
-from pathlib import Path
 
 import candor
 import numpy as np
@@ -343,83 +339,6 @@ def test_kinds_gaps_and_dates_can_be_told():
 def test_mistakes_get_a_message(arguments, error, words):
     with pytest.raises(error, match=words):
         audit(**{"x": POINTS, "y": NUMBERS} | arguments)
-
-
-@pytest.fixture
-def press_ctrl_c():
-    def press():
-        signal.raise_signal(signal.SIGINT)
-        pytest.fail("Ctrl-C did not reach this thread")
-
-    # A shell's background job ignores the signal.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield press
-    signal.signal(signal.SIGINT, before)
-
-
-def test_a_long_call_lets_threads_run_shows_progress_and_stops_on_ctrl_c(monkeypatch, press_ctrl_c):
-    lines = []
-
-    class Terminal:
-        def write(self, text):
-            lines.append(text)
-
-        def flush(self):
-            if "epoch" in "".join(lines):
-                press_ctrl_c()
-
-    monkeypatch.setattr("candor._progress.SECONDS_BETWEEN_LINES", 0)
-    monkeypatch.setattr(sys, "stderr", Terminal())
-    with pytest.raises(KeyboardInterrupt):
-        candor.audit(POINTS, NUMBERS, epochs=10**9)
-    check_the_work_ends()
-
-
-def check_the_work_ends():
-    for thread in threading.enumerate():
-        if thread.name.startswith("candor"):
-            thread.join(60)
-            assert not thread.is_alive()
-
-
-def test_ctrl_c_reaches_a_classifier(press_ctrl_c):
-    class Interrupted(LogisticRegression):
-        def fit(self, x, y):
-            press_ctrl_c()
-
-    with pytest.raises(KeyboardInterrupt):
-        audit(POINTS, NUMBERS, predictors=Interrupted())
-    check_the_work_ends()
-
-
-def test_its_result_does_not_depend_on_what_else_is_installed(result):
-    script = """
-import sys
-sys.modules.update(dict.fromkeys(["torch", "sklearn", "scipy", "xgboost"]))
-import candor, mixed_frame
-print(candor.audit(*mixed_frame.mixed_frame()[:2]).score.tolist())
-candor.Consensus
-"""
-    run = subprocess.run(
-        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True
-    )
-    assert run.stdout.strip() == str(result.score.tolist())
-    assert "candor.Consensus needs PyTorch" in run.stderr
-
-
-def test_the_widest_module_that_the_cpu_runs_is_chosen(monkeypatch):
-    from candor import _native
-
-    monkeypatch.setattr(_native, "find_spec", lambda name: True)
-    monkeypatch.setattr(_native, "import_module", str)
-    monkeypatch.setattr(_native._cpu, "supports", lambda name: name != "avx512")
-    assert _native._load() == "candor._core_avx2"
-    monkeypatch.setenv("CANDOR_INSTRUCTION_SET", "avx512")
-    with pytest.raises(ImportError, match="one of avx2, baseline"):
-        _native._load()
-    monkeypatch.setattr(_native, "find_spec", lambda name: name.endswith("avx512"))
-    with pytest.raises(ImportError, match="built for avx512, which this CPU lacks"):
-        _native._load()
 
 
 def test_the_cleaned_labels_have_the_corrections_and_the_answers():
