@@ -1,6 +1,7 @@
 """Forty rows, and each method on them."""
 
 import os
+import time
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -44,6 +45,8 @@ def two_ranks(rank, meeting_point):
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     dist.init_process_group("gloo", meeting_point, timedelta(seconds=120), world_size=2, rank=rank)
     yield
+    # PyTorch 2.7 deadlocks here if a Gloo thread still waits for the GIL to free its last tensors.
+    time.sleep(0.2)
     dist.destroy_process_group()
 
 
